@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CLIENT_SIDE_APPLY_LIMIT } from '../core/crd-size.ts';
+import { CLIENT_SIDE_APPLY_LIMIT } from '../core/crd/size.ts';
 import { counted, grouped } from '../core/lists.ts';
 import type { GenerateOptions, GenerateResult } from '../generator/generate.ts';
 import { formatOption, printJson, printProblems, printResult } from './output.ts';

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import picocolors from 'picocolors';
-import { stringifyJson, type Json } from '../core/json.ts';
+import { stringifyJson, type Json } from '../core/json/json.ts';
 import { describeProblem, type Problem } from '../core/problems.ts';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Option, type Command } from 'commander';
-import type { GitHubJob } from '../generator/report/github/job.ts';
-import type { ReportFormat } from '../generator/report/render.ts';
-import type { Report, ReportOptions } from '../generator/report/report.ts';
+import type { GitHubJob } from '../report/github/job.ts';
+import type { ReportFormat } from '../report/render.ts';
+import type { Report, ReportOptions } from '../report/report.ts';
 import { colorsFor, formatOption, printProblems, printResult } from './output.ts';
 
 type Flags = Pick<ReportOptions, 'base' | 'config' | 'failAt' | 'allow'> & {
@@ -44,8 +44,8 @@ export function addReportCommand(program: Command): void {
 }
 
 async function runReport(path: string | undefined, flags: Flags): Promise<void> {
-  const { pathOf } = await import('../generator/report/report.ts');
-  const job = flags.github ? new (await import('../generator/report/github/job.ts')).GitHubJob(process.env) : undefined;
+  const { pathOf } = await import('../report/report.ts');
+  const job = flags.github ? new (await import('../report/github/job.ts')).GitHubJob(process.env) : undefined;
   const measured = pathOf({ path, config: flags.config });
   const result = await printReport(measured, flags, job).catch(async (error: unknown) => {
     if (job) printProblems('warning', await job.publishFailure(measured, error));
@@ -56,8 +56,8 @@ async function runReport(path: string | undefined, flags: Flags): Promise<void> 
 
 async function printReport(path: string, flags: Flags, job: GitHubJob | undefined): Promise<Report> {
   const { format, output, config, failAt, allow, yellow, orange, red, explain } = flags;
-  const { report } = await import('../generator/report/report.ts');
-  const { renderReport, writeReport } = await import('../generator/report/render.ts');
+  const { report } = await import('../report/report.ts');
+  const { renderReport, writeReport } = await import('../report/render.ts');
   const result = await report({
     path,
     base: flags.base ?? (existsSync(path) ? job?.fetchBase(path) : undefined),

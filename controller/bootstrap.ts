@@ -1,7 +1,7 @@
-import { API_FORMAT, API_FORMAT_ANNOTATION, ownCrds } from '../core/api.ts';
-import { gatePolicy } from '../core/gate-policy.ts';
-import { canonicalJson, equal, withValue, type JsonObject } from '../core/json.ts';
-import { INSTALLATION, NAMESPACE, ROLLOUT } from '../core/kinds.ts';
+import { API_FORMAT, API_FORMAT_ANNOTATION, ownCrds } from '../core/install/crds.ts';
+import { gatePolicy } from '../core/install/gate-policy.ts';
+import { canonicalJson, equal, withValue, type JsonObject } from '../core/json/json.ts';
+import { INSTALLATION, NAMESPACE, ROLLOUT } from '../core/kube/kinds.ts';
 import {
   CONTENT_HASH,
   DEPLOYMENT_STAGE,
@@ -9,16 +9,16 @@ import {
   INSTALLATION_LABEL,
   UPDATE_TARGET_STAGE,
 } from '../core/names.ts';
-import { annotationOf, describeRef, identityOf, refOf, type KubeObject } from '../core/object.ts';
-import { bytesOf, type Payload } from '../core/payload.ts';
+import { annotationOf, describeRef, identityOf, refOf, type KubeObject } from '../core/kube/object.ts';
+import { bytesOf, type Payload } from '../core/payload/payload.ts';
 import { InputError, suggest } from '../core/problems.ts';
 import type { Client } from './kube/client.ts';
 import { hasCode } from './kube/errors.ts';
 import { namespaceFault } from './plan/hold.ts';
-import { layoutOf } from './plan/layout.ts';
-import { shortHash } from './plan/managers.ts';
-import { installationOf, installationRef, type Installation } from './state/installation.ts';
-import { backoff, sleep } from './timing.ts';
+import { layoutOf } from '../core/payload/layout.ts';
+import { shortHash } from './compare/field-managers.ts';
+import { installationOf, installationRef, type Installation } from './model/installation.ts';
+import { backoff, sleep } from '../io/retry.ts';
 
 /** The flags that set and clear the Installation's annotations. */
 export type Gates = { readonly targetStage?: string; readonly infrastructureOnly?: boolean; readonly resume?: boolean };

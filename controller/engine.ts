@@ -1,25 +1,33 @@
-import { INSTALLATION } from '../core/kinds.ts';
-import type { Payload } from '../core/payload.ts';
-import type { InstallationStatus } from '../core/types/installation.ts';
-import type { Inventory } from '../core/types/inventory.ts';
-import { execute, withResults, type Result } from './execute/executor.ts';
-import { Setbacks } from './execute/setbacks.ts';
+import { INSTALLATION } from '../core/kube/kinds.ts';
+import type { Payload } from '../core/payload/payload.ts';
+import type { InstallationStatus } from '../core/generated/installation.ts';
+import type { Inventory } from '../core/generated/inventory.ts';
+import { execute, withResults, type Result } from './apply/apply.ts';
+import { Setbacks } from './retry-tracker.ts';
 import type { Client } from './kube/client.ts';
-import { Observer } from './observer.ts';
+import { Observer } from './observe/observer.ts';
 import { isFrozen, makePlan, verdictsOf, type Plan } from './plan/plan.ts';
 import type { Pace } from './plan/stages.ts';
-import { isTerminating } from './plan/workloads.ts';
-import { RetainedRights } from './retained-rights.ts';
-import { guardNotices, tendGuards } from './secrets/guard.ts';
-import { planSecrets } from './secrets/rotation.ts';
-import { Starter } from './starter.ts';
-import { installationOf, installationRef, type Installation } from './state/installation.ts';
+import { isTerminating } from './compare/workloads.ts';
+import { RetainedRights } from './check/retained-roles.ts';
+import { guardNotices, tendGuards } from './plan/finalizers.ts';
+import { planSecrets } from './plan/secrets/rotation.ts';
+import { Starter } from './check/check.ts';
+import { installationOf, installationRef, type Installation } from './model/installation.ts';
 import { emptyInventory, InventoryStore } from './state/inventory.ts';
 import { isTrue } from './status/conditions.ts';
-import { publishRollouts, publishStatus } from './status/publish.ts';
+import { publishRollouts, publishStatus } from './state/status.ts';
 import { statusOf } from './status/status.ts';
-import { briefOf, survey, withPermits, type Brief, type Permits, type Settings, type Survey } from './survey.ts';
-import { backoff, Bell, sleep } from './timing.ts';
+import {
+  briefOf,
+  survey,
+  withPermits,
+  type Brief,
+  type Permits,
+  type Settings,
+  type Survey,
+} from './observe/observe.ts';
+import { backoff, Bell, sleep } from '../io/retry.ts';
 
 export type EngineOptions = Settings & {
   readonly pace: Exclude<Pace, 'forecast'>;

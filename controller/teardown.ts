@@ -1,15 +1,15 @@
-import { describeRef, type ObjectRef } from '../core/object.ts';
+import { describeRef, type ObjectRef } from '../core/kube/object.ts';
 import { FailedError } from '../core/problems.ts';
-import { isRetained } from '../core/retention.ts';
-import type { InventoryRecord } from '../core/types/inventory.ts';
+import { isRetained } from '../core/kube/retention.ts';
+import type { InventoryRecord } from '../core/generated/inventory.ts';
 import type { Client } from './kube/client.ts';
 import { hasCode, unless } from './kube/errors.ts';
-import { isOursToDelete, uidOf } from './plan/ownership.ts';
+import { isOursToDelete, uidOf } from './compare/ownership.ts';
 import { inRemovalOrder } from './plan/prune.ts';
-import { isExempt } from './plan/verdict.ts';
-import { isTerminating } from './plan/workloads.ts';
-import { retainedRoleRefs } from './retained-rights.ts';
-import { releaseAll } from './secrets/guard.ts';
+import { isExempt } from './compare/object.ts';
+import { isTerminating } from './compare/workloads.ts';
+import { retainedRoleRefs } from './check/retained-roles.ts';
+import { releaseAll } from './plan/finalizers.ts';
 import { InventoryStore, type Home } from './state/inventory.ts';
 import { loadRevision, partsOf } from './state/revisions.ts';
 

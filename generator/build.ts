@@ -1,11 +1,11 @@
-import { assemble, type Assembly } from './assembly/assemble.ts';
-import { imagesIn, withExportedImages, withPins } from './assembly/images.ts';
-import type { Part } from './assembly/members.ts';
+import { assemble, type Assembly } from './assemble/assemble.ts';
+import { imagesIn, withExportedImages, withPins } from './assemble/images.ts';
+import type { Part } from './assemble/members.ts';
 import { ResultCache } from './cache.ts';
-import { awaitEvery } from './every.ts';
+import { awaitEvery } from '../core/every.ts';
 import type { Gathered, Run } from './gather.ts';
 import { buildOperator, type BuiltOperator } from './operator.ts';
-import { pinImages } from './sources/pin-images.ts';
+import { pinImages } from './fetch/pin-images.ts';
 
 /** Takes promises, so that one operator's failed fetch is reported along with another's broken manifest. */
 export async function buildPayload(operators: readonly Promise<Gathered>[], run: Run): Promise<Assembly> {

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, wri
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { sha256 } from '../core/hash.ts';
-import { parseJson, stringifyJson, type Json } from '../core/json.ts';
+import { parseJson, stringifyJson, type Json } from '../core/json/json.ts';
 import { BUILD_ID } from '../core/version.ts';
 
 const KEPT_FOR_MS = 14 * 24 * 60 * 60 * 1000;

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { canonicalJson, equal, stringAt, type Path } from '../core/json.ts';
-import type { IndexedOperator, LockedSource } from '../core/types/index.ts';
-import type { LoadedConfig, Operator } from './config.ts';
-import { refuse } from './every.ts';
+import { canonicalJson, equal, stringAt, type Path } from '../core/json/json.ts';
+import type { IndexedOperator, LockedSource } from '../core/generated/index.ts';
+import type { LoadedConfig, Operator } from '../config/config.ts';
+import { refuse } from '../core/every.ts';
 import type { Recipe } from './operator.ts';
-import { parseDocuments } from './read/documents.ts';
-import { inside, readAll, statOf } from './read/files.ts';
-import { locate, readManifests, readResources, type OperatorInput, type Reading } from './read/input.ts';
-import { fetchSource } from './sources/fetch.ts';
-import { renderChart } from './sources/helm.ts';
-import type { FetchContext, FetchedSource } from './sources/source.ts';
-import { CHART_KEYS } from './sources/spec.ts';
+import { parseDocuments } from '../io/documents.ts';
+import { inside, readAll, statOf } from '../io/files.ts';
+import { locate, readManifests, readResources, type OperatorInput, type Reading } from './render/input.ts';
+import { fetchSource } from './fetch/fetch.ts';
+import { renderChart } from './render/helm.ts';
+import type { FetchContext, FetchedSource } from './fetch/source.ts';
+import { CHART_KEYS } from './fetch/spec.ts';
 
 /** What the operators of one run share. */
 export type Run = {

@@ -1,18 +1,18 @@
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { canonicalJson } from '../core/json.ts';
-import { INDEX_FILE } from '../core/payload.ts';
+import { canonicalJson } from '../core/json/json.ts';
+import { INDEX_FILE } from '../core/payload/payload.ts';
 import { codeOf, InputError, messageOf, suggest, type Problem } from '../core/problems.ts';
-import type { IndexedOperator, PayloadIndex } from '../core/types/index.ts';
+import type { IndexedOperator, PayloadIndex } from '../core/generated/index.ts';
 import { defaultCacheDir, ResultCache } from './cache.ts';
-import { loadConfig, type LoadedConfig, type Operator } from './config.ts';
-import { refuse } from './every.ts';
+import { loadConfig, type LoadedConfig, type Operator } from '../config/config.ts';
+import { refuse } from '../core/every.ts';
 import { gather, type Gathered } from './gather.ts';
-import { changesIn, indexText, isPayloadPath, type Changes } from './output/existing.ts';
-import { lockOf, locksIn } from './output/locks.ts';
-import { matchesReceipt, receiptOf, type Receipt } from './output/receipt.ts';
-import { recover, writePayload } from './output/write.ts';
-import { localPathOf } from './sources/spec.ts';
-import { takingTurns } from './sources/turns.ts';
+import { changesIn, indexText, isPayloadPath, type Changes } from './write/existing.ts';
+import { lockOf, locksIn } from './write/locks.ts';
+import { matchesReceipt, receiptOf, type Receipt } from './write/receipt.ts';
+import { recover, writePayload } from './write/write.ts';
+import { localPathOf } from './fetch/spec.ts';
+import { takingTurns } from './fetch/turns.ts';
 
 const PARALLEL_SOURCES = 8;
 

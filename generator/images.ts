@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compareText } from '../core/json.ts';
+import { compareText } from '../core/json/json.ts';
 import { unique } from '../core/lists.ts';
-import { controllerImageOf, openPayload } from '../core/payload.ts';
+import { controllerImageOf, openPayload } from '../core/payload/payload.ts';
 import { codeOf, InputError, messageOf } from '../core/problems.ts';
 
 export type ListedImage = { readonly image: string; readonly operators: string[]; readonly controller: boolean };

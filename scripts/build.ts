@@ -10,7 +10,7 @@ const REQUIRE = `import { createRequire as bundleRequire } from 'node:module'; c
 /** Caches are keyed by this, so a changed program never reads what another one wrote. */
 function buildId(): string {
   const hash = createHash('sha256').update(readFileSync('package-lock.json'));
-  for (const folder of ['core', 'generator', 'schemas', 'templates']) {
+  for (const folder of ['core', 'io', 'config', 'oci', 'generator', 'report', 'schemas', 'templates']) {
     const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     for (const file of files.map((entry) => `${entry.parentPath}/${entry.name}`).toSorted()) {
       hash.update(readFileSync(file));
@@ -59,7 +59,7 @@ function licensesOf({ inputs }: Metafile): string {
 mkdirSync('out', { recursive: true });
 const program = await bundle('cli/main.ts', 'out/bindata.js', `#!/usr/bin/env node\n${REQUIRE}`);
 writeFileSync('out/THIRD-PARTY-LICENSES.txt', licensesOf(program));
-await bundle('generator/api.ts', 'out/api.js', REQUIRE);
+await bundle('api.ts', 'out/api.js', REQUIRE);
 if (process.argv.includes('--types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.api.json'], { stdio: 'inherit' });
 }

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { DEPLOYMENT } from '../core/kinds.ts';
+import { DEPLOYMENT } from '../core/kube/kinds.ts';
 import { INSTALLATION_LABEL } from '../core/names.ts';
-import { isKind } from '../core/object.ts';
+import { isKind } from '../core/kube/object.ts';
 import { startCluster, type Cluster } from './cluster/cluster.ts';
 import { PROGRAM, readIndex, ROOT, runScript, show } from './program.ts';
 

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { controllerName } from '../core/names.ts';
-import { controllerImageOf } from '../core/payload.ts';
+import { controllerImageOf } from '../core/payload/payload.ts';
 import { applyInstall } from './cluster/controller-pod.ts';
 import { temporaryFolder } from './cluster/processes.ts';
 import { buildImage, findContainerEngine } from './container-engine.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { controllerImageOf } from '../core/payload.ts';
+import { controllerImageOf } from '../core/payload/payload.ts';
 import { buildImage, findContainerEngine } from './container-engine.ts';
 import { readIndex, ROOT, runScript } from './program.ts';
 

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { INDEX_FILE, parseIndex } from '../core/payload.ts';
+import { INDEX_FILE, parseIndex } from '../core/payload/payload.ts';
 import { messageOf } from '../core/problems.ts';
-import type { PayloadIndex } from '../core/types/index.ts';
+import type { PayloadIndex } from '../core/generated/index.ts';
 
 export const ROOT = resolve(import.meta.dirname, '..');
 export const PROGRAM = join(ROOT, 'out/bindata.js');

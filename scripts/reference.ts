@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { at, entriesOf, isObject, objectAt, objectsAt, parseJson, stringAt, stringsAt } from '../core/json.ts';
-import type { JsonObject } from '../core/json.ts';
+import { at, entriesOf, isObject, objectAt, objectsAt, parseJson, stringAt, stringsAt } from '../core/json/json.ts';
+import type { JsonObject } from '../core/json/json.ts';
 
 type Section = { readonly title: string; readonly schema: string; readonly lead: string };
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Ajv, type SchemaObject } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import type { Plugin } from 'esbuild';
-import { AJV_OPTIONS } from '../core/schema-compiler.ts';
+import { AJV_OPTIONS } from '../core/json/schema-compiler.ts';
 
 /** The schemas that the program validates against. */
 const VALIDATED = ['config', 'index', 'inventory'];
@@ -34,7 +34,7 @@ function compiledValidators(): string {
 const precompiledSchemas: Plugin = {
   name: 'precompiled-schemas',
   setup: (plugin) =>
-    plugin.onLoad({ filter: /core[/\\]schema-compiler\.ts$/ }, () => ({ contents: compiledValidators() })),
+    plugin.onLoad({ filter: /json[/\\]schema-compiler\.ts$/ }, () => ({ contents: compiledValidators() })),
 };
 
 /** Most runs of `generate` have nothing to do, and so are mostly start-up. */

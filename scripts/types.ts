@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { compile, type JSONSchema } from 'json-schema-to-typescript';
 import { referencePage } from './reference.ts';
 
-const JSON_IMPORT = `import type { JsonObject } from '../json.ts';`;
+const JSON_IMPORT = `import type { JsonObject } from '../json/json.ts';`;
 
 /** Gives Kubernetes' schema extensions the types that they stand for. */
 function withTypeHints(_key: string, value: unknown): unknown {
@@ -36,6 +36,6 @@ function publish(target: string, text: string): void {
 }
 
 for (const file of readdirSync('schemas').filter((name) => name.endsWith('.schema.json'))) {
-  publish(`core/types/${file.replace('.schema.json', '.ts')}`, await typesOf(file));
+  publish(`core/generated/${file.replace('.schema.json', '.ts')}`, await typesOf(file));
 }
 publish('docs/reference.md', referencePage());

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { controllerName } from '../core/names.ts';
-import { parseYaml } from '../core/yaml.ts';
+import { parseYaml } from '../core/yaml/yaml.ts';
 import { applyInstall } from '../scripts/cluster/controller-pod.ts';
 import { freePort } from '../scripts/cluster/processes.ts';
 import { readIndex } from '../scripts/program.ts';

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseYaml } from '../core/yaml.ts';
+import { parseYaml } from '../core/yaml/yaml.ts';
 import { freePort } from '../scripts/cluster/processes.ts';
 import { bindata, run, scratch } from './support/cli.ts';
 import { commitAll, git, newRepository } from './support/git.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { parseYaml } from '../core/yaml.ts';
+import { parseYaml } from '../core/yaml/yaml.ts';
 import { run, scratch, writeFiles } from './support/cli.ts';
 import { commitAll, git } from './support/git.ts';
 import { ROOT } from './support/shared.ts';

@@ -1,11 +1,11 @@
 import { apply } from '../../controller/commands/apply.ts';
-import type { Result } from '../../controller/execute/executor.ts';
-import { readPayload } from '../../controller/state/payload-folder.ts';
+import type { Result } from '../../controller/apply/apply.ts';
+import { readPayload } from '../../io/payload-folder.ts';
 import { findCondition } from '../../controller/status/conditions.ts';
 import { groupBy } from '../../core/lists.ts';
-import { describeRef } from '../../core/object.ts';
+import { describeRef } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
-import type { InstallationStatus } from '../../core/types/installation.ts';
+import type { InstallationStatus } from '../../core/generated/installation.ts';
 import { printJson, printProblems, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags, WaitFlags } from './options.ts';
 import { withSession, type Session } from './session.ts';

@@ -1,7 +1,7 @@
 import { runDaemon } from '../../controller/daemon/daemon.ts';
 import { preferSmallHeap } from '../../controller/daemon/memory.ts';
 import type { Address } from '../../controller/daemon/probes.ts';
-import { readPayload } from '../../controller/state/payload-folder.ts';
+import { readPayload } from '../../io/payload-folder.ts';
 import type { ClusterFlags } from './options.ts';
 import { withSession } from './session.ts';
 

@@ -1,9 +1,9 @@
 import { plan, type Change, type Forecast } from '../../controller/commands/plan.ts';
-import type { FieldChange } from '../../controller/plan/diff.ts';
-import { readPayload } from '../../controller/state/payload-folder.ts';
-import { stringifyJson, type Json } from '../../core/json.ts';
+import type { FieldChange } from '../../controller/compare/diff.ts';
+import { readPayload } from '../../io/payload-folder.ts';
+import { stringifyJson, type Json } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
-import { describeRef } from '../../core/object.ts';
+import { describeRef } from '../../core/kube/object.ts';
 import { colorsFor, printJson, printResult, type Colors } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags } from './options.ts';
 import { withSession } from './session.ts';

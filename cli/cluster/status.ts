@@ -1,7 +1,7 @@
 import { listInstallations, requireInstallation, watchInstallations } from '../../controller/commands/status.ts';
-import type { Installation } from '../../controller/state/installation.ts';
+import type { Installation } from '../../controller/model/installation.ts';
 import { findCondition, isTrue } from '../../controller/status/conditions.ts';
-import { stringifyJson, type Json } from '../../core/json.ts';
+import { stringifyJson, type Json } from '../../core/json/json.ts';
 import { colorsFor, printResult, table, type Colors } from '../output.ts';
 import type { ClusterFlags, FormatFlag } from './options.ts';
 import { InterruptedError, withSession } from './session.ts';

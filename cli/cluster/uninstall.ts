@@ -1,6 +1,6 @@
 import { uninstall } from '../../controller/commands/uninstall.ts';
 import { counted } from '../../core/lists.ts';
-import { describeRef, type ObjectRef } from '../../core/object.ts';
+import { describeRef, type ObjectRef } from '../../core/kube/object.ts';
 import { printJson, printProblems, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag, WaitFlags } from './options.ts';
 import { withSession } from './session.ts';

@@ -1,16 +1,16 @@
-import type { Payload } from '../../core/payload.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { FailedError } from '../../core/problems.ts';
-import type { InstallationStatus } from '../../core/types/installation.ts';
+import type { InstallationStatus } from '../../core/generated/installation.ts';
 import { asRequested, ensureHome, ensureInstallation, readInstallation, type Gates } from '../bootstrap.ts';
 import type { EngineOptions, Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
-import { READY } from '../plan/health.ts';
+import { READY } from '../model/health.ts';
 import { verdictsOf } from '../plan/plan.ts';
-import { establishment } from '../plan/readiness.ts';
+import { establishment } from '../compare/readiness.ts';
 import { packed } from '../state/revisions.ts';
 import { isTrue } from '../status/conditions.ts';
-import type { Permits } from '../survey.ts';
+import type { Permits } from '../observe/observe.ts';
 import { persist, runEngine, underLease, type OnWait } from './foreground.ts';
 import { preview } from './preview.ts';
 

@@ -1,10 +1,10 @@
-import type { Payload } from '../../core/payload.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { ProblemError, UnreachableError } from '../../core/problems.ts';
 import { Engine, type EngineOptions, type Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import { LeaseLostError, type Lease } from '../kube/lease.ts';
-import { backoff, sleep } from '../timing.ts';
+import { backoff, sleep } from '../../io/retry.ts';
 
 /** Told what a command is waiting for or retrying. */
 export type OnWait = (message: string) => void;

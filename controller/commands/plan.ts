@@ -1,19 +1,19 @@
 import { mapLimited } from '../../core/lists.ts';
-import type { ObjectRef } from '../../core/object.ts';
-import type { Payload } from '../../core/payload.ts';
-import type { Notice } from '../../core/types/installation.ts';
+import type { ObjectRef } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import type { Notice } from '../../core/generated/installation.ts';
 import { readInstallation, type Gates } from '../bootstrap.ts';
-import { holdsData, isImmutableChange } from '../execute/immutable.ts';
+import { holdsData, isImmutableChange } from '../apply/immutable.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-import { bodyOf, contentOf } from '../plan/desired.ts';
-import { diffOf, removalsOf, type FieldChange } from '../plan/diff.ts';
-import { straysOn } from '../plan/managers.ts';
+import { bodyOf, contentOf } from '../compare/desired.ts';
+import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
+import { straysOn } from '../compare/field-managers.ts';
 import { makePlan, verdictsOf } from '../plan/plan.ts';
-import type { Block } from '../plan/situation.ts';
-import type { Step } from '../plan/verdict.ts';
-import { conflicts } from '../safety/preflight.ts';
-import type { Permits } from '../survey.ts';
+import type { Block } from '../model/snapshot.ts';
+import type { Step } from '../compare/object.ts';
+import { conflicts } from '../check/preflight.ts';
+import type { Permits } from '../observe/observe.ts';
 import { preview } from './preview.ts';
 
 export type Change = ObjectRef & {

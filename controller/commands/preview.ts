@@ -1,12 +1,12 @@
-import type { Payload } from '../../core/payload.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { asRequested, type Gates } from '../bootstrap.ts';
 import type { Client } from '../kube/client.ts';
-import { Observer } from '../observer.ts';
-import type { Situation } from '../plan/situation.ts';
-import { payloadToBegin, preflight, withKeptCrds } from '../safety/preflight.ts';
-import type { Installation } from '../state/installation.ts';
+import { Observer } from '../observe/observer.ts';
+import type { Situation } from '../model/snapshot.ts';
+import { payloadToBegin, preflight, withKeptCrds } from '../check/preflight.ts';
+import type { Installation } from '../model/installation.ts';
 import { emptyInventory, InventoryStore } from '../state/inventory.ts';
-import { briefOf, survey, withPermits, type Permits } from '../survey.ts';
+import { briefOf, survey, withPermits, type Permits } from '../observe/observe.ts';
 
 export const DEFAULT_PROGRESS_DEADLINE_MS = 600_000;
 

@@ -1,11 +1,11 @@
-import { INSTALLATION } from '../../core/kinds.ts';
+import { INSTALLATION } from '../../core/kube/kinds.ts';
 import { InputError, suggest } from '../../core/problems.ts';
 import { readInstallation } from '../bootstrap.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { Mirror } from '../kube/mirror.ts';
-import { installationOf, type Installation } from '../state/installation.ts';
-import { Bell } from '../timing.ts';
+import { Mirror } from '../kube/informer.ts';
+import { installationOf, type Installation } from '../model/installation.ts';
+import { Bell } from '../../io/retry.ts';
 import { persist, type OnWait } from './foreground.ts';
 
 const RELIST_MS = 30_000;

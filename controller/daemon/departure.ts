@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
-import { INSTALLATION_CRD } from '../../core/api.ts';
-import { INSTALLATION } from '../../core/kinds.ts';
-import { describeRef } from '../../core/object.ts';
-import type { Inventory } from '../../core/types/inventory.ts';
+import { INSTALLATION_CRD } from '../../core/install/crds.ts';
+import { INSTALLATION } from '../../core/kube/kinds.ts';
+import { describeRef } from '../../core/kube/object.ts';
+import type { Inventory } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { isTerminating } from '../plan/workloads.ts';
-import { releaseAll } from '../secrets/guard.ts';
-import { installationRef } from '../state/installation.ts';
+import { isTerminating } from '../compare/workloads.ts';
+import { releaseAll } from '../plan/finalizers.ts';
+import { installationRef } from '../model/installation.ts';
 import { InventoryStore, type Home } from '../state/inventory.ts';
 import { tearDown } from '../teardown.ts';
 

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { InstallationStatus } from '../../core/types/installation.ts';
-import type { Result } from '../execute/executor.ts';
+import type { InstallationStatus } from '../../core/generated/installation.ts';
+import type { Result } from '../apply/apply.ts';
 
 export class Metrics {
   readonly registry = new Registry();

@@ -7,10 +7,10 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
-} from '../../core/json.ts';
-import { conventionalResource, type Kind } from '../../core/kinds.ts';
+} from '../../core/json/json.ts';
+import { conventionalResource, type Kind } from '../../core/kube/kinds.ts';
 import { FIELD_MANAGER } from '../../core/names.ts';
-import { refOf, type KubeObject, type ObjectRef } from '../../core/object.ts';
+import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { Discovery } from './discovery.ts';
 import { ApiError, hasCode, unless } from './errors.ts';
 import { loadConnection, type ClusterChoice } from './kubeconfig.ts';

@@ -10,7 +10,7 @@ import {
   stringifyJson,
   stringsAt,
   type JsonObject,
-} from '../../core/json.ts';
+} from '../../core/json/json.ts';
 import { InputError, messageOf, UnreachableError } from '../../core/problems.ts';
 import { bytesAt, type Connection } from './kubeconfig.ts';
 

@@ -1,7 +1,7 @@
-import { objectsAt, parseJson, stringAt, type Json } from '../../core/json.ts';
-import type { Kind } from '../../core/kinds.ts';
+import { objectsAt, parseJson, stringAt, type Json } from '../../core/json/json.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
-import { groupKindOf, groupOf } from '../../core/object.ts';
+import { groupKindOf, groupOf } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
 import type { Transport } from './transport.ts';
 

@@ -1,4 +1,4 @@
-import { objectsAt, parseJson, stringAt, type Json } from '../../core/json.ts';
+import { objectsAt, parseJson, stringAt, type Json } from '../../core/json/json.ts';
 import { ProblemError } from '../../core/problems.ts';
 
 /** Server-side apply reports these faults of a manifest as faults of the server. */

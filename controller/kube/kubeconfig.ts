@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json.ts';
+import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
 import { unique } from '../../core/lists.ts';
 import { InputError, messageOf, suggest } from '../../core/problems.ts';
-import { decodeText } from '../../core/text.ts';
-import { parseYaml } from '../../core/yaml.ts';
+import { decodeText } from '../../core/yaml/text.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 
 export type ClusterChoice = { readonly kubeconfig?: string; readonly context?: string };
 

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { numberAt, stringAt, type JsonObject } from '../../core/json.ts';
-import { LEASE } from '../../core/kinds.ts';
+import { numberAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { LEASE } from '../../core/kube/kinds.ts';
 import { controllerName, INSTALLATION_LABEL } from '../../core/names.ts';
-import type { KubeObject, ObjectRef } from '../../core/object.ts';
+import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
-import { childOf, sleep } from '../timing.ts';
+import { childOf, sleep } from '../../io/retry.ts';
 import type { Client } from './client.ts';
 import { unless } from './errors.ts';
 

@@ -1,9 +1,9 @@
 import { some, unique } from '../../core/lists.ts';
 import { DEPLOYMENT_STAGE, INFRASTRUCTURE_ONLY, UPDATE_TARGET_STAGE } from '../../core/names.ts';
-import type { Payload } from '../../core/payload.ts';
-import type { Stage } from '../../core/types/index.ts';
-import type { Installation } from '../state/installation.ts';
-import type { Situation } from './situation.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import type { Stage } from '../../core/generated/index.ts';
+import type { Installation } from '../model/installation.ts';
+import type { Situation } from '../model/snapshot.ts';
 
 /** Why the Installation goes no further. */
 export type Hold = {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { PHASES } from '../../core/phases.ts';
+import { PHASES } from '../../core/payload/phases.ts';
 import { Model, modelPayload } from '../../test/support/model.ts';
 import { configMap, deployment, role, webhooks, widget } from '../../test/support/product.ts';
 

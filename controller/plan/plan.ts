@@ -1,21 +1,21 @@
-import { CRD, NAMESPACE } from '../../core/kinds.ts';
+import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
-import { identityOf, isKind } from '../../core/object.ts';
-import type { Payload } from '../../core/payload.ts';
-import { PHASES } from '../../core/phases.ts';
-import { isRetained } from '../../core/retention.ts';
-import type { IndexedObject } from '../../core/types/index.ts';
-import type { Inventory, InventoryRecord } from '../../core/types/inventory.ts';
-import { planSecrets, type SecretPlan } from '../secrets/rotation.ts';
-import { READY } from './health.ts';
+import { identityOf, isKind } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { PHASES } from '../../core/payload/phases.ts';
+import { isRetained } from '../../core/kube/retention.ts';
+import type { IndexedObject } from '../../core/generated/index.ts';
+import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
+import { planSecrets, type SecretPlan } from './secrets/rotation.ts';
+import { READY } from '../model/health.ts';
 import { holdOf, isSettledAt, type Hold } from './hold.ts';
-import { identityIn, layoutOf } from './layout.ts';
-import { isEnabled } from './overrides.ts';
+import { identityIn, layoutOf } from '../../core/payload/layout.ts';
+import { isEnabled } from '../compare/overrides.ts';
 import { inRemovalOrder, judgeRemoval } from './prune.ts';
-import { establishment } from './readiness.ts';
-import type { Situation } from './situation.ts';
+import { establishment } from '../compare/readiness.ts';
+import type { Situation } from '../model/snapshot.ts';
 import { advance, defer, keep, passes, planStage, type Pace, type StagePlan, type Walk } from './stages.ts';
-import type { Step, Verdict } from './verdict.ts';
+import type { Step, Verdict } from '../compare/object.ts';
 
 /** What can be done now, and how everything stands. `plan` prints it, the executor runs it, and status is read from it. */
 export type Plan = {

@@ -1,16 +1,16 @@
-import { rightsToRemove, pluralsIn } from '../../core/controller-rights.ts';
-import { describeRef, identityOf } from '../../core/object.ts';
-import { PHASES } from '../../core/phases.ts';
-import { isRetained } from '../../core/retention.ts';
-import { describeRight } from '../../core/rights.ts';
-import type { Stage } from '../../core/types/index.ts';
-import type { InventoryRecord } from '../../core/types/inventory.ts';
-import { READY, waiting } from './health.ts';
-import { isOursToDelete, uidOf } from './ownership.ts';
-import { conversionNotice } from './readiness.ts';
-import type { Situation } from './situation.ts';
-import { isExempt, PRUNE_HASH, subjectOf, withSetback, type Verdict } from './verdict.ts';
-import { isTerminating } from './workloads.ts';
+import { rightsToRemove, pluralsIn } from '../../core/install/permissions.ts';
+import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { PHASES } from '../../core/payload/phases.ts';
+import { isRetained } from '../../core/kube/retention.ts';
+import { describeRight } from '../../core/kube/rbac.ts';
+import type { Stage } from '../../core/generated/index.ts';
+import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import { READY, waiting } from '../model/health.ts';
+import { isOursToDelete, uidOf } from '../compare/ownership.ts';
+import { conversionNotice } from '../compare/readiness.ts';
+import type { Situation } from '../model/snapshot.ts';
+import { isExempt, PRUNE_HASH, subjectOf, withSetback, type Verdict } from '../compare/object.ts';
+import { isTerminating } from '../compare/workloads.ts';
 
 /** Webhooks first, so that none outlives its server and blocks the rest. Then the reverse of installing. */
 export function inRemovalOrder(

@@ -1,15 +1,15 @@
-import { CRD, isWorkload, SECRET } from '../../core/kinds.ts';
-import { describeRef, identityOf, isKind } from '../../core/object.ts';
-import type { Payload } from '../../core/payload.ts';
-import { PHASES } from '../../core/phases.ts';
-import { trackedSecretsOf } from '../../core/secret-use.ts';
-import type { IndexedObject, Stage } from '../../core/types/index.ts';
-import type { InventoryRecord } from '../../core/types/inventory.ts';
-import { queued, READY, worstOf } from './health.ts';
-import { identityIn, layoutOf } from './layout.ts';
-import { isEnabled } from './overrides.ts';
-import { conversionHealth, conversionNotice } from './readiness.ts';
-import { judgeObject, subjectOf, type Judge, type Verdict } from './verdict.ts';
+import { CRD, isWorkload, SECRET } from '../../core/kube/kinds.ts';
+import { describeRef, identityOf, isKind } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { PHASES } from '../../core/payload/phases.ts';
+import { trackedSecretsOf } from '../../core/payload/secret-use.ts';
+import type { IndexedObject, Stage } from '../../core/generated/index.ts';
+import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import { queued, READY, worstOf } from '../model/health.ts';
+import { identityIn, layoutOf } from '../../core/payload/layout.ts';
+import { isEnabled } from '../compare/overrides.ts';
+import { conversionHealth, conversionNotice } from '../compare/readiness.ts';
+import { judgeObject, subjectOf, type Judge, type Verdict } from '../compare/object.ts';
 
 /** `wait` is the real thing. `no-wait` waits only for what the next write needs, and `forecast` for nothing. */
 export type Pace = 'wait' | 'no-wait' | 'forecast';

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import inventorySchema from '../../schemas/inventory.schema.json' with { type: 'json' };
-import { refuseNewerFormat } from '../../core/formats.ts';
-import { equal, parseJson, stringAt, type JsonObject } from '../../core/json.ts';
-import { SECRET } from '../../core/kinds.ts';
+import { refuseNewerFormat } from '../../core/payload/formats.ts';
+import { equal, parseJson, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
 import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../../core/object.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { InputError } from '../../core/problems.ts';
-import type { Inventory } from '../../core/types/inventory.ts';
-import { validator } from '../../core/validate.ts';
+import type { Inventory } from '../../core/generated/inventory.ts';
+import { validator } from '../../core/json/validate.ts';
 import type { Client } from '../kube/client.ts';
 import { compress, decompress } from './compression.ts';
 

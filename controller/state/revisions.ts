@@ -1,11 +1,11 @@
-import { refuseNewerFormat } from '../../core/formats.ts';
-import { numberAt, objectsAt, parseJson, stringAt } from '../../core/json.ts';
-import { SECRET } from '../../core/kinds.ts';
+import { refuseNewerFormat } from '../../core/payload/formats.ts';
+import { numberAt, objectsAt, parseJson, stringAt } from '../../core/json/json.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
 import { REVISION_PART_BYTES, REVISION_SLOTS, revisionName } from '../../core/names.ts';
-import { describeRef, type ObjectRef } from '../../core/object.ts';
-import { memoized } from '../../core/payload-facts.ts';
-import { openPayload, type Payload } from '../../core/payload.ts';
-import type { Inventory, StoredRevision } from '../../core/types/inventory.ts';
+import { describeRef, type ObjectRef } from '../../core/kube/object.ts';
+import { memoized } from '../../core/payload/facts.ts';
+import { openPayload, type Payload } from '../../core/payload/payload.ts';
+import type { Inventory, StoredRevision } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { compress, decompress } from './compression.ts';

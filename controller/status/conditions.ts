@@ -1,4 +1,4 @@
-import type { Condition } from '../../core/types/installation.ts';
+import type { Condition } from '../../core/generated/installation.ts';
 
 export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 

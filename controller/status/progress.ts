@@ -1,13 +1,13 @@
-import { isWorkload } from '../../core/kinds.ts';
+import { isWorkload } from '../../core/kube/kinds.ts';
 import { groupBy, some, unique } from '../../core/lists.ts';
-import type { OperatorStatus, StageStatus } from '../../core/types/installation.ts';
-import { DEADLINE_EXCEEDED, worstOf } from '../plan/health.ts';
+import type { OperatorStatus, StageStatus } from '../../core/generated/installation.ts';
+import { DEADLINE_EXCEEDED, worstOf } from '../model/health.ts';
 import { isSettledAt, REQUESTED } from '../plan/hold.ts';
-import { isEnabled } from '../plan/overrides.ts';
+import { isEnabled } from '../compare/overrides.ts';
 import { isFrozen, type Plan } from '../plan/plan.ts';
-import type { Situation } from '../plan/situation.ts';
+import type { Situation } from '../model/snapshot.ts';
 import type { StagePlan } from '../plan/stages.ts';
-import type { Verdict } from '../plan/verdict.ts';
+import type { Verdict } from '../compare/object.ts';
 
 export type StageProgress = StageStatus & { readonly reason: string };
 

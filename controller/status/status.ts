@@ -1,13 +1,13 @@
 import { groupBy, unique } from '../../core/lists.ts';
 import { stageCondition } from '../../core/names.ts';
 import { suggest } from '../../core/problems.ts';
-import type { InstallationStatus, Notice, OperatorStatus } from '../../core/types/installation.ts';
-import type { RolloutStatus } from '../../core/types/rollout.ts';
+import type { InstallationStatus, Notice, OperatorStatus } from '../../core/generated/installation.ts';
+import type { RolloutStatus } from '../../core/generated/rollout.ts';
 import { annotationFault, isSettledAt, knownVersions, PAUSED_MESSAGE, REQUESTED } from '../plan/hold.ts';
 import { isFrozen, verdictsOf, type Plan } from '../plan/plan.ts';
-import type { Situation } from '../plan/situation.ts';
-import type { RolloutVerdict } from '../secrets/rollouts.ts';
-import type { Installation } from '../state/installation.ts';
+import type { Situation } from '../model/snapshot.ts';
+import type { RolloutVerdict } from '../plan/secrets/rollouts.ts';
+import type { Installation } from '../model/installation.ts';
 import { clipped, findCondition, finding, toConditions, type Finding } from './conditions.ts';
 import { operatorProgress, stageProgress, troubleIn, type StageProgress } from './progress.ts';
 

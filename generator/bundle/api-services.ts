@@ -1,7 +1,7 @@
-import { API_SERVICE, CLUSTER_ROLE, ROLE } from '../../core/kinds.ts';
+import { API_SERVICE, CLUSTER_ROLE, ROLE } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
-import type { KubeObject } from '../../core/object.ts';
-import { AUTH_READER } from '../steps/namespace.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
+import { AUTH_READER } from '../transform/namespace.ts';
 import { accountOf, deploymentSpec, generatedName, requiredText, type Bundle } from './bundle.ts';
 import { binding } from './permissions.ts';
 import { apiDefinitions, apiEndpoint, serviceReference } from './services.ts';

@@ -1,8 +1,8 @@
-import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json.ts';
-import type { Kind } from '../../core/kinds.ts';
-import { isKind, type KubeObject } from '../../core/object.ts';
+import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { InputError, type Place } from '../../core/problems.ts';
-import { ofKind, type Manifest, type StepContext } from '../manifest.ts';
+import { ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
 
 export const CSV: Kind = { apiVersion: 'operators.coreos.com/v1alpha1', kind: 'ClusterServiceVersion' };
 

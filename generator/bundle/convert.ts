@@ -1,11 +1,11 @@
-import { objectsAt, stringAt, withValue } from '../../core/json.ts';
-import { BINDINGS, CRD } from '../../core/kinds.ts';
-import { annotationOf, groupKindOf, isKind, type KubeObject } from '../../core/object.ts';
+import { objectsAt, stringAt, withValue } from '../../core/json/json.ts';
+import { BINDINGS, CRD } from '../../core/kube/kinds.ts';
+import { annotationOf, groupKindOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
-import { mapEvery } from '../every.ts';
-import { mapObjects, ofKind, type Manifest, type StepContext } from '../manifest.ts';
-import { callsOf } from '../steps/calls.ts';
-import { moveNamespaces, PLACEHOLDERS } from '../steps/namespace.ts';
+import { mapEvery } from '../../core/every.ts';
+import { mapObjects, ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
+import { callsOf } from '../transform/calls.ts';
+import { moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
 import { apiServices, authDelegation } from './api-services.ts';
 import type { Bundle } from './bundle.ts';
 import { accountNames, deployments, serviceAccounts } from './deployments.ts';

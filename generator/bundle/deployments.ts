@@ -1,8 +1,8 @@
-import { objectAt, withValue } from '../../core/json.ts';
-import { DEPLOYMENT, SERVICE_ACCOUNT } from '../../core/kinds.ts';
+import { objectAt, withValue } from '../../core/json/json.ts';
+import { DEPLOYMENT, SERVICE_ACCOUNT } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
-import type { KubeObject } from '../../core/object.ts';
-import { ofKind } from '../manifest.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
+import { ofKind } from '../model/manifest.ts';
 import { accountOf, deploymentSpec, installList, requiredText, type Bundle } from './bundle.ts';
 import { grantedAccount } from './permissions.ts';
 

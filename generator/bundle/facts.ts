@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { objectsAt, stringAt, type Json, type JsonObject } from '../../core/json.ts';
+import { objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
 import type { Place } from '../../core/problems.ts';
-import { mapEvery } from '../every.ts';
-import { parseDocuments } from '../read/documents.ts';
-import type { InputFile } from '../read/files.ts';
+import { mapEvery } from '../../core/every.ts';
+import { parseDocuments } from '../../io/documents.ts';
+import type { InputFile } from '../../io/files.ts';
 import type { Bundle } from './bundle.ts';
 
 const PACKAGE_ANNOTATION = 'operators.operatorframework.io.bundle.package.v1';

@@ -1,7 +1,7 @@
-import { listAt, stringAt, stringsAt, type Json, type JsonObject } from '../../core/json.ts';
-import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, type Kind } from '../../core/kinds.ts';
+import { listAt, stringAt, stringsAt, type Json, type JsonObject } from '../../core/json/json.ts';
+import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, type Kind } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
-import { groupOf, type KubeObject, type Metadata } from '../../core/object.ts';
+import { groupOf, type KubeObject, type Metadata } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
 import { generatedName, installList, type Bundle } from './bundle.ts';
 

@@ -1,10 +1,10 @@
-import { at, numberAt, objectAt, objectsAt, withValue, type Json, type JsonObject } from '../../core/json.ts';
-import { SERVICE } from '../../core/kinds.ts';
+import { at, numberAt, objectAt, objectsAt, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { SERVICE } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
-import type { KubeObject } from '../../core/object.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 import serviceTemplate from '../../templates/operator/service.yaml.hbs';
-import { ofKind } from '../manifest.ts';
-import { objectTemplate } from '../template.ts';
+import { ofKind } from '../model/manifest.ts';
+import { objectTemplate } from '../model/template.ts';
 import { bundleError, deploymentSpec, requiredText, type Bundle } from './bundle.ts';
 
 const HTTPS = 443;

@@ -1,7 +1,7 @@
-import { compareText, stringAt, stringsAt, withValue, type JsonObject } from '../../core/json.ts';
-import { CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../core/kinds.ts';
-import type { KubeObject } from '../../core/object.ts';
-import { ofKind } from '../manifest.ts';
+import { compareText, stringAt, stringsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../core/kube/kinds.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
+import { ofKind } from '../model/manifest.ts';
 import { bundleError, requiredText, type Bundle } from './bundle.ts';
 import { serviceReference, webhookDefinitions, webhookEndpoint } from './services.ts';
 

@@ -1,5 +1,5 @@
-import type { Source } from '../../core/types/config.ts';
-import { parseReference } from '../sources/registry/reference.ts';
+import type { Source } from '../../core/generated/config.ts';
+import { parseReference } from '../../oci/reference.ts';
 
 const FORGE = /^(github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)\//;
 const BROWSED = /^(.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(?:\/(.+?))?\/?$/;

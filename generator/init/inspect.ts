@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Format } from '../manifest.ts';
-import { statOf } from '../read/files.ts';
-import { detectFormat } from '../read/input.ts';
+import type { Format } from '../model/manifest.ts';
+import { statOf } from '../../io/files.ts';
+import { detectFormat } from '../render/input.ts';
 
 const CHART_FOLDERS = ['charts', 'helm', 'deploy/charts', 'deploy/helm'];
 const PLAIN_PLACES = ['dist/install.yaml', 'deploy', 'manifests'];

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { posix, relative, resolve, sep } from 'node:path';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
-import type { OperatorConfig, Source } from '../../core/types/config.ts';
-import { awaitEvery, mapEvery } from '../every.ts';
-import { fetchSource } from '../sources/fetch.ts';
-import { withoutCredentials } from '../sources/redact.ts';
-import type { FetchContext } from '../sources/source.ts';
+import type { OperatorConfig, Source } from '../../core/generated/config.ts';
+import { awaitEvery, mapEvery } from '../../core/every.ts';
+import { fetchSource } from '../fetch/fetch.ts';
+import { withoutCredentials } from '../../io/redact.ts';
+import type { FetchContext } from '../fetch/source.ts';
 import { guessName, guessSource } from './guess.ts';
 import { inspect } from './inspect.ts';
 

@@ -1,6 +1,6 @@
 import Handlebars from 'handlebars';
-import type { OperatorConfig, Source } from '../../core/types/config.ts';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
+import type { OperatorConfig, Source } from '../../core/generated/config.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
 import preset from '../../renovate/default.json' with { type: 'json' };
 import configTemplate from '../../templates/starter/bindata.yaml.hbs';
 import dockerfile from '../../templates/starter/Dockerfile.hbs';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stringAt } from '../../core/json.ts';
-import { DEPLOYMENT, INSTALLATION } from '../../core/kinds.ts';
-import { isKind, type ObjectRef } from '../../core/object.ts';
+import { stringAt } from '../../core/json/json.ts';
+import { DEPLOYMENT, INSTALLATION } from '../../core/kube/kinds.ts';
+import { isKind, type ObjectRef } from '../../core/kube/object.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { applyInstall, runControllerPod } from '../cluster/controller-pod.ts';
 import { run, type Daemon } from '../cluster/processes.ts';

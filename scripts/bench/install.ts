@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { objectsAt, type Json } from '../../core/json.ts';
-import { conventionalResource, CRD } from '../../core/kinds.ts';
+import { objectsAt, type Json } from '../../core/json/json.ts';
+import { conventionalResource, CRD } from '../../core/kube/kinds.ts';
 import { mapLimited } from '../../core/lists.ts';
-import { groupOf, isKind, type ObjectRef } from '../../core/object.ts';
-import { PHASES } from '../../core/phases.ts';
+import { groupOf, isKind, type ObjectRef } from '../../core/kube/object.ts';
+import { PHASES } from '../../core/payload/phases.ts';
 import { Api } from '../cluster/api.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { run } from '../cluster/processes.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CRD } from '../../core/kinds.ts';
-import { isKind } from '../../core/object.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import { isKind } from '../../core/kube/object.ts';
 import { run } from '../cluster/processes.ts';
 import { readIndex } from '../program.ts';
 import { bindata, inTurns, seconds } from './measure.ts';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json.ts';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
-import { parseYaml } from '../../core/yaml.ts';
+import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 
 /** A writable copy of a config and of the bundle folders that it names. */
 export type Project = {

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { parseJson, stringAt, stringifyJson, type Json } from '../../core/json.ts';
+import { parseJson, stringAt, stringifyJson, type Json } from '../../core/json/json.ts';
 
 /** How to reach an API server. `ca` is in PEM. */
 export type Access = { readonly server: string; readonly ca: string; readonly token: string };

@@ -1,6 +1,6 @@
-import { equal, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json.ts';
+import { equal, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
 import { INJECT_CA_FROM } from '../../core/names.ts';
-import { annotationOf } from '../../core/object.ts';
+import { annotationOf } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
 import { ControlLoop, type Task } from './control-loop.ts';
 

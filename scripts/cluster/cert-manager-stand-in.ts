@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { at, objectAt, objectsAt, stringAt, stringsAt, type JsonObject } from '../../core/json.ts';
-import { annotationOf, type KubeObject } from '../../core/object.ts';
+import { at, objectAt, objectsAt, stringAt, stringsAt, type JsonObject } from '../../core/json/json.ts';
+import { annotationOf, type KubeObject } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
 import { startCaInjectorStandIn } from './ca-injector-stand-in.ts';
 import { issueCertificate, type KeyPair } from './certificates.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringAt, stringifyJson, type Json, type JsonObject } from '../../core/json.ts';
+import { stringAt, stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
 import { Api, kubeconfigOf, type Access, type Headers, type Reply } from './api.ts';
 import { followAuditLog, type Write } from './audit.ts';
 import { startCertManagerStandIn } from './cert-manager-stand-in.ts';

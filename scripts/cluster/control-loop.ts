@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { objectAt, objectsAt, parseJson, stringAt } from '../../core/json.ts';
+import { objectAt, objectsAt, parseJson, stringAt } from '../../core/json/json.ts';
 import { mapLimited } from '../../core/lists.ts';
-import { qualifiedName, type KubeObject } from '../../core/object.ts';
+import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { messageOf } from '../../core/problems.ts';
 import { ApiError, type Api, type Headers } from './api.ts';
 

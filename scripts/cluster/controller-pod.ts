@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { objectsAt, stringAt } from '../../core/json.ts';
+import { objectsAt, stringAt } from '../../core/json/json.ts';
 import { controllerName } from '../../core/names.ts';
 import { PROGRAM, readIndex } from '../program.ts';
 import type { Cluster } from './cluster.ts';

@@ -1,5 +1,5 @@
-import { at, objectsAt, stringAt, type JsonObject } from '../../core/json.ts';
-import { qualifiedName, type KubeObject } from '../../core/object.ts';
+import { at, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
 import { ControlLoop, now, type Task } from './control-loop.ts';
 import { fateOf, statusOf, type Fate } from './pod-status.ts';

@@ -1,6 +1,6 @@
-import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json.ts';
-import type { KubeObject } from '../../core/object.ts';
-import { containersOf, secretsUsedBy } from '../../core/pods.ts';
+import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
+import { containersOf, secretsUsedBy } from '../../core/kube/pods.ts';
 
 export type Surroundings = { readonly isHeld: boolean; readonly hasSecret: (name: string) => boolean };
 

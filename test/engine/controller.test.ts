@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { parseYaml } from '../../core/yaml.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { configMap, deployment, payloadOf, readsSecret, role, threeStages } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { ownCrds } from '../../core/api.ts';
+import { ownCrds } from '../../core/install/crds.ts';
 import { startCluster } from '../support/cluster.ts';
 import { ROOT } from '../support/shared.ts';
 import { CRDS, siteOf } from '../support/site.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { secretsUsedBy } from '../../core/pods.ts';
+import { secretsUsedBy } from '../../core/kube/pods.ts';
 import { startCluster } from '../support/cluster.ts';
 import { openstackPayload } from '../support/openstack.ts';
 import { hasShared } from '../support/shared.ts';

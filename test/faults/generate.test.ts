@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { openPayload } from '../../core/payload.ts';
+import { openPayload } from '../../core/payload/payload.ts';
 import { bindata, PROGRAM, run, scratch, start, writeFiles } from '../support/cli.ts';
 import { contentsOf } from '../support/folder.ts';
 import { configMap, crd, project } from '../support/manifests.ts';

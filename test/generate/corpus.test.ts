@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { podSpecOf, secretsUsedBy } from '../../core/pods.ts';
+import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
 import { bindata, scratch } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { contentsOf } from '../support/folder.ts';

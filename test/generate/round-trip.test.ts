@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { canonicalJson, parseJson, stringifyJson } from '../../core/json.ts';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
-import { parseYaml } from '../../core/yaml.ts';
+import { canonicalJson, parseJson, stringifyJson } from '../../core/json/json.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { run, scratch } from '../support/cli.ts';
 
 const SEEDS = Array.from({ length: process.env.BINDATA_SOAK ? 30 : 1 }, (_, i) => i + 1);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { parseYaml } from '../../core/yaml.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { run } from '../support/cli.ts';
 import { ROOT } from '../support/shared.ts';
 import { exampleRepository, readYaml } from './repository.ts';

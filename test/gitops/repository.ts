@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseYaml } from '../../core/yaml.ts';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
 import { run } from '../../scripts/cluster/processes.ts';
 import { scratch } from '../support/cli.ts';
 import { ROOT } from '../support/shared.ts';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseYaml } from '../../core/yaml.ts';
-import { markerOf } from '../../generator/report/formats/markdown.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
+import { markerOf } from '../../report/formats/markdown.ts';
 import { run, scratch, writeFiles } from '../support/cli.ts';
 import { crd, text, yaml } from '../support/report.ts';
 import { ROOT } from '../support/shared.ts';

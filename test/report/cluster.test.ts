@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
-import { withValue } from '../../core/json.ts';
-import { report } from '../../generator/report/report.ts';
-import { parseYaml } from '../../core/yaml.ts';
+import { withValue } from '../../core/json/json.ts';
+import { report } from '../../report/report.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { readFileSync } from 'node:fs';
 import { startCluster } from '../support/cluster.ts';
 import { binding, crd, deployment, heavy, reportOf, role } from '../support/report.ts';

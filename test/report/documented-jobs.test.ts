@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseYaml } from '../../core/yaml.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { run, scratch } from '../support/cli.ts';
 import { ROOT } from '../support/shared.ts';
 

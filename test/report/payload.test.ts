@@ -1,10 +1,10 @@
 import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { withValue } from '../../core/json.ts';
-import { renderMarkdown } from '../../generator/report/formats/markdown.ts';
-import { treemapOf } from '../../generator/report/formats/treemap.ts';
-import { report } from '../../generator/report/report.ts';
+import { withValue } from '../../core/json/json.ts';
+import { renderMarkdown } from '../../report/formats/markdown.ts';
+import { treemapOf } from '../../report/formats/treemap.ts';
+import { report } from '../../report/report.ts';
 import { bindata, scratch, writeFiles } from '../support/cli.ts';
 import { crd, deployment, heavy, text, yaml } from '../support/report.ts';
 import { hasShared, SHARED } from '../support/shared.ts';

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { pinImages } from '../../generator/sources/pin-images.ts';
+import { pinImages } from '../../generator/fetch/pin-images.ts';
 import { issueCertificate } from '../../scripts/cluster/certificates.ts';
 import { freePort } from '../../scripts/cluster/processes.ts';
 import { scratch } from '../support/cli.ts';

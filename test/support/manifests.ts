@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
-import { parseYaml } from '../../core/yaml.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
 import { generate } from '../../generator/generate.ts';
 import { scratch } from './cli.ts';
 

@@ -1,14 +1,14 @@
-import { recordAfter, withResults } from '../../controller/execute/executor.ts';
-import { contentOf } from '../../controller/plan/desired.ts';
+import { recordAfter, withResults } from '../../controller/apply/apply.ts';
+import { contentOf } from '../../controller/compare/desired.ts';
 import { makePlan } from '../../controller/plan/plan.ts';
-import type { Situation } from '../../controller/plan/situation.ts';
+import type { Situation } from '../../controller/model/snapshot.ts';
 import { emptyInventory } from '../../controller/state/inventory.ts';
 import { rolloutStatusOf, statusOf } from '../../controller/status/status.ts';
 import { sha256 } from '../../core/hash.ts';
-import { identityOf, refOf } from '../../core/object.ts';
-import { sealIndex, type Payload } from '../../core/payload.ts';
-import { phaseOf } from '../../core/phases.ts';
-import { stringifyYaml } from '../../core/yaml-writer.ts';
+import { identityOf, refOf } from '../../core/kube/object.ts';
+import { sealIndex, type Payload } from '../../core/payload/payload.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
 import type { Operators } from './product.ts';
 
 /** A payload made in memory, with every object in the namespace `ns`. */

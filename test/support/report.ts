@@ -1,7 +1,7 @@
-import { stringifyYaml } from '../../core/yaml-writer.ts';
-import { buildReport } from '../../generator/report/build.ts';
-import { SnapshotReader } from '../../generator/report/input/snapshot.ts';
-import { settingsOf } from '../../generator/report/settings.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
+import { buildReport } from '../../report/build.ts';
+import { SnapshotReader } from '../../report/input/snapshot.ts';
+import { settingsOf } from '../../report/settings.ts';
 
 export const object = (properties, rest = {}) => ({ type: 'object', properties, ...rest });
 export const text = (rest = {}) => ({ type: 'string', ...rest });

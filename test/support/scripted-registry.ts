@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
-import { digestOf } from '../../generator/sources/digest.ts';
+import { digestOf } from '../../io/digest.ts';
 import type { KeyPair } from '../../scripts/cluster/certificates.ts';
 import { serve, tarOf } from './sources.ts';
 

@@ -4,9 +4,9 @@ import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { packTar, type TarHeader } from 'modern-tar';
 import { afterAll, afterEach, beforeEach, vi } from 'vitest';
-import type { Source } from '../../core/types/config.ts';
-import { fetchSource } from '../../generator/sources/fetch.ts';
-import type { FetchContext, FetchedSource } from '../../generator/sources/source.ts';
+import type { Source } from '../../core/generated/config.ts';
+import { fetchSource } from '../../generator/fetch/fetch.ts';
+import type { FetchContext, FetchedSource } from '../../generator/fetch/source.ts';
 import type { KeyPair } from '../../scripts/cluster/certificates.ts';
 import { scratch } from './cli.ts';
 

@@ -1,0 +1,50 @@
+import { at, objectsAt, stringsAt } from '../../core/json/json.ts';
+import { groupBy, mapLimited } from '../../core/lists.ts';
+import { lacking, type Right } from '../../core/kube/rbac.ts';
+import type { Client } from '../kube/client.ts';
+
+const API_VERSION = 'authorization.k8s.io/v1';
+
+/** Beyond this many, asking about each would take long, and the rules have told the truth so far. */
+const MOST_QUESTIONS = 200;
+
+async function heldIn(client: Client, namespace: string): Promise<Right[]> {
+  const review = await client.create(
+    { apiVersion: API_VERSION, kind: 'SelfSubjectRulesReview' },
+    { spec: { namespace } },
+  );
+  return objectsAt(review, 'status', 'resourceRules').flatMap((rule) => {
+    const names = stringsAt(rule, 'resourceNames');
+    return stringsAt(rule, 'apiGroups').flatMap((group) =>
+      stringsAt(rule, 'resources').flatMap((resource) =>
+        stringsAt(rule, 'verbs').flatMap((verb) =>
+          (names.length > 0 ? names : [undefined]).map((name) => ({ verb, group, resource, name })),
+        ),
+      ),
+    );
+  });
+}
+
+export async function isAllowed(client: Client, right: Right): Promise<boolean> {
+  const [resource, subresource] = right.resource.split('/');
+  const spec = { resourceAttributes: { ...right, resource, subresource } };
+  const review = await client.create({ apiVersion: API_VERSION, kind: 'SelfSubjectAccessReview' }, { spec });
+  return at(review, 'status', 'allowed') === true;
+}
+
+/** One question for each namespace settles most. The rest is asked one by one, as not all authorizers list rules. */
+export async function missingRights(client: Client, needed: readonly Right[]): Promise<Right[]> {
+  if (await isAllowed(client, { verb: '*', group: '*', resource: '*' })) return [];
+  const byNamespace = [...groupBy(needed, (right) => right.namespace)];
+  // No namespace can have this name, so only cluster-wide rules are listed for it.
+  const doubts = await mapLimited(byNamespace, 4, async ([namespace = '-', rights]) =>
+    lacking(rights, await heldIn(client, namespace)),
+  );
+  let denied = 0;
+  const missing = await mapLimited(doubts.flat(), 4, async (right) => {
+    if (denied < MOST_QUESTIONS && (await isAllowed(client, right))) return [];
+    denied++;
+    return [right];
+  });
+  return missing.flat();
+}

@@ -1,0 +1,94 @@
+import { compareCrds } from '../../core/crd/changes.ts';
+import { converts, versionsOf, type CrdVersion } from '../../core/crd/schema.ts';
+import { stringAt, stringsAt } from '../../core/json/json.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { counted, some, unique } from '../../core/lists.ts';
+import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import type { Client } from '../kube/client.ts';
+import { ApiError } from '../kube/errors.ts';
+
+export const DATA_LOSS = 'DataLoss';
+
+const EXAMPLES = 3;
+
+export const storageOf = (crd: KubeObject): CrdVersion | undefined =>
+  versionsOf(crd).find((version) => version.storage);
+
+export function kindOf(crd: KubeObject, version: string): Kind {
+  const [group, kind = ''] = [stringAt(crd, 'spec', 'group'), stringAt(crd, 'spec', 'names', 'kind')];
+  return { apiVersion: `${group}/${version}`, kind };
+}
+
+/** The versions that resources may still be stored in, and that `next` no longer has. */
+export function strandedVersions(live: KubeObject, next: KubeObject): string[] {
+  const kept = versionsOf(next).map((version) => version.name);
+  return stringsAt(live, 'status', 'storedVersions').filter((version) => !kept.includes(version));
+}
+
+function impossibility(live: KubeObject, next: KubeObject): string | undefined {
+  const changed = [['scope'], ['names', 'kind']].find(
+    (path) => stringAt(live, 'spec', ...path) !== stringAt(next, 'spec', ...path),
+  );
+  if (changed)
+    return `its ${changed.at(-1)} cannot change. Back up its resources and delete the CRD, which bindata never does`;
+  const storage = storageOf(next)?.name;
+  const isKnown = versionsOf(live).some((version) => version.name === storage);
+  if (isKnown || !converts(live) || strandedVersions(live, next).length === 0) return undefined;
+  return `the running conversion webhook does not know ${storage}. Install a release that has both versions first`;
+}
+
+/** Reads the stored resources page by page, and says which of them the change would harm. */
+async function harms(client: Client, live: KubeObject, next: KubeObject, version: string): Promise<string[]> {
+  const before = versionsOf(live).find(({ name }) => name === version);
+  const readable = before?.served ? before : versionsOf(live).find(({ served }) => served);
+  if (!before || !readable) return ['it serves no version, so its resources cannot be checked'];
+  // Without a conversion webhook a resource is only relabelled, so it has to fit the storage version as it is.
+  const schemas = versionsOf(next).filter(({ name, storage }) => name === version || (storage && !converts(next)));
+  const { misfitsOf } = await import('../../core/crd/violations.ts');
+
+  const found = new Map<string, { count: number; examples: string[] }>();
+  for await (const { items } of client.pages(kindOf(live, readable.name))) {
+    for (const item of items) {
+      const misfits = schemas.flatMap(({ schema }) => misfitsOf(item, before.schema, schema));
+      for (const text of unique(misfits.map(({ path, fate }) => `${path || 'the resource'} ${fate}`))) {
+        const { count = 0, examples = [] } = found.get(text) ?? {};
+        found.set(text, { count: count + 1, examples: [...examples, qualifiedName(item.metadata)].slice(0, EXAMPLES) });
+      }
+    }
+  }
+  return [...found].map(([text, { count, examples }]) => {
+    const names = `${examples.join(', ')}${count > EXAMPLES ? ', …' : ''}`;
+    return `${text} in ${counted(count, 'stored resource')} (${names})`;
+  });
+}
+
+/** What replacing the live CRD would do to the resources that are stored now. */
+export async function hazardOf(
+  client: Client,
+  live: KubeObject,
+  next: KubeObject,
+  isAllowed: boolean,
+): Promise<string | undefined> {
+  const { name } = live.metadata;
+  const impossible = impossibility(live, next);
+  if (impossible) return `CRD ${name}: ${impossible}`;
+  if (isAllowed) return undefined;
+
+  const found: string[] = [];
+  try {
+    const versions = unique(compareCrds(live, next).flatMap((change) => change.version ?? []));
+    for (const version of versions) found.push(...(await harms(client, live, next, version)));
+  } catch (error) {
+    if (!(error instanceof ApiError) || isPassing(error)) throw error;
+    found.push(`its stored resources cannot be read (${error.message})`);
+  }
+  const remedy = `Change the resources, or add "${name}" to spec.allowDataLoss (--allow-data-loss)`;
+  return found.length > 0 ? `CRD ${name}: ${some(unique(found), 5, '; ')}. ${remedy}` : undefined;
+}
+
+/** An overloaded server says nothing about the resources, whereas a broken conversion does. */
+function isPassing(error: ApiError): boolean {
+  return (
+    (error.code === 410 || error.code === 429 || error.code >= 500) && !/conversion|storage is/.test(error.message)
+  );
+}

@@ -1,0 +1,69 @@
+import { SENDABLE_LIMIT } from '../../core/crd/size.ts';
+import { canonicalJson, entriesOf, objectAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { objectOf } from '../../core/payload/facts.ts';
+import { bytesOf, parseObject } from '../../core/payload/payload.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
+import type { InstallationSpec } from '../../core/generated/installation.ts';
+import type { Installation } from '../model/installation.ts';
+import { layoutOf } from '../../core/payload/layout.ts';
+import { isAutoscaled, shortHash } from './field-managers.ts';
+import { overrideFor, withOverrides } from './overrides.ts';
+import type { Source } from './readiness.ts';
+
+/** An object as it should be. Most are their payload file as it stands, which is then sent without being parsed. */
+export type Desired = Source & { readonly hash: string; readonly object?: KubeObject };
+
+/** Writes into a workload's Pod template which Secret values it runs with. */
+export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
+
+export function overridden({ entry, payload }: Source, spec: InstallationSpec): KubeObject {
+  return withOverrides(objectOf(entry, payload), spec, entry.operator, layoutOf(payload).mainWorkloads.has(entry));
+}
+
+/** The server moves `stringData` into `data`, where its keys would not be ours to repair or remove. */
+function withoutStringData(secret: KubeObject): KubeObject {
+  const plain = entriesOf(objectAt(secret, 'stringData'));
+  if (plain.length === 0) return secret;
+  const encoded = plain.map(
+    ([key, value]) => [key, typeof value === 'string' ? Buffer.from(value).toString('base64') : value] as const,
+  );
+  return { ...secret, stringData: undefined, data: { ...objectAt(secret, 'data'), ...Object.fromEntries(encoded) } };
+}
+
+export function desire(
+  source: Source,
+  live: KubeObject | undefined,
+  installation: Installation,
+  stamp: Stamper,
+): Desired {
+  const { entry, payload } = source;
+  const changed = (object: KubeObject): Desired => ({ ...source, object, hash: shortHash(canonicalJson(object)) });
+
+  if (isKind(entry, ...WEBHOOK_CONFIGURATIONS, API_SERVICE) && installation.uid) {
+    // Garbage collection then removes them even if the controller goes first. Left behind, they would block the API.
+    const owner = { ...INSTALLATION, name: installation.name, uid: installation.uid };
+    return changed(withValue(objectOf(entry, payload), ['metadata', 'ownerReferences'], [owner]));
+  }
+  if (isKind(entry, SECRET)) return changed(withoutStringData(objectOf(entry, payload)));
+  if (phaseOf(entry) !== 'workloads') return { ...source, hash: entry.hash.slice(0, 20) };
+
+  const object = overridden(source, installation.spec);
+  // A Job that deleted itself would leave no word of how it ended.
+  if (isKind(entry, JOB)) return changed(withValue(object, ['spec', 'ttlSecondsAfterFinished'], undefined));
+  if (!isWorkload(entry)) return changed(object);
+  const yieldsReplicas =
+    live && isAutoscaled(live) && overrideFor(installation.spec, entry.operator).replicas === undefined;
+  return changed(stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source));
+}
+
+export function bodyOf({ object, payload, entry }: Desired): JsonObject | Uint8Array {
+  const bytes = bytesOf(payload, entry);
+  // Indentation can make a CRD too large to send as YAML though it fits as JSON.
+  return object ?? (bytes.length < SENDABLE_LIMIT ? bytes : parseObject(payload, entry));
+}
+
+export function contentOf({ object, payload, entry }: Desired): KubeObject {
+  return object ?? parseObject(payload, entry);
+}

@@ -1,0 +1,183 @@
+import { isWatchedByName } from '../../core/install/permissions.ts';
+import { sha256 } from '../../core/hash.ts';
+import { at, canonicalJson, objectAt, objectsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import * as kinds from '../../core/kube/kinds.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { mapLimited } from '../../core/lists.ts';
+import { SECRET_HASHES } from '../../core/names.ts';
+import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import type { Client, Scope } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import { Mirror } from '../kube/informer.ts';
+import type { Observed } from '../model/snapshot.ts';
+import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
+
+/** Of other built-in kinds the metadata tells all that we need, and for CRDs it is a hundredth of the cost. */
+const READ_WHOLE = [
+  ...kinds.WORKLOADS,
+  ...kinds.WEBHOOK_CONFIGURATIONS,
+  kinds.API_SERVICE,
+  kinds.JOB,
+  kinds.SECRET,
+  kinds.POD,
+];
+
+export const isMetadataEnough = (kind: Kind): boolean => kinds.isBuiltIn(kind) && !isKind(kind, ...READ_WHOLE);
+
+function scopeOf({ apiVersion, kind, namespace, name }: ObjectRef): Scope {
+  const scope = { apiVersion, kind, namespace };
+  return {
+    ...scope,
+    name: isWatchedByName(scope) || isKind(scope, kinds.POD) ? name : undefined,
+    metadataOnly: isMetadataEnough(scope),
+  };
+}
+
+const keyOf = (scope: Scope): string =>
+  `${groupKindOf(scope)}/${scope.namespace ?? ''}/${scope.name ?? ''}?${scope.labelSelector ?? ''}`;
+
+/** No Secret value is kept, not even the copy that kubectl leaves in an annotation. */
+function slim(object: KubeObject): KubeObject {
+  const lean = withValue(
+    object,
+    ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'],
+    undefined,
+  );
+  if (!isKind(lean, kinds.SECRET)) return lean;
+  return { ...lean, data: undefined, [CONTENT_DIGEST]: sha256(canonicalJson(objectAt(lean, 'data') ?? {})) };
+}
+
+/** A namespace may hold thousands of Pods that are not ours. */
+function slimPod(pod: KubeObject): KubeObject {
+  const states = (list: string): JsonObject[] =>
+    objectsAt(pod, 'status', list).map((container) => ({ state: { waiting: at(container, 'state', 'waiting') } }));
+  const annotations = { [SECRET_HASHES]: annotationOf(pod, SECRET_HASHES) };
+  const status = {
+    phase: at(pod, 'status', 'phase'),
+    conditions: at(pod, 'status', 'conditions'),
+    initContainerStatuses: states('initContainerStatuses'),
+    containerStatuses: states('containerStatuses'),
+  };
+  return { ...kinds.POD, metadata: { ...pod.metadata, annotations, managedFields: undefined }, status };
+}
+
+/** `names` are the objects whose changes matter. Without it all do. */
+type Interest = { readonly scope: Scope; readonly names?: Set<string> };
+type Source = { readonly mirror: Mirror; readonly apiVersion: string; interest: Interest; failure?: string };
+
+export type Sight = Observed & { readonly select: (scope: Scope) => KubeObject[] | undefined };
+
+/** Keeps mirrors of what a plan needs to know. Given `onChange` it watches them, and otherwise it only lists them. */
+export class Observer {
+  readonly #client: Client;
+  readonly #onChange: (() => void) | undefined;
+  readonly #sources = new Map<string, Source>();
+
+  constructor(client: Client, onChange?: () => void) {
+    this.#client = client;
+    this.#onChange = onChange;
+  }
+
+  async observe(refs: readonly ObjectRef[], lists: readonly Scope[]): Promise<Sight> {
+    const { discovery } = this.#client;
+    const interests = new Map<string, Interest>();
+    for (const ref of refs) {
+      const scope = scopeOf(ref);
+      const key = keyOf(scope);
+      const interest = interests.get(key) ?? { scope, names: new Set() };
+      interest.names?.add(ref.name);
+      interests.set(key, interest);
+    }
+    for (const scope of lists) interests.set(keyOf(scope), { scope });
+    for (const [key, { mirror, apiVersion }] of this.#sources) {
+      const scope = interests.get(key)?.scope;
+      if (scope && discovery.find(scope)?.apiVersion === apiVersion) continue;
+      mirror.stop();
+      this.#sources.delete(key);
+    }
+    await mapLimited([...interests], 8, ([key, interest]) => this.#sync(key, interest));
+
+    const sourceOf = (scope: Scope): Source | undefined => this.#sources.get(keyOf(scope));
+    const readable = (scope: Scope): Mirror | undefined => {
+      const source = sourceOf(scope);
+      return source?.failure ? undefined : source?.mirror;
+    };
+    const get = (ref: ObjectRef): KubeObject | undefined => readable(scopeOf(ref))?.get(ref.name);
+    const unserved = await this.#unserved(refs.filter((ref) => isKind(ref, kinds.CRD) && get(ref)));
+    const failureOf = (scope: Scope): string | undefined => sourceOf(scope)?.failure;
+    return {
+      get,
+      select: (scope) => readable(scope)?.all(),
+      list: (kind, namespace) => readable({ ...kind, namespace })?.all() ?? [],
+      unreadable: (ref) =>
+        failureOf(scopeOf(ref)) ??
+        (kinds.isWorkload(ref) ? failureOf({ ...kinds.POD, namespace: ref.namespace }) : undefined) ??
+        (!discovery.find(ref) && discovery.isStale(ref) ? 'its API is unavailable' : undefined),
+      serves: (kind) => discovery.serves(kind),
+      unserved: (name) => unserved.get(name),
+    };
+  }
+
+  /** Takes the answer to one of our writes. */
+  note(object: KubeObject): void {
+    const scope = scopeOf(refOf(object));
+    const source = this.#sources.get(keyOf(scope)) ?? this.#sources.get(keyOf({ ...scope, name: undefined }));
+    source?.mirror.put(object);
+  }
+
+  /** Has whatever is not watched listed again. */
+  expire(): void {
+    for (const { mirror } of this.#sources.values()) mirror.expire();
+  }
+
+  stop(): void {
+    for (const { mirror } of this.#sources.values()) mirror.stop();
+    this.#sources.clear();
+  }
+
+  async #sync(key: string, interest: Interest): Promise<void> {
+    const apiVersion = this.#client.discovery.find(interest.scope)?.apiVersion;
+    if (apiVersion === undefined) return;
+    const source = this.#sources.get(key) ?? this.#open(apiVersion, interest);
+    this.#sources.set(key, source);
+    source.interest = interest;
+    try {
+      await source.mirror.sync();
+      source.failure = undefined;
+    } catch (error) {
+      // A custom kind may hang on a conversion webhook or an aggregated API that only this very pass can repair.
+      const isLocal = hasCode(error, 403, 404) || (!kinds.isBuiltIn(interest.scope) && hasCode(error, 429, 500, 503));
+      if (!isLocal) throw error;
+      source.failure = error.message;
+    }
+  }
+
+  #open(apiVersion: string, interest: Interest): Source {
+    const wake = this.#onChange;
+    const onChange = (name?: string): void => {
+      if (name === undefined || (source.interest.names?.has(name) ?? true)) wake?.();
+    };
+    const options = {
+      slim: isKind(interest.scope, kinds.POD) && !interest.names ? slimPod : slim,
+      onChange: wake && onChange,
+    };
+    const source = {
+      mirror: new Mirror(this.#client, { ...interest.scope, apiVersion }, options),
+      apiVersion,
+      interest,
+    };
+    return source;
+  }
+
+  /** Discovery lists a CRD once it is established. Only the few that it lacks are read whole. */
+  async #unserved(crds: readonly ObjectRef[]): Promise<Map<string, KubeObject | undefined>> {
+    const lacking = new Map(
+      crds.filter(({ name }) => !this.#client.discovery.servesCrd(name)).map((ref) => [ref.name, ref]),
+    );
+    const read = async (ref: ObjectRef): Promise<[string, KubeObject | undefined]> => [
+      ref.name,
+      await this.#client.get(ref),
+    ];
+    return new Map(await mapLimited([...lacking.values()], 2, read));
+  }
+}

@@ -1,0 +1,108 @@
+import { some } from '../../../core/lists.ts';
+import { UNMANAGED } from '../../../core/names.ts';
+import { describeRef } from '../../../core/kube/object.ts';
+import type { Payload } from '../../../core/payload/payload.ts';
+import { suggest } from '../../../core/problems.ts';
+import type { RolloutSpec } from '../../../core/generated/rollout.ts';
+import { DEADLINE_EXCEEDED } from '../../model/health.ts';
+import { isSelected, parseSelector } from '../../../core/kube/selectors.ts';
+import type { Situation } from '../../model/snapshot.ts';
+import { isExempt } from '../../compare/object.ts';
+import type { Rollout } from '../../model/installation.ts';
+import { hasFinishedWith, type Consumer } from './consumers.ts';
+import type { Hashes } from '../../compare/secret-hashes.ts';
+
+export type RolloutVerdict = {
+  readonly rollout: Rollout;
+  readonly state: 'queued' | 'running' | 'finished' | 'failed';
+  readonly reason: string;
+  readonly message: string;
+  /** Fixed when it starts. */
+  readonly hashes?: Hashes;
+};
+
+export function hasEnded({ status }: Rollout): boolean {
+  return (status.conditions ?? []).some((c) => ['Ready', 'Stalled'].includes(c.type) && c.status === 'True');
+}
+
+export function isInScope({ operators, limit }: RolloutSpec, { record, live }: Consumer): boolean {
+  const isAmong = operators === undefined || operators.includes(record.operator ?? '');
+  return isAmong && (limit === undefined || isSelected(live, parseSelector(limit) ?? []));
+}
+
+/** One Rollout runs at a time, in order of creation. */
+export function judgeRollouts(
+  { rollouts, installation }: Situation,
+  target: Payload,
+  consumers: readonly Consumer[],
+  current: Hashes,
+): RolloutVerdict[] {
+  const rank = (rollout: Rollout): string => `${rollout.status.secretHashes ? 0 : 1} ${rollout.order}`;
+  const open = rollouts.filter((rollout) => rollout.spec.installation === installation.name && !hasEnded(rollout));
+  return open
+    .toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))
+    .map((rollout, place): RolloutVerdict => {
+      const base = { rollout, hashes: rollout.status.secretHashes };
+      if (installation.spec.suspend) {
+        return { ...base, state: 'queued', reason: 'Suspended', message: 'The Installation is suspended' };
+      }
+      if (place > 0) return { ...base, state: 'queued', reason: 'Queued', message: 'Waiting for earlier Rollouts' };
+      const scope = consumers.filter((consumer) => isInScope(rollout.spec, consumer));
+      return {
+        ...base,
+        ...(base.hashes ? follow(base.hashes, scope, current) : start(rollout.spec, target, scope, current)),
+      };
+    });
+}
+
+type Standing = Omit<RolloutVerdict, 'rollout'>;
+
+const failed = (reason: string, message: string): Standing => ({ state: 'failed', reason, message });
+
+function start(
+  { operators, limit }: RolloutSpec,
+  target: Payload,
+  scope: readonly Consumer[],
+  current: Hashes,
+): Standing {
+  const known = target.index.operators.map((operator) => operator.name);
+  const unknown = operators?.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    return failed('UnknownOperator', `There is no operator "${unknown}". ${suggest(unknown, known)}`);
+  if (limit !== undefined && !parseSelector(limit)) {
+    return failed(
+      'InvalidSelector',
+      `spec.limit "${limit}" is not a label selector, such as "tier=edge,zone in (a,b)"`,
+    );
+  }
+  if (limit !== undefined && scope.length === 0) {
+    return failed('NoMatch', `spec.limit "${limit}" matches no workload${operators ? ` of ${some(operators)}` : ''}`);
+  }
+  const secrets = scope.flatMap((consumer) => consumer.secrets);
+  const missing = secrets.find((secret) => current[secret] === undefined);
+  if (missing !== undefined) return failed('SecretMissing', `Secret ${missing} does not exist or cannot be read`);
+  const hashes = Object.fromEntries(Object.entries(current).filter(([secret]) => secrets.includes(secret)));
+  return { state: 'running', reason: 'Progressing', message: 'Started', hashes };
+}
+
+/** A workload that got a still newer value in some other way is not taken back to the Rollout's. */
+export function isDoneWith(consumer: Consumer, hashes: Hashes, current: Hashes): boolean {
+  return consumer.secrets
+    .filter((secret) => secret in hashes)
+    .every((secret) => [hashes[secret], current[secret]].some((hash) => hasFinishedWith(consumer, secret, hash)));
+}
+
+function follow(hashes: Hashes, scope: readonly Consumer[], current: Hashes): Standing {
+  const lagging = scope.filter((consumer) => !isDoneWith(consumer, hashes, current));
+  for (const { secrets, stamp, rollout, live, record } of lagging) {
+    const isRestarted = secrets.every((secret) => [hashes[secret], current[secret]].includes(stamp[secret]));
+    if (!isRestarted && isExempt(live)) {
+      return failed('Exempt', `${describeRef(record)} is annotated ${UNMANAGED}, so it cannot be restarted`);
+    }
+    if (isRestarted && rollout.state === 'stalled') return failed(DEADLINE_EXCEEDED, rollout.message);
+  }
+  const waitingFor = some(lagging.map(({ record }) => describeRef(record)));
+  return lagging.length > 0
+    ? { state: 'running', reason: 'Progressing', message: `Waiting for ${waitingFor}` }
+    : { state: 'finished', reason: 'Complete', message: 'Every workload in scope runs with these Secrets' };
+}

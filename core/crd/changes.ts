@@ -1,0 +1,79 @@
+import { compareSchemas, type FieldHarm } from './changes-fields.ts';
+import { converts, versionsOf, type CrdVersion } from './schema.ts';
+import { stringAt } from '../json/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import type { SchemaChange, Severity } from '../generated/report.ts';
+
+export type { SchemaChange, Severity };
+
+/** Worst first: stored data is lost, resources or requests are refused, or they are treated differently. */
+export const SEVERITIES: readonly Severity[] = ['data-loss', 'breaking', 'behaviour'];
+
+export type SchemaBreak = {
+  /** Absent when the break concerns the whole CRD. */
+  readonly version?: string;
+  /** Such as `spec.ports[].name`. Empty when the break concerns a whole version or CRD. */
+  readonly path: string;
+  readonly change: SchemaChange;
+  readonly severity: Severity;
+  readonly reason: string;
+};
+
+/** What replacing one CRD with another does to its resources. Empty when none could be harmed or refused. */
+export function compareCrds(before: KubeObject, after: KubeObject): SchemaBreak[] {
+  const successors = new Map(versionsOf(after).map((version) => [version.name, version]));
+  const withinVersions = versionsOf(before)
+    .filter((version) => version.served || version.storage)
+    .flatMap((was) => compareVersions(was, successors.get(was.name)).map((harm) => ({ version: was.name, ...harm })));
+  const isNew = ({ version, path }: SchemaBreak): boolean =>
+    !withinVersions.some((other) => other.version === version && other.path === path && other.severity === 'data-loss');
+  return [...identityChanges(before, after), ...withinVersions, ...lostInStorage(before, after).filter(isNew)];
+}
+
+function identityChanges(before: KubeObject, after: KubeObject): SchemaBreak[] {
+  const changed = (change: SchemaChange, ...path: string[]): SchemaBreak[] => {
+    const [was, now] = [stringAt(before, 'spec', ...path), stringAt(after, 'spec', ...path)];
+    if (!was || !now || was === now) return [];
+    const reason = `The ${path.at(-1)} changes from ${was} to ${now}, which takes deleting the CRD and all its resources.`;
+    return [{ path: '', change, severity: 'data-loss', reason }];
+  };
+  return [...changed('scope-changed', 'scope'), ...changed('kind-changed', 'names', 'kind')];
+}
+
+function compareVersions(was: CrdVersion, now: CrdVersion | undefined): FieldHarm[] {
+  const whole = (change: SchemaChange, severity: Severity, reason: string): FieldHarm => ({
+    path: '',
+    change,
+    severity,
+    reason,
+  });
+  if (!now && was.storage) {
+    return [whole('version-removed', 'data-loss', 'The version is removed while resources are still stored in it.')];
+  }
+  if (!now || (was.served && !now.served)) {
+    return [whole('version-removed', 'breaking', 'The version is no longer served, so its clients fail.')];
+  }
+  const subresources = ['status', 'scale']
+    .filter((name) => was.subresources[name] && !now.subresources[name])
+    .map((name) =>
+      whole('subresource-removed', 'breaking', `The ${name} subresource is removed, so its clients fail.`),
+    );
+  return [...subresources, ...compareSchemas(was.schema, now.schema)];
+}
+
+/** Without a conversion webhook, a resource is only relabelled, and then pruned to the storage version's schema. */
+function lostInStorage(before: KubeObject, after: KubeObject): SchemaBreak[] {
+  const storage = versionsOf(after).find((version) => version.storage);
+  if (!storage || converts(after)) return [];
+  return versionsOf(before)
+    .filter((was) => was.name !== storage.name && (was.storage || (was.served && converts(before))))
+    .flatMap((was) =>
+      compareSchemas(was.schema, storage.schema)
+        .filter((harm) => harm.severity === 'data-loss')
+        .map((harm) => ({
+          ...harm,
+          version: was.name,
+          reason: `Resources are now stored as ${storage.name} with no conversion, and this field does not fit there.`,
+        })),
+    );
+}

@@ -1,0 +1,355 @@
+// Generated from schemas/config.schema.json by `make generated`.
+import type { JsonObject } from '../json/json.ts';
+
+/**
+ * bindata.yaml. Paths are relative to this file.
+ */
+export type Config = {
+  /**
+   * Ignored. For editors.
+   */
+  $schema?: string;
+  /**
+   * Names the payload and its Installation. Lower-case letters, digits and dashes.
+   */
+  name: string;
+  /**
+   * The version of the payload. Default: the first 12 characters of its digest.
+   */
+  version?: string;
+  /**
+   * The namespace of the controller, and of operators that set none. Default: <name>-system. Lower-case letters, digits and dashes.
+   */
+  namespace?: string;
+  controller?: ControllerConfig;
+  certificates?: CertificatesConfig;
+  /**
+   * The stages, in order. Default: infrastructure, services.
+   *
+   * @minItems 1
+   */
+  stages?: StageConfig[];
+  defaults?: OperatorSettings;
+  /**
+   * Resolve the image tags of all operators to digests. Default: false.
+   */
+  pinImages?: boolean;
+  /**
+   * How to reach a registry, by host.
+   */
+  registries?: {
+    [k: string]: RegistryConfig;
+  };
+  report?: ReportConfig;
+  /**
+   * The operators to collect.
+   *
+   * @minItems 1
+   */
+  operators: OperatorConfig[];
+}
+/**
+ * Set this to have install/ written.
+ */
+export type ControllerConfig = {
+  /**
+   * The image that holds the program and the payload. Without a tag it gets the version.
+   */
+  image: string;
+  /**
+   * Who writes the operators' RBAC: the controller (managed, the default) or whoever applies install/ (preinstalled).
+   */
+  rbac?: 'managed' | 'preinstalled';
+  /**
+   * Replicas of the controller, of which one leads. Default: 1.
+   */
+  replicas?: number;
+  /**
+   * Secrets for pulling the controller's image.
+   */
+  imagePullSecrets?: string[];
+}
+/**
+ * Serving certificates for webhooks, APIServices and metrics.
+ */
+export type CertificatesConfig = {
+  /**
+   * Who issues serving certificates. Default: cert-manager.
+   */
+  provider?: 'cert-manager' | 'openshift-service-ca';
+  /**
+   * An existing cert-manager issuer. Default: a self-signed Issuer in each namespace.
+   */
+  issuerRef?: {
+    /**
+     * The name of the issuer.
+     */
+    name: string;
+    /**
+     * Default: Issuer.
+     */
+    kind?: string;
+    /**
+     * Default: cert-manager.io.
+     */
+    group?: string;
+  };
+}
+export type StageConfig = {
+  /**
+   * Names the stage. Lower-case letters, digits and dashes.
+   */
+  name: string;
+  /**
+   * Installed before an infrastructure-only pause. These stages come first.
+   */
+  infrastructure?: boolean;
+}
+/**
+ * Settings for every operator that does not set its own.
+ */
+export type OperatorSettings = {
+  /**
+   * The stage that installs the operator. Default: the last one.
+   */
+  stage?: string;
+  /**
+   * How to read the source. Detected when absent.
+   */
+  format?: 'bundle' | 'kustomize' | 'helm' | 'manifests';
+  /**
+   * Where the operator runs. Default: the namespace that plain or kustomized manifests name, or else the payload's. Lower-case letters, digits and dashes.
+   */
+  namespace?: string;
+  /**
+   * The namespaces that a bundle watches. Default: all, or its own where the bundle supports only that.
+   *
+   * Items: A namespace. Lower-case letters, digits and dashes.
+   */
+  watchNamespaces?: string[];
+  /**
+   * False removes the operator's admission webhooks. Default: true.
+   */
+  webhooks?: boolean;
+  /**
+   * What to do with descriptions in CRD schemas: keep (default), drop, or a maximum length.
+   */
+  descriptions?: ('keep' | 'drop') | number;
+  /**
+   * Objects to leave out.
+   */
+  exclude?: Selector[];
+  /**
+   * Changes to the converted objects, in order.
+   */
+  patches?: Patch[];
+  /**
+   * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
+   */
+  resources?: string[];
+  /**
+   * Resolve image tags to digests. Default: the top-level pinImages.
+   */
+  pinImages?: boolean;
+  /**
+   * Give this operator the images of all others (true), or of the named ones, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
+   */
+  exportImages?: boolean | string[];
+}
+/**
+ * Matches the objects that have all the given values.
+ */
+export type Selector = {
+  /**
+   * The API group; empty for the core group.
+   */
+  group?: string;
+  /**
+   * The kind.
+   */
+  kind?: string;
+  /**
+   * The name; * matches any text.
+   */
+  name?: string;
+  /**
+   * The namespace.
+   */
+  namespace?: string;
+}
+/**
+ * A patch that matches nothing is an error.
+ */
+export type Patch = {
+  target: Selector;
+  /**
+   * A JSON patch (a list) or a merge patch (a mapping), inline or as YAML text.
+   */
+  patch: JsonObject[] | JsonObject | string;
+}
+export type RegistryConfig = {
+  /**
+   * Hosts, each with an optional path, to try first.
+   */
+  mirrors?: string[];
+  /**
+   * A PEM file with the CA to trust.
+   */
+  caFile?: string;
+  /**
+   * Use HTTP without TLS.
+   */
+  plainHttp?: boolean;
+}
+/**
+ * Settings of bindata report.
+ */
+export type ReportConfig = {
+  /**
+   * The CRD size at which each level starts.
+   */
+  sizes?: {
+    /**
+     * Default: 300Ki. Bytes, or a quantity such as 300Ki.
+     */
+    yellow?: number | string;
+    /**
+     * Default: 400Ki. Bytes, or a quantity such as 300Ki.
+     */
+    orange?: number | string;
+    /**
+     * Default: 750Ki. Bytes, or a quantity such as 300Ki.
+     */
+    red?: number | string;
+  };
+  /**
+   * The size level that fails the report. Default: red.
+   */
+  failAt?: 'yellow' | 'orange' | 'red' | 'never';
+  /**
+   * Accepted schema breaks.
+   */
+  allow?: string[];
+}
+export type OperatorConfig = {
+  /**
+   * Names the operator in files, status and overrides. Lower-case letters, digits and dashes.
+   */
+  name: string;
+  source: Source;
+  /**
+   * The stage that installs the operator. Default: the last one.
+   */
+  stage?: string;
+  /**
+   * How to read the source. Detected when absent.
+   */
+  format?: 'bundle' | 'kustomize' | 'helm' | 'manifests';
+  /**
+   * Where the operator runs. Default: the namespace that plain or kustomized manifests name, or else the payload's. Lower-case letters, digits and dashes.
+   */
+  namespace?: string;
+  /**
+   * The namespaces that a bundle watches. Default: all, or its own where the bundle supports only that.
+   *
+   * Items: A namespace. Lower-case letters, digits and dashes.
+   */
+  watchNamespaces?: string[];
+  /**
+   * False removes the operator's admission webhooks. Default: true.
+   */
+  webhooks?: boolean;
+  /**
+   * What to do with descriptions in CRD schemas: keep (default), drop, or a maximum length.
+   */
+  descriptions?: ('keep' | 'drop') | number;
+  /**
+   * Objects to leave out.
+   */
+  exclude?: Selector[];
+  /**
+   * Changes to the converted objects, in order.
+   */
+  patches?: Patch[];
+  /**
+   * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
+   */
+  resources?: string[];
+  /**
+   * Resolve image tags to digests. Default: the top-level pinImages.
+   */
+  pinImages?: boolean;
+  /**
+   * Give this operator the images of all others (true), or of the named ones, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
+   */
+  exportImages?: boolean | string[];
+}
+/**
+ * Where the manifests come from: one of path, image, git, url or chart.
+ */
+export type Source = {
+  /**
+   * A local file or folder; with git, image or the url of an archive, a path inside it.
+   */
+  path?: string;
+  /**
+   * An OLM bundle image, or an OCI artifact of manifests.
+   */
+  image?: string;
+  /**
+   * The URL of a git repository.
+   */
+  git?: string;
+  /**
+   * A branch or tag of the git repository. Default: its default branch.
+   */
+  ref?: string;
+  /**
+   * The commit to use, wherever ref points.
+   */
+  commit?: string;
+  /**
+   * The URL of a manifest, or of a tar archive of manifests.
+   */
+  url?: string;
+  /**
+   * The expected checksum of url.
+   */
+  sha256?: string;
+  /**
+   * A Helm chart: a folder, an oci:// reference, or a name in repository.
+   */
+  chart?: string;
+  /**
+   * The URL of a chart repository.
+   */
+  repository?: string;
+  /**
+   * The version of the chart, or a range. Default: the latest release.
+   */
+  version?: string;
+  /**
+   * Values for the chart.
+   */
+  values?: JsonObject;
+  /**
+   * Files of values for the chart.
+   */
+  valuesFiles?: string[];
+  /**
+   * The Kubernetes version that the chart is rendered for. Default: 1.34.0.
+   */
+  kubeVersion?: string;
+  /**
+   * APIs that the chart may take for granted, such as monitoring.coreos.com/v1.
+   */
+  apiVersions?: string[];
+  /**
+   * Take the image tag or git ref from this requirement in go.mod.
+   */
+  goModule?: string;
+  /**
+   * The go.mod file. Default: go.mod.
+   */
+  goMod?: string;
+}

@@ -1,0 +1,156 @@
+// Generated from schemas/index.schema.json by `make generated`.
+import type { JsonObject } from '../json/json.ts';
+
+/**
+ * When the object is written within its stage.
+ */
+export type Phase =
+  | 'namespaces'
+  | 'crds'
+  | 'accounts'
+  | 'roles'
+  | 'bindings'
+  | 'config'
+  | 'certificates'
+  | 'services'
+  | 'workloads'
+  | 'webhooks'
+  | 'resources';
+
+/**
+ * index.json: the contents of a payload, and the lock for its sources.
+ */
+export type PayloadIndex = {
+  /**
+   * The version of this format.
+   */
+  formatVersion: number;
+  /**
+   * The name of the Installation.
+   */
+  name: string;
+  /**
+   * The version of the payload.
+   */
+  version: string;
+  /**
+   * SHA-256 of the rest of the index.
+   */
+  digest: string;
+  /**
+   * Holds the controller, its Lease and its records.
+   */
+  namespace: string;
+  /**
+   * Present when the payload has install/.
+   */
+  controller?: {
+    /**
+     * As configured.
+     */
+    image: string;
+    rbac: 'managed' | 'preinstalled';
+  };
+  /**
+   * In order.
+   */
+  stages: Stage[];
+  operators: IndexedOperator[];
+  objects: IndexedObject[];
+  /**
+   * The other files that the generator wrote.
+   */
+  files: string[];
+}
+export type Stage = {
+  name: string;
+  infrastructure: boolean;
+}
+export type IndexedOperator = {
+  name: string;
+  stage: string;
+  namespace: string;
+  /**
+   * How the source was read.
+   */
+  format: string;
+  /**
+   * The version of the bundle or chart.
+   */
+  version?: string;
+  source: LockedSource;
+  /**
+   * Containers, init containers, RELATED_IMAGE_* values and related images.
+   */
+  images: string[];
+  /**
+   * The digest that pinImages found for each tag.
+   */
+  pinnedImages?: {
+    [k: string]: string;
+  };
+}
+/**
+ * The source and its pin.
+ */
+export type LockedSource = {
+  /**
+   * The source as configured, without credentials or chart values.
+   */
+  spec: JsonObject;
+  /**
+   * The tag, ref or chart version, where the config leaves it open.
+   */
+  resolved?: string;
+  /**
+   * The module and version that go.mod gave, after replace.
+   */
+  requirement?: string;
+  /**
+   * Of an image.
+   */
+  digest?: string;
+  /**
+   * Of a git source.
+   */
+  commit?: string;
+  /**
+   * Of a URL or chart archive.
+   */
+  sha256?: string;
+}
+export type IndexedObject = {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  /**
+   * Absent for an object of the payload as a whole.
+   */
+  operator?: string;
+  /**
+   * Other operators that ship the same object. The earliest stage owns it.
+   */
+  sharedWith?: string[];
+  phase: Phase;
+  /**
+   * Relative to the payload.
+   */
+  file: string;
+  /**
+   * SHA-256 of the file.
+   */
+  hash: string;
+  /**
+   * The kind that a CRD defines.
+   */
+  defines?: string;
+  /**
+   * The bytes of a CRD as minified JSON, with six for each <, > and &.
+   */
+  size?: number;
+  /**
+   * Applied with install/, and not by the controller.
+   */
+  preinstalled?: boolean;
+}

@@ -1,0 +1,201 @@
+// Generated from schemas/installation.schema.json by `make generated`.
+import type { JsonObject } from '../json/json.ts';
+
+/**
+ * One payload in one cluster: its settings and its state.
+ */
+export type InstallationBody = {
+  spec?: InstallationSpec;
+  status?: InstallationStatus;
+}
+export type InstallationSpec = {
+  /**
+   * Unset: follow the image's payload. Set: run that version, the image's or a stored one.
+   */
+  targetVersion?: string;
+  /**
+   * Set by install/. The Installation is not Ready until a controller with that payload runs.
+   */
+  payloadDigest?: string;
+  /**
+   * Write nothing but status.
+   */
+  suspend?: boolean;
+  /**
+   * Overrides, by operator name.
+   */
+  operators?: {
+    [k: string]: OperatorOverride;
+  };
+  /**
+   * Prefix rewrites for every image, RELATED_IMAGE_* values included. The longest match wins.
+   */
+  imageMirrors?: ImageMirror[];
+  /**
+   * Added to every Pod.
+   */
+  imagePullSecrets?: {
+    name: string;
+  }[];
+  /**
+   * Take over objects that OLM, Helm or kubectl installed. Without it they are reported, not touched.
+   */
+  adopt?: boolean;
+  /**
+   * Names of CRDs whose unsafe change may go ahead.
+   */
+  allowDataLoss?: string[];
+  /**
+   * Automatic (default): a changed Secret restarts its consumers. Manual: only a Rollout does.
+   */
+  secretRollout?: 'Automatic' | 'Manual';
+}
+export type OperatorOverride = {
+  /**
+   * False removes the operator. Its CRDs and custom resources stay.
+   */
+  enabled?: boolean;
+  /**
+   * Replicas of the operator's Deployments and StatefulSets.
+   */
+  replicas?: number;
+  /**
+   * The image of the operator's main container.
+   */
+  image?: string;
+  /**
+   * Merged into the requests and limits of the main container.
+   */
+  resources?: {
+    requests?: {
+      [k: string]: number | string;
+    };
+    limits?: {
+      [k: string]: number | string;
+    };
+  };
+  /**
+   * Merged by name into the environment of the main container.
+   */
+  env?: {
+    name: string;
+    value?: string;
+    valueFrom?: JsonObject;
+  }[];
+  /**
+   * Replaces the Pods' node selector.
+   */
+  nodeSelector?: {
+    [k: string]: string;
+  };
+  /**
+   * Replaces the Pods' tolerations.
+   */
+  tolerations?: {
+    key?: string;
+    operator?: string;
+    value?: string;
+    effect?: string;
+    tolerationSeconds?: number;
+  }[];
+}
+export type ImageMirror = {
+  /**
+   * A registry, or a prefix that ends at a path segment.
+   */
+  source: string;
+  /**
+   * Replaces the prefix.
+   */
+  mirror: string;
+}
+export type InstallationStatus = {
+  /**
+   * The generation that this status describes.
+   */
+  observedGeneration?: number;
+  /**
+   * Holds the Lease, the inventory and the stored revisions.
+   */
+  namespace?: string;
+  /**
+   * The version of the image's payload.
+   */
+  availableVersion?: string;
+  /**
+   * The last version whose every stage became ready.
+   */
+  deployedVersion?: string;
+  /**
+   * The version being run or moved to.
+   */
+  targetVersion?: string;
+  /**
+   * The values that spec.targetVersion can take.
+   */
+  knownVersions?: string[];
+  /**
+   * The digest of the payload that wrote this status.
+   */
+  payloadDigest?: string;
+  /**
+   * During an install or update, the last stage that has begun.
+   */
+  reachedStage?: string;
+  /**
+   * The stages of the target version, in order.
+   */
+  stages?: StageStatus[];
+  /**
+   * The rollout of each operator.
+   */
+  operators?: OperatorStatus[];
+  /**
+   * What does not stop the Installation but should be known: objects kept, exempted or not pruned, and unknown overrides.
+   */
+  notices?: Notice[];
+  /**
+   * By namespace/name, the keyed hash that all consumers of a Secret have finished rolling out with.
+   */
+  secretHashes?: {
+    [k: string]: string;
+  };
+  /**
+   * By namespace/name, the resourceVersion of each Secret that SecretsInSync was judged on.
+   */
+  secretVersions?: {
+    [k: string]: string;
+  };
+  /**
+   * Ready, Reconciling, Stalled, Paused, InfrastructureReady, Stage<Name>Ready and SecretsInSync.
+   */
+  conditions?: Condition[];
+}
+export type StageStatus = {
+  name: string;
+  infrastructure: boolean;
+  state: 'Ready' | 'Progressing' | 'Stalled' | 'Held' | 'Pending';
+  message: string;
+}
+export type OperatorStatus = {
+  name: string;
+  stage: string;
+  state: 'Complete' | 'Progressing' | 'ProgressDeadlineExceeded' | 'Failed' | 'Held' | 'Pending' | 'Disabled';
+  /**
+   * The payload version that its workloads were last written from.
+   */
+  version?: string;
+  message: string;
+}
+export type Notice = {
+  reason: string;
+  message: string;
+}
+export type Condition = {
+  type: string;
+  status: 'True' | 'False' | 'Unknown';
+  reason: string;
+  message: string;
+  observedGeneration?: number;
+  lastTransitionTime: string;
+}

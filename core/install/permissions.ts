@@ -1,0 +1,174 @@
+import { INSTALLATION_CRD } from './crds.ts';
+import { stringAt } from '../json/json.ts';
+import * as kinds from '../kube/kinds.ts';
+import type { Kind } from '../kube/kinds.ts';
+import { unique } from '../lists.ts';
+import { controllerName, inventoryName, retainedRoleName, revisionName } from '../names.ts';
+import { REVISION_PART_BYTES, REVISION_SLOTS } from '../names.ts';
+import { groupKindOf, groupOf, isKind, type ObjectRef } from '../kube/object.ts';
+import { memoized, objectOf } from '../payload/facts.ts';
+import type { Payload } from '../payload/payload.ts';
+import { isRetained } from '../kube/retention.ts';
+import type { Right } from '../kube/rbac.ts';
+import { trackedSecretsIn } from '../payload/secret-use.ts';
+import type { IndexedObject, PayloadIndex, Phase } from '../generated/index.ts';
+
+/** Gives the resource name of a kind. */
+export type Plurals = (kind: Kind) => string;
+
+type Subject = Kind & { readonly namespace?: string; readonly name?: string };
+
+const READ = ['get', 'list', 'watch'];
+const WRITE = ['create', 'patch'];
+
+/** What any operator may leave behind when it goes. */
+const COMMON_KINDS = [kinds.DEPLOYMENT, kinds.SERVICE, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP];
+const CERTIFICATE_KINDS = [kinds.CERTIFICATE, kinds.ISSUER];
+
+function may(verbs: readonly string[], subject: Subject, resource = kinds.conventionalResource(subject)): Right[] {
+  const { namespace, name } = subject;
+  return verbs.map((verb) => ({ verb, group: groupOf(subject), resource, namespace, name }));
+}
+
+/** Each of these is watched alone, so that the controller may read no other object of the kind. */
+export function isWatchedByName(kind: Kind): boolean {
+  return isKind(kind, kinds.SECRET) || !(kinds.isBuiltIn(kind) || isKind(kind, ...CERTIFICATE_KINDS));
+}
+
+export const pluralsIn = memoized(({ index }: Payload): Plurals => {
+  const defined = new Map<string, string>(
+    index.objects.flatMap(({ defines, name }) => {
+      const [plural = '', ...group] = name.split('.');
+      return defines === undefined ? [] : [[`${defines}.${group.join('.')}`, plural] as const];
+    }),
+  );
+  return (kind) => defined.get(groupKindOf(kind)) ?? kinds.conventionalResource(kind);
+});
+
+export function rightsToRead(ref: ObjectRef, plurals: Plurals): Right[] {
+  const everyOne = { ...ref, name: undefined };
+  return [
+    ...may(['get'], ref, plurals(ref)),
+    ...may(['list', 'watch'], isWatchedByName(ref) ? ref : everyOne, plurals(ref)),
+    // A Pod says why a rollout is stuck, and an endpoint that a webhook can be called.
+    ...(kinds.isWorkload(ref) ? [kinds.POD, kinds.ENDPOINT_SLICE] : []).flatMap((kind) =>
+      may(['list', 'watch'], { ...kind, namespace: ref.namespace }),
+    ),
+  ];
+}
+
+export function rightsToWrite(entry: IndexedObject, payload: Payload, plurals: Plurals): Right[] {
+  const own = may(isKind(entry, ...kinds.ROLES) ? [...WRITE, 'escalate'] : WRITE, entry, plurals(entry));
+  if (!isKind(entry, ...kinds.BINDINGS)) return own;
+  const [kind = '', name] = ['kind', 'name'].map((key) => stringAt(objectOf(entry, payload), 'roleRef', key));
+  return [...own, ...may(['bind'], { apiVersion: entry.apiVersion, kind, namespace: entry.namespace, name })];
+}
+
+export function rightsToRemove(object: ObjectRef & { readonly phase: Phase }, plurals: Plurals): Right[] {
+  return isRetained(object) ? [] : may(['delete'], object, plurals(object));
+}
+
+/** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
+function rightsToMigrate(crd: IndexedObject): Right[] {
+  const [resource = '', ...group] = crd.name.split('.');
+  return [
+    ...['list', 'patch'].map((verb) => ({ verb, group: group.join('.'), resource })),
+    ...may(['patch'], crd, 'customresourcedefinitions/status'),
+  ];
+}
+
+export function rightsOver(payload: Payload, plurals: Plurals = pluralsIn(payload)): Right[] {
+  const entries = payload.index.objects.filter((entry) => !entry.preinstalled);
+  return entries.flatMap((entry) => [
+    ...rightsToRead(entry, plurals),
+    ...rightsToWrite(entry, payload, plurals),
+    ...rightsToRemove(entry, plurals),
+    ...(isKind(entry, kinds.CRD) ? rightsToMigrate(entry) : []),
+  ]);
+}
+
+export function rightsToTrack(secrets: readonly ObjectRef[]): Right[] {
+  return secrets.flatMap((secret) => may(READ, secret));
+}
+
+/** A guarded Secret is found by its label, and RBAC cannot limit by label. */
+export function rightsToGuard(namespaces: readonly (string | undefined)[]): Right[] {
+  return unique(namespaces).flatMap((namespace) => may([...READ, 'patch'], { ...kinds.SECRET, namespace }));
+}
+
+export function rightsToRelease(secrets: readonly ObjectRef[]): Right[] {
+  return secrets.flatMap((secret) => may(['get', 'patch'], secret));
+}
+
+/** Rounded up to a power of two, so that the role seldom changes as the payload grows. */
+export function mostRevisionParts({ index, files }: Payload): number {
+  const bytes = index.objects.reduce((sum, { file }) => sum + (files.get(file)?.length ?? 0), 0);
+  return 2 ** Math.ceil(Math.log2(Math.max(1, bytes / REVISION_PART_BYTES)));
+}
+
+export function rightsToRecord({ name: installation, namespace }: PayloadIndex, parts: number): Right[] {
+  const revisions = Array.from({ length: REVISION_SLOTS * parts }, (_item, n) =>
+    revisionName(installation, Math.floor(n / parts), n % parts),
+  );
+  return [inventoryName(installation), ...revisions].flatMap((name) =>
+    may(['get', ...WRITE, 'delete'], { ...kinds.SECRET, namespace, name }),
+  );
+}
+
+function rightsToRun({ name, namespace }: PayloadIndex): Right[] {
+  return [
+    ...may(READ, { ...kinds.INSTALLATION, name }),
+    ...may(['patch'], { ...kinds.INSTALLATION, name }, 'installations/status'),
+    ...may(['get'], INSTALLATION_CRD),
+    ...may(['list', 'watch'], kinds.ROLLOUT),
+    ...may(['patch'], kinds.ROLLOUT, 'rollouts/status'),
+    ...may(['get', 'create', 'update'], { ...kinds.LEASE, namespace, name: controllerName(name) }),
+    ...may(['create'], kinds.EVENT),
+  ];
+}
+
+/** With these the controller keeps its rights over what earlier payloads installed, by name, until that is pruned. */
+function rightsToRetain({ name }: PayloadIndex): Right[] {
+  const verbs = ['get', ...WRITE, 'delete'];
+  return [
+    ...kinds.ROLES.flatMap((kind) => may([...verbs, 'escalate', 'bind'], { ...kind, name: retainedRoleName(name) })),
+    ...kinds.BINDINGS.flatMap((kind) => may(verbs, { ...kind, name: retainedRoleName(name) })),
+    ...may(['get'], { ...kinds.CLUSTER_ROLE, name: controllerName(name) }),
+  ];
+}
+
+/** A controller that may not write RBAC cannot know in advance the names that it will have to prune. */
+export function rightsToPruneUnnamed({ index }: Payload): Right[] {
+  const namespaces = unique([index.namespace, ...index.operators.map((operator) => operator.namespace)]);
+  const subjects = [
+    ...namespaces.flatMap((namespace) =>
+      [...COMMON_KINDS, ...CERTIFICATE_KINDS].map((kind) => ({ ...kind, namespace })),
+    ),
+    ...kinds.WEBHOOK_CONFIGURATIONS,
+    kinds.API_SERVICE,
+  ];
+  return subjects.flatMap((subject) => may([...READ, 'delete'], subject));
+}
+
+/** The namespaces that install/ creates, and so can put a Role in. */
+export function installedNamespaces({ index }: Payload): string[] {
+  const isDefined = (name: string): boolean =>
+    index.objects.some((entry) => isKind(entry, kinds.NAMESPACE) && entry.name === name);
+  const operators = index.controller?.rbac === 'preinstalled' ? index.operators : [];
+  return unique([index.namespace, ...operators.map((operator) => operator.namespace).filter(isDefined)]);
+}
+
+/** Everything that install/ grants the controller. */
+export const installedRights = memoized((payload: Payload): Right[] => {
+  const { index } = payload;
+  const [secrets, namespaces] = [trackedSecretsIn(payload), installedNamespaces(payload)];
+  const guarded = secrets.map((secret) => secret.namespace).filter((name) => namespaces.includes(name ?? ''));
+  return [
+    ...rightsToRun(index),
+    ...rightsToRecord(index, mostRevisionParts(payload)),
+    ...rightsOver(payload),
+    ...rightsToTrack(secrets),
+    ...rightsToGuard([index.namespace, ...guarded]),
+    ...(index.controller?.rbac === 'preinstalled' ? rightsToPruneUnnamed(payload) : rightsToRetain(index)),
+  ].map((right) => (namespaces.includes(right.namespace ?? '') ? right : { ...right, namespace: undefined }));
+});

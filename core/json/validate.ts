@@ -1,0 +1,80 @@
+import type { ErrorObject, SchemaObject, ValidateFunction } from 'ajv';
+import { at, isObject, objectAt, stringAt, type Json, type Path } from './json.ts';
+import { InputError, suggest, type Place, type Problem } from '../problems.ts';
+import { compileSchema } from './schema-compiler.ts';
+
+export type Origin = Place & { readonly lineOf?: (path: Path) => number };
+export type Validator<T> = (value: Json, origin: Origin) => T;
+
+/** The edge where outside data gets its type. Throws an InputError with every problem. Compiles on first use. */
+export function validator<T>(schema: SchemaObject): Validator<T> {
+  let validate: ValidateFunction<T> | undefined;
+  return (value, origin) => {
+    validate ??= compileSchema<T>(schema);
+    if (validate(value)) return value;
+    throw new InputError(withoutEchoes(validate.errors ?? []).map((error) => problemOf(error, origin)));
+  };
+}
+
+/** Each branch of an `anyOf` reports its own failure, and `if` repeats its `then`. One problem is enough. */
+function withoutEchoes(errors: readonly ErrorObject[]): ErrorObject[] {
+  const isBranch = (error: ErrorObject): boolean =>
+    errors.some((other) => other.keyword.endsWith('Of') && error.schemaPath.startsWith(`${other.schemaPath}/`));
+  return errors.filter((error) => error.keyword !== 'if' && !isBranch(error));
+}
+
+function problemOf(error: ErrorObject, { file, line, lineOf }: Origin): Problem {
+  const params = error.params as Record<string, Json>;
+  const unknownKey = params['additionalProperty'];
+  const path = error.instancePath.split('/').slice(1);
+  const subject =
+    path
+      .map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${key}`))
+      .join('')
+      .slice(1) || 'the top level';
+  const place = { file, line: lineOf?.(typeof unknownKey === 'string' ? [...path, unknownKey] : path) ?? line };
+  const schema = error.parentSchema as Json;
+
+  if (typeof unknownKey === 'string') {
+    const known = at(schema, 'properties');
+    const remedy = suggest(unknownKey, isObject(known) ? Object.keys(known) : []);
+    return { ...place, message: `unknown key "${unknownKey}" in ${subject}`, remedy };
+  }
+  const missing = params['missingProperty'];
+  if (typeof missing === 'string') {
+    return {
+      ...place,
+      message: `${subject} lacks "${missing}"`,
+      remedy: hint(at(schema, 'properties', missing), 'Add it.'),
+    };
+  }
+  const choices = params['allowedValues'];
+  const given = typeof error.data === 'object' ? '' : String(error.data as string);
+  if (Array.isArray(choices)) {
+    return { ...place, message: `${subject} cannot be "${given}"`, remedy: suggest(given, choices.map(String)) };
+  }
+  const needsQuotes = params['type'] === 'string' && given !== '';
+  if (needsQuotes) return { ...place, message: `${subject} must be text`, remedy: 'Put the value in quotes.' };
+  const { fault, fix } = explain(error, schema);
+  return { ...place, message: `${subject} ${fault}`, remedy: hint(schema, fix) };
+}
+
+/** In the words of YAML, where Ajv has those of JSON Schema. */
+function explain(
+  { keyword, data, message = 'is not valid' }: ErrorObject,
+  schema: Json,
+): { fault: string; fix: string } {
+  const fix = 'Correct the value.';
+  if (data === null) return { fault: 'has no value', fix: 'Give it one, or remove the key.' };
+  if (keyword.endsWith('Of')) return { fault: 'is not valid', fix };
+  const type = keyword === 'type' ? at(schema, 'type') : undefined;
+  if (type === 'array') return { fault: 'must be a list', fix: 'Start each item with "- ", or put the items in [ ].' };
+  if (type !== 'object') return { fault: message, fix };
+  const key = stringAt(schema, 'required', 0) ?? Object.keys(objectAt(schema, 'properties') ?? {})[0] ?? 'key';
+  return { fault: 'must be a mapping', fix: `Write it as {${key}: …}.` };
+}
+
+function hint(schema: Json | undefined, fallback: string): string {
+  const description = at(schema, 'description');
+  return typeof description === 'string' ? `${fallback} ${description}` : fallback;
+}

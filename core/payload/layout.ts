@@ -1,0 +1,47 @@
+import { CERTIFICATE, DEPLOYMENT, ISSUER, isWorkload } from '../kube/kinds.ts';
+import { groupBy } from '../lists.ts';
+import { identityOf, isKind } from '../kube/object.ts';
+import { memoized, objectOf } from './facts.ts';
+import type { Payload } from './payload.ts';
+import { PHASES } from './phases.ts';
+import { mainContainerName } from '../kube/pods.ts';
+import type { IndexedObject } from '../generated/index.ts';
+
+/** Where each object of a payload stands. */
+export type Layout = {
+  /** In the order of phases. */
+  readonly entries: readonly IndexedObject[];
+  readonly byIdentity: ReadonlyMap<string, IndexedObject>;
+  readonly stageOf: (entry: IndexedObject) => string;
+  /** For each operator, the workload that runs the operator itself. */
+  readonly mainWorkloads: ReadonlySet<IndexedObject>;
+};
+
+export const identityIn = memoized((entry: IndexedObject): string => identityOf(entry));
+
+export const layoutOf = memoized((payload: Payload): Layout => {
+  const { objects, operators, stages } = payload.index;
+  const stageByOperator = new Map(operators.map(({ name, stage }) => [name, stage]));
+  const ownStage = (entry: IndexedObject): string | undefined => stageByOperator.get(entry.operator ?? '');
+
+  // An Issuer that operators share waits for its first Certificate, since an earlier stage may bring cert-manager.
+  const firstUse = (issuer: IndexedObject): string | undefined => {
+    const users = objects.filter((entry) => isKind(entry, CERTIFICATE) && entry.namespace === issuer.namespace);
+    return stages.find(({ name }) => users.some((user) => ownStage(user) === name))?.name;
+  };
+  const mainOf = (workloads: IndexedObject[]): IndexedObject | IndexedObject[] =>
+    workloads.find((entry) => workloads.length > 1 && mainContainerName(objectOf(entry, payload)) === 'manager') ??
+    workloads.find((entry) => entry.name === entry.operator) ??
+    workloads.find((entry) => isKind(entry, DEPLOYMENT)) ??
+    workloads.slice(0, 1);
+
+  return {
+    entries: objects.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)),
+    byIdentity: new Map(objects.map((entry) => [identityIn(entry), entry])),
+    stageOf: (entry) =>
+      ownStage(entry) ?? (isKind(entry, ISSUER) ? firstUse(entry) : undefined) ?? stages[0]?.name ?? '',
+    mainWorkloads: new Set(
+      [...groupBy(objects.filter(isWorkload), (entry) => entry.operator).values()].flatMap(mainOf),
+    ),
+  };
+});

@@ -1,0 +1,108 @@
+import { sha256 } from '../../core/hash.ts';
+import { compareText, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { BINDINGS, ROLES } from '../../core/kube/kinds.ts';
+import { identityOf, isKind, refOf } from '../../core/kube/object.ts';
+import { INDEX_FILE, PAYLOAD_FORMAT, sealIndex } from '../../core/payload/payload.ts';
+import { PHASES } from '../../core/payload/phases.ts';
+import type { Problem } from '../../core/problems.ts';
+import type { IndexedObject, IndexedOperator, PayloadIndex } from '../../core/generated/index.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
+import type { LoadedConfig } from '../../config/config.ts';
+import { distinct, refuse } from '../../core/every.ts';
+import { INSTALL_FILES, installFiles } from './install/install.ts';
+import { withOwnEndpoints } from './endpoints.ts';
+import { imagesIn } from './images.ts';
+import { KUSTOMIZATION_FILE, kustomizationOf } from './kustomization.ts';
+import { fileNamer } from './layout.ts';
+import { marked, waveOf } from '../transform/marks.ts';
+import { membersOf, type Member, type Part } from './members.ts';
+import { phaseFinder } from './phases.ts';
+import { review } from './review.ts';
+
+export type Assembly = {
+  readonly index: PayloadIndex;
+  /** Every file of the payload by its path, the index among them. */
+  readonly files: ReadonlyMap<string, Uint8Array>;
+  readonly warnings: readonly Problem[];
+};
+
+type Filed = { readonly entry: IndexedObject; readonly text: string };
+
+/** Joins the operators into one payload, in memory. */
+export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly {
+  const { name, version, controller } = loaded.config;
+  const members = withOwnEndpoints(membersOf(parts, loaded));
+  const { errors, warnings } = review(members, parts);
+  refuse(distinct(errors));
+
+  const filed = fileAll(members, parts, loaded);
+  const index = sealIndex({
+    formatVersion: PAYLOAD_FORMAT,
+    name,
+    version,
+    namespace: loaded.namespace,
+    controller: controller && { image: controller.image, rbac: controller.rbac ?? 'managed' },
+    stages: [...loaded.stages],
+    operators: parts.map(indexedOperator),
+    objects: filed.map(({ entry }) => entry),
+    files: [KUSTOMIZATION_FILE, ...(controller ? INSTALL_FILES : [])],
+  });
+  const files = new Map(filed.map(({ entry, text }) => [entry.file, Buffer.from(text)]));
+  files.set(INDEX_FILE, Buffer.from(`${stringifyJson(index, 2)}\n`));
+  const install = controller ? installFiles({ index, files }, controller) : [];
+  for (const [file, text] of install) files.set(file, Buffer.from(text));
+  files.set(KUSTOMIZATION_FILE, Buffer.from(kustomizationOf(index)));
+  return { index, files, warnings: distinct(warnings) };
+}
+
+/** In the order of an install, so that `kubectl apply -k` needs no order of its own. */
+function fileAll(members: readonly Member[], parts: readonly Part[], { config, stages }: LoadedConfig): Filed[] {
+  const partsByName = new Map(parts.map((part) => [part.settings.name, part]));
+  const phaseOf = phaseFinder(members);
+  const fileOf = fileNamer();
+  return members
+    .map((member) => {
+      const part = partsByName.get(member.operator ?? '');
+      const phase = phaseOf(member);
+      const wave = waveOf(
+        phase,
+        stages.findIndex(({ name }) => name === part?.settings.stage),
+      );
+      return { member, part, phase, wave, identity: identityOf(refOf(member.object)) };
+    })
+    .toSorted(
+      (a, b) =>
+        a.wave - b.wave || PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || compareText(a.identity, b.identity),
+    )
+    .map(({ member, part, phase, wave }) => {
+      const { object, operator, sharedWith, crd } = member;
+      const preinstalled = config.controller?.rbac === 'preinstalled' && isKind(object, ...ROLES, ...BINDINGS);
+      // In install/, a later wave would wait for the Installation, which waits for these roles.
+      const text = crd?.text ?? stringifyYaml(marked(object, config.name, preinstalled ? undefined : wave));
+      const entry: IndexedObject = {
+        ...refOf(object),
+        operator,
+        sharedWith,
+        phase,
+        file: fileOf(member, part?.namespace, preinstalled),
+        hash: crd?.hash ?? sha256(text),
+        ...(crd && { defines: stringAt(object, 'spec', 'names', 'kind'), size: crd.size }),
+        ...(preinstalled && { preinstalled }),
+      };
+      return { entry, text };
+    });
+}
+
+function indexedOperator(part: Part): IndexedOperator {
+  const { settings, namespace, format, version, source, pinnedImages } = part;
+  return {
+    name: settings.name,
+    stage: settings.stage,
+    namespace,
+    format,
+    version,
+    source,
+    images: imagesIn(part),
+    pinnedImages,
+  };
+}

@@ -1,0 +1,75 @@
+import { NEVER_PRUNE, ownCrds } from '../../../core/install/crds.ts';
+import { installedNamespaces, installedRights } from '../../../core/install/permissions.ts';
+import { gatePolicy } from '../../../core/install/gate-policy.ts';
+import { objectAt, withValue } from '../../../core/json/json.ts';
+import { INSTALLATION, NAMESPACE, SERVICE_ACCOUNT } from '../../../core/kube/kinds.ts';
+import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
+import { isKind, type KubeObject, type Metadata } from '../../../core/kube/object.ts';
+import { objectOf } from '../../../core/payload/facts.ts';
+import type { Payload } from '../../../core/payload/payload.ts';
+import { rolesFor } from '../../../core/kube/rbac.ts';
+import type { ControllerConfig } from '../../../core/generated/config.ts';
+import { stringifyYaml } from '../../../core/yaml/writer.ts';
+import { controllerDeployment } from './deployment.ts';
+import { prunePolicy } from './prune-policy.ts';
+
+type Manifests = (payload: Payload, controller: ControllerConfig) => KubeObject[];
+
+const FOLDER = 'install/';
+
+function metadataOf({ index }: Payload, name = controllerName(index.name)): Metadata {
+  return { name, labels: { [INSTALLATION_LABEL]: index.name } };
+}
+
+const namespaces: Manifests = (payload) =>
+  installedNamespaces(payload).map((name) => {
+    const entry = payload.index.objects.find((object) => isKind(object, NAMESPACE) && object.name === name);
+    const namespace = entry ? objectOf(entry, payload) : { ...NAMESPACE, metadata: metadataOf(payload, name) };
+    const annotations = { ...objectAt(namespace, 'metadata', 'annotations'), ...NEVER_PRUNE };
+    return withValue(namespace, ['metadata', 'annotations'], annotations);
+  });
+
+const permissions: Manifests = (payload) => {
+  const account = { name: controllerName(payload.index.name), namespace: payload.index.namespace };
+  return [
+    { ...SERVICE_ACCOUNT, metadata: { ...metadataOf(payload), ...account } },
+    ...rolesFor(installedRights(payload), metadataOf(payload), account),
+  ];
+};
+
+const policies: Manifests = ({ index }, { rbac }) => [
+  ...gatePolicy(index),
+  ...(rbac === 'preinstalled' ? prunePolicy(index) : []),
+];
+
+const installation: Manifests = (payload) => {
+  const annotations = { 'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true' };
+  const metadata = { ...metadataOf(payload, payload.index.name), annotations };
+  return [{ ...INSTALLATION, metadata, spec: { payloadDigest: payload.index.digest } }];
+};
+
+const MANIFESTS: Readonly<Record<string, Manifests>> = {
+  'crds.yaml': ownCrds,
+  'namespaces.yaml': namespaces,
+  'permissions.yaml': permissions,
+  'policies.yaml': policies,
+  'controller.yaml': ({ index }, controller) => [controllerDeployment(index, controller)],
+  'installation.yaml': installation,
+};
+
+/** The paths that `installFiles` writes. The index lists them before it is sealed. */
+export const INSTALL_FILES: readonly string[] = ['kustomization.yaml', ...Object.keys(MANIFESTS)].map(
+  (file) => FOLDER + file,
+);
+
+/** The text of install/ by path in the payload, apart from preinstalled RBAC, which the index already holds. */
+export function installFiles(payload: Payload, controller: ControllerConfig): Map<string, string> {
+  const preinstalled = payload.index.objects.filter((entry) => entry.preinstalled);
+  const resources = [...Object.keys(MANIFESTS), ...preinstalled.map(({ file }) => file.slice(FOLDER.length))];
+  const kustomization = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources };
+  const documents = (manifests: Manifests): string => manifests(payload, controller).map(stringifyYaml).join('---\n');
+  return new Map([
+    [`${FOLDER}kustomization.yaml`, stringifyYaml(kustomization)],
+    ...Object.entries(MANIFESTS).map(([file, manifests]) => [FOLDER + file, documents(manifests)] as const),
+  ]);
+}

@@ -1,0 +1,27 @@
+import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING } from '../../../core/kube/kinds.ts';
+import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
+import type { KubeObject } from '../../../core/kube/object.ts';
+import type { PayloadIndex } from '../../../core/generated/index.ts';
+
+/** Narrows the right to delete, which RBAC cannot limit by label, to the Installation's own objects. */
+export function prunePolicy({ name: installation, namespace }: PayloadIndex): KubeObject[] {
+  const account = controllerName(installation);
+  const metadata = { name: `${account}-prune`, labels: { [INSTALLATION_LABEL]: installation } };
+  const isController = `request.userInfo.username == 'system:serviceaccount:${namespace}:${account}'`;
+  const spec = {
+    matchConstraints: {
+      resourceRules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['DELETE'], resources: ['*'] }],
+    },
+    matchConditions: [{ name: 'controller', expression: isController }],
+    validations: [
+      {
+        expression: `oldObject.metadata.?labels[?'${INSTALLATION_LABEL}'].orValue('') == '${installation}'`,
+        message: `the controller may delete only objects labelled ${INSTALLATION_LABEL}=${installation}`,
+      },
+    ],
+  };
+  return [
+    { ...ADMISSION_POLICY, metadata, spec },
+    { ...ADMISSION_POLICY_BINDING, metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
+  ];
+}

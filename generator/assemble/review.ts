@@ -1,0 +1,143 @@
+import { objectAt, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { API_SERVICE, CERTIFICATE, CRD, isBuiltIn, SERVICE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
+import { groupBy, some, unique } from '../../core/lists.ts';
+import { groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
+import type { Problem } from '../../core/problems.ts';
+import { describeObject, ofKind } from '../model/manifest.ts';
+import { callsOf, clientsOf } from '../transform/calls.ts';
+import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR } from '../transform/mounts.ts';
+import { definedKind } from '../transform/scope.ts';
+import { unmetDependencies } from './dependencies.ts';
+import type { Member, Part } from './members.ts';
+
+/** A look at the payload as a whole, for what no single operator can know. */
+type Review = (members: readonly Member[], parts: readonly Part[]) => Problem[];
+
+const secretKey = ({ object }: Member, name = secretMadeBy(object) ?? ''): string =>
+  qualifiedName({ namespace: object.metadata.namespace, name });
+const secretMakers = (members: readonly Member[]): Member[] => members.filter(({ object }) => secretMadeBy(object));
+
+const contestedSecrets: Review = (members) =>
+  [...groupBy(secretMakers(members), (member) => secretKey(member))].flatMap(([secret, [first, ...others]]) => {
+    const rival = others.find(({ operator }) => operator !== first?.operator);
+    if (!first || !rival) return [];
+    const makers = [first, rival].map(({ object, operator }) => `${describeObject(object)} of ${operator}`);
+    const message = `the Secret ${secret} would be written for both ${makers.join(' and ')}`;
+    return [{ ...rival.origin, message, remedy: 'Give one operator its own "namespace", or exclude one of the two.' }];
+  });
+
+/** An entry under `defaults` has to match in one operator only. */
+function unmatched(setting: 'exclude' | 'patches', parts: readonly Part[]): Problem[] {
+  return parts.flatMap((part) => {
+    const peers = part.inherits(setting) ? parts.filter((other) => other.inherits(setting)) : [part];
+    const selectors =
+      setting === 'exclude' ? part.settings.exclude : part.settings.patches?.map(({ target }) => target);
+    return (selectors ?? []).flatMap((selector, index) => {
+      if (peers.some(({ matched }) => matched[setting].includes(index))) return [];
+      const objects = peers.flatMap(({ manifests }) => manifests.map(({ object }) => object));
+      const names = objects.filter(({ kind }) => kind === selector.kind).map(({ metadata }) => metadata.name);
+      const choices =
+        names.length > 0
+          ? `Names of that kind: ${some(unique(names), 8)}`
+          : `Kinds: ${some(unique(objects.map(({ kind }) => kind)).toSorted(), 20)}`;
+      const message = `${setting === 'exclude' ? 'the exclusion' : 'the patch for'} ${stringifyJson(selector)} matches no object`;
+      return [{ ...part.placeOf(setting, index), message, remedy: `Correct or remove it. ${choices}.` }];
+    });
+  });
+}
+
+const missingSecrets: Review = (members) => {
+  const made = new Set(secretMakers(members).map((member) => secretKey(member)));
+  return members.flatMap((member) =>
+    secretsUsedBy(podSpecOf(member.object))
+      .filter(({ name, optional }) => !optional && !made.has(secretKey(member, name)))
+      .map(({ name }) => ({
+        ...member.origin,
+        message: `${describeObject(member.object)} needs the Secret ${name}, which nothing in the payload makes`,
+        remedy: 'Its Pods start only once the Secret exists. Create it in the cluster, unless an operator does.',
+      })),
+  );
+};
+
+const missingServices: Review = (members) => {
+  const present = new Set(ofKind(members, SERVICE).map(({ object }) => qualifiedName(object.metadata)));
+  const dangling = members.flatMap((member) =>
+    unique(callsOf(member.object).map(qualifiedName)).flatMap((service) =>
+      present.has(service) ? [] : [{ member, service }],
+    ),
+  );
+  return [...groupBy(dangling, ({ service }) => service)].map(([service, callers]) => ({
+    ...callers[0]?.member.origin,
+    message: `the payload lacks the Service ${service}, which the API server calls for ${some(
+      callers.map(({ member }) => describeObject(member.object)),
+      2,
+    )}`,
+    remedy: 'Those calls fail until it exists. Nothing is needed if the operator creates it.',
+  }));
+};
+
+/** An operator that mounts or ships any Secret may well be its own CA, as many are. */
+const untrustedWebhooks: Review = (_members, parts) =>
+  parts.flatMap(({ manifests, settings }) => {
+    const hasSecrets = manifests.some(({ object }) => secretMadeBy(object) ?? secretMounts(object).length > 0);
+    const hasCa = (caller: KubeObject): boolean =>
+      clientsOf(caller).some((client) => client['caBundle'] ?? client['insecureSkipTLSVerify']) ||
+      Object.keys(objectAt(caller, 'metadata', 'annotations') ?? {}).some((key) => key.includes('/inject-'));
+    return (hasSecrets ? [] : ofKind(manifests, ...WEBHOOK_CONFIGURATIONS))
+      .filter(({ object }) => callsOf(object).length > 0 && !hasCa(object))
+      .map(({ object, origin }) => ({
+        ...origin,
+        message: `${describeObject(object)} has no CA, and ${settings.name} mounts no certificate`,
+        remedy: `Unless it makes its own, mount a Secret at ${WEBHOOK_CERT_DIR} in the source, and bindata will have it issued.`,
+      }));
+  });
+
+/** `apply` has its own check for cert-manager, which nearly every payload with a webhook leaves to the cluster. */
+const foreignKinds: Review = (members) => {
+  const defined = new Set(ofKind(members, CRD).map(({ object }) => definedKind(object)));
+  const groups = [
+    groupOf(CERTIFICATE),
+    ...ofKind(members, API_SERVICE).map(({ object }) => stringAt(object, 'spec', 'group')),
+  ];
+  const foreign = members.filter(
+    ({ object }) => !isBuiltIn(object) && !defined.has(groupKindOf(object)) && !groups.includes(groupOf(object)),
+  );
+  return [...groupBy(foreign, ({ object }) => groupKindOf(object))].map(([kind, users]) => ({
+    ...users[0]?.origin,
+    message: `the payload has no CRD for ${kind}, used by ${some(unique(users.map(({ operator }) => operator ?? '')))}`,
+    remedy: `The cluster must have it. Otherwise set "exclude: [{kind: ${users[0]?.object.kind}}]".`,
+  }));
+};
+
+const idleWatchNamespaces: Review = (_members, parts) =>
+  parts
+    .filter(
+      ({ format, settings, inherits }) =>
+        format !== 'bundle' && settings.watchNamespaces && !inherits('watchNamespaces'),
+    )
+    .map(({ settings, placeOf }) => ({
+      ...placeOf('watchNamespaces'),
+      message: `watchNamespaces has no effect on ${settings.name}, which is not an OLM bundle`,
+      remedy: "Remove it, and set the operator's own option with a patch or chart values.",
+    }));
+
+const ERRORS: readonly Review[] = [
+  (_members, parts) => unmatched('patches', parts),
+  contestedSecrets,
+  idleWatchNamespaces,
+];
+const WARNINGS: readonly Review[] = [
+  (_members, parts) => parts.flatMap(({ warnings }) => warnings),
+  (_members, parts) => unmatched('exclude', parts),
+  missingSecrets,
+  missingServices,
+  untrustedWebhooks,
+  foreignKinds,
+  unmetDependencies,
+];
+
+export function review(members: readonly Member[], parts: readonly Part[]): { errors: Problem[]; warnings: Problem[] } {
+  const run = (reviews: readonly Review[]): Problem[] => reviews.flatMap((look) => look(members, parts));
+  return { errors: run(ERRORS), warnings: run(WARNINGS) };
+}

@@ -1,0 +1,58 @@
+import { compareText } from '../../core/json/json.ts';
+import { mapLimited, unique } from '../../core/lists.ts';
+import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
+import { isDigest } from '../../io/digest.ts';
+import { FetchFailure, unreachable } from '../../io/failure.ts';
+import { parseReference, referenceOf } from '../../oci/reference.ts';
+import type { FetchContext } from './source.ts';
+
+const PARALLEL_LOOKUPS = 4;
+
+/** The digest of each image that has only a tag: an operator's `pinnedImages` in the index. */
+export type ImagePins = Record<string, string>;
+
+/** Asks the registries for the digest of every image that has none and is not in `locked`. */
+export async function pinImages(
+  images: readonly string[],
+  locked: ImagePins | undefined,
+  context: FetchContext,
+  operator: string,
+): Promise<ImagePins> {
+  const tagged = unique(images.filter((image) => !image.includes('@'))).toSorted(compareText);
+  const malformed = tagged.filter((image) => !parseReference(image));
+  if (malformed.length > 0) {
+    const remedy = 'Correct it with a patch, or set pinImages: false for this operator.';
+    const problemOf = (image: string): Problem => ({
+      message: `${operator}: cannot pin "${image}": it is not an image reference`,
+      remedy,
+    });
+    throw new InputError(malformed.map(problemOf));
+  }
+
+  const problems: Problem[] = [];
+  const pins = await mapLimited(tagged, PARALLEL_LOOKUPS, async (image): Promise<[string, string][]> => {
+    const held = locked && Object.hasOwn(locked, image) ? locked[image] : undefined;
+    if (held !== undefined && isDigest(held)) return [[image, held]];
+    try {
+      context.onProgress(`Pinning ${image}`);
+      return [[image, await lookUp(image, context)]];
+    } catch (error) {
+      if (!(error instanceof FetchFailure)) throw error;
+      problems.push(...unreachable(`${operator}: cannot pin ${image}`, error).problems);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new UnreachableError(problems.toSorted((a, b) => compareText(a.message, b.message)));
+  return Object.fromEntries(pins.flat());
+}
+
+async function lookUp(image: string, context: FetchContext): Promise<string> {
+  const { RegistryClient } = await import('../../oci/client.ts');
+  const reference = referenceOf(image);
+  return new RegistryClient(reference, context).digestOf(reference.tag ?? 'latest');
+}
+
+/** The tag stays, for the people who read the payload. */
+export function pinnedImage(image: string, pins: ImagePins): string {
+  return Object.hasOwn(pins, image) ? `${image}@${pins[image]}` : image;
+}

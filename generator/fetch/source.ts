@@ -1,0 +1,42 @@
+import type { JsonObject } from '../../core/json/json.ts';
+import type { Origin } from '../../core/json/validate.ts';
+import type { Config, Source } from '../../core/generated/config.ts';
+import type { IndexedOperator, LockedSource } from '../../core/generated/index.ts';
+
+/** What every fetch in one run shares. */
+export type FetchContext = {
+  /** The folder of bindata.yaml. */
+  readonly root: string;
+  readonly registries: Config['registries'];
+  readonly cacheDir: string;
+  readonly offline: boolean;
+  readonly onProgress: (message: string) => void;
+};
+
+export type SourceRequest = {
+  readonly operator: string;
+  readonly source: Source;
+  /** Where the source stands in bindata.yaml. */
+  readonly origin: Origin;
+  /** The operator in the existing index. Absent on the first run and with --update, so that pins resolve afresh. */
+  readonly locked?: IndexedOperator;
+};
+
+export type FetchedSource = {
+  /** A file or folder on this machine. */
+  readonly path: string;
+  /** Stands for `path` in messages. */
+  readonly label: string;
+  readonly lock: LockedSource;
+};
+
+export type ChartRequest = {
+  readonly operator: string;
+  readonly namespace: string;
+  readonly chart: FetchedSource;
+  readonly values?: JsonObject;
+  /** Absolute paths. */
+  readonly valuesFiles: readonly string[];
+  readonly kubeVersion?: string;
+  readonly apiVersions?: readonly string[];
+};

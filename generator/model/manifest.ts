@@ -1,0 +1,49 @@
+import { withValue, type Json, type Path } from '../../core/json/json.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { describeRef, isKind, refOf, type KubeObject } from '../../core/kube/object.ts';
+import type { Place, Problem } from '../../core/problems.ts';
+import type { CertificatesConfig, OperatorConfig } from '../../core/generated/config.ts';
+
+export type Format = NonNullable<OperatorConfig['format']>;
+
+/** An object on its way into the payload. */
+export type Manifest = {
+  readonly object: KubeObject;
+  /** Where it was read, or what it was made from. */
+  readonly origin: Place;
+  /** It comes from the operator's `resources`. */
+  readonly isResource?: boolean;
+};
+
+/** What a step knows about the operator that it works on. */
+export type StepContext = {
+  readonly payload: string;
+  readonly settings: OperatorConfig;
+  readonly format: Format;
+  readonly namespace: string;
+  readonly certificates: CertificatesConfig;
+  /** The place of a setting in the config. For errors only: warnings are cached, and lines move. */
+  readonly placeOf: (...path: Path) => Place;
+  readonly warn: (problem: Problem) => void;
+  /** Notes that an entry of `exclude` or `patches` matched an object. */
+  readonly matched: (setting: 'exclude' | 'patches', index: number) => void;
+};
+
+export type Step = (manifests: readonly Manifest[], context: StepContext) => readonly Manifest[];
+
+export function mapObjects(manifests: readonly Manifest[], change: (object: KubeObject) => KubeObject): Manifest[] {
+  return manifests.map((manifest) => ({ ...manifest, object: change(manifest.object) }));
+}
+
+export function ofKind<T extends Manifest>(manifests: readonly T[], ...kinds: readonly Kind[]): T[] {
+  return manifests.filter(({ object }) => isKind(object, ...kinds));
+}
+
+export function describeObject(object: KubeObject): string {
+  return describeRef(refOf(object));
+}
+
+/** `undefined` removes the annotation. */
+export function withAnnotation(object: KubeObject, key: string, value: Json | undefined): KubeObject {
+  return withValue(object, ['metadata', 'annotations', key], value);
+}

@@ -1,0 +1,57 @@
+import { at, entriesOf, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { API_SERVICE, CRD, SERVICE, WEBHOOK_CONFIGURATIONS, WORKLOADS } from '../../core/kube/kinds.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { ofKind, type Manifest } from '../model/manifest.ts';
+
+const CONVERSION_CLIENT = ['spec', 'conversion', 'webhook', 'clientConfig'];
+
+export type ServiceName = { readonly name: string; readonly namespace?: string };
+
+/** Rewrites each part of an object that tells the API server whom to call: a `service` beside its `caBundle`. */
+export function mapClients(object: KubeObject, change: (client: JsonObject) => JsonObject): KubeObject {
+  const changeAt = <T extends JsonObject>(holder: T, path: readonly string[]): T => {
+    const client = objectAt(holder, ...path);
+    return client ? withValue(holder, path, change(client)) : holder;
+  };
+  if (isKind(object, CRD)) return changeAt(object, CONVERSION_CLIENT);
+  if (isKind(object, API_SERVICE)) return changeAt(object, ['spec']);
+  if (!isKind(object, ...WEBHOOK_CONFIGURATIONS) || !Array.isArray(object['webhooks'])) return object;
+  return { ...object, webhooks: objectsAt(object, 'webhooks').map((webhook) => changeAt(webhook, ['clientConfig'])) };
+}
+
+export function clientsOf(object: KubeObject): JsonObject[] {
+  const clients: JsonObject[] = [];
+  mapClients(object, (client) => {
+    clients.push(client);
+    return client;
+  });
+  return clients;
+}
+
+/** The Services that the API server calls on behalf of a webhook configuration, CRD or APIService. */
+export function callsOf(object: KubeObject): ServiceName[] {
+  return clientsOf(object).flatMap((client) => {
+    const name = stringAt(client, 'service', 'name');
+    return name ? [{ name, namespace: stringAt(client, 'service', 'namespace') }] : [];
+  });
+}
+
+export function calls(caller: KubeObject, { metadata }: KubeObject): boolean {
+  return callsOf(caller).some(({ name, namespace }) => name === metadata.name && namespace === metadata.namespace);
+}
+
+/** The Services among `manifests` that any of `callers` calls. */
+export function calledServices<T extends Manifest>(
+  manifests: readonly T[],
+  callers: readonly Manifest[] = manifests,
+): T[] {
+  const calling = callers.filter(({ object }) => callsOf(object).length > 0);
+  return ofKind(manifests, SERVICE).filter((service) => calling.some(({ object }) => calls(object, service.object)));
+}
+
+export function selects(service: KubeObject, workload: KubeObject): boolean {
+  if (!isKind(workload, ...WORKLOADS) || service.metadata.namespace !== workload.metadata.namespace) return false;
+  const selector = entriesOf(objectAt(service, 'spec', 'selector'));
+  const labels = objectAt(workload, 'spec', 'template', 'metadata', 'labels');
+  return selector.length > 0 && selector.every(([key, value]) => at(labels, key) === value);
+}

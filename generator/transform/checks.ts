@@ -1,0 +1,214 @@
+import { escapedSize, SENDABLE_LIMIT, STORABLE_LIMIT, storedSize } from '../../core/crd/size.ts';
+import { at, entriesOf, isObject, listAt, objectsAt, stringAt, stringifyJson } from '../../core/json/json.ts';
+import * as kinds from '../../core/kube/kinds.ts';
+import { CRD, isBuiltIn, isWorkload } from '../../core/kube/kinds.ts';
+import { grouped } from '../../core/lists.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { containersOf, podSpecOf, podSpecPath } from '../../core/kube/pods.ts';
+import type { Problem } from '../../core/problems.ts';
+import { refuse } from '../../core/every.ts';
+import { describeObject, type Step } from '../model/manifest.ts';
+import { resourceEntries } from './leftovers.ts';
+
+/** Each message goes on from the name of the object. */
+type Check = (object: KubeObject) => Problem[];
+
+const REMOVED_APIS =
+  /^(extensions\/v1beta1|apps\/v1beta[12]|autoscaling\/v2beta[12]|(batch|policy|(apiextensions|apiregistration|rbac\.authorization|scheduling|discovery|node)\.k8s\.io)\/v1(alpha|beta)1)$/;
+const REMOVED_BETA_KINDS = /^((Mutating|Validating)WebhookConfiguration|Ingress|IngressClass|CSIDriver|StorageClass)$/;
+const COMMON_KINDS = Object.values(kinds)
+  .filter((value) => 'kind' in value)
+  .filter(isBuiltIn);
+const MAX_NAME = 253;
+const MAX_LABEL = 63;
+const DNS_NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
+/** A custom resource needs a DNS name, but the kinds of aggregated APIs often allow a little more. */
+const EXTENSION_NAME = /^\w[\w.:@-]*$/;
+const PATH_SEGMENT = /^(?!\.\.?$)[^/%\p{Cc}]+$/u;
+const FREELY_NAMED =
+  /Role(Binding)?$|^(APIService|CSIDriver|CertificateSigningRequest|ClusterTrustBundle|Event|IPAddress|PodDisruptionBudget)$/;
+
+const removedApi: Check = ({ apiVersion, kind }) => {
+  const isRemoved =
+    REMOVED_APIS.test(apiVersion) || (REMOVED_BETA_KINDS.test(kind) && /^\w+\.k8s\.io\/v1beta1$/.test(apiVersion));
+  const remedy = 'Use a newer release of the operator, convert the object to the current API, or exclude it.';
+  return isRemoved ? [{ message: `uses ${apiVersion}, which Kubernetes no longer serves`, remedy }] : [];
+};
+
+const invalidName: Check = (object) => {
+  const { name, namespace } = object.metadata;
+  const pattern = isBuiltIn(object) ? (FREELY_NAMED.test(object.kind) ? PATH_SEGMENT : DNS_NAME) : EXTENSION_NAME;
+  const longest = isKind(object, kinds.SERVICE, kinds.NAMESPACE) ? MAX_LABEL : MAX_NAME;
+  if (!pattern.test(name) || name.length > longest) {
+    return [
+      {
+        message: 'has a name that Kubernetes refuses',
+        remedy: `Use up to ${longest} lower-case letters, digits, dashes and dots.`,
+      },
+    ];
+  }
+  if (
+    namespace === undefined ||
+    (typeof namespace === 'string' && /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace))
+  )
+    return [];
+  return [
+    {
+      message: 'has a namespace that Kubernetes refuses',
+      remedy: 'Use up to 63 lower-case letters, digits and dashes, as text.',
+    },
+  ];
+};
+
+const invalidType: Check = ({ apiVersion, kind }) =>
+  /^([a-z0-9.-]+\/)?[a-z0-9-]+$/.test(apiVersion) && /^[A-Za-z][A-Za-z0-9-]*$/.test(kind)
+    ? []
+    : [
+        {
+          message: `has a malformed apiVersion or kind (${apiVersion})`,
+          remedy: 'Write them as "apps/v1" and "Deployment".',
+        },
+      ];
+
+const mistypedKind: Check = (object) => {
+  if (!isBuiltIn(object) || isKind(object, ...COMMON_KINDS)) return [];
+  const meant = COMMON_KINDS.find(({ kind }) => kind.toLowerCase() === object.kind.toLowerCase());
+  return meant
+    ? [{ message: `is not a kind of ${object.apiVersion}`, remedy: `Write "${meant.apiVersion}" and "${meant.kind}".` }]
+    : [];
+};
+
+const quotedNumbers: Check = (object) => {
+  const ports = [
+    ...containersOf(podSpecOf(object)).flatMap((container) =>
+      objectsAt(container, 'ports').map((port) => port['containerPort']),
+    ),
+    ...(isKind(object, kinds.SERVICE) ? objectsAt(object, 'spec', 'ports').map(({ port }) => port) : []),
+  ];
+  return [...ports, isWorkload(object) ? at(object, 'spec', 'replicas') : undefined]
+    .filter((value) => typeof value === 'string')
+    .map((text) => ({
+      message: `has the text "${text}" for a port or replica count`,
+      remedy: 'Write a number, without quotes.',
+    }));
+};
+
+/** The mappings whose values have to be text. */
+function textMapsOf(object: KubeObject): string[][] {
+  const pod = podSpecPath(object);
+  const holders = [['metadata'], ...(pod && pod.length > 1 ? [[...pod.slice(0, -1), 'metadata']] : [])];
+  return [
+    ...holders.flatMap((holder) => ['labels', 'annotations'].map((field) => [...holder, field])),
+    ...(pod ? [[...pod, 'nodeSelector']] : []),
+    ...(isKind(object, kinds.CONFIG_MAP, kinds.SECRET) ? [['data'], ['stringData']] : []),
+  ];
+}
+
+const untypedValues: Check = (object) =>
+  textMapsOf(object).flatMap((path) => {
+    const values = at(object, ...path) ?? {};
+    if (!isObject(values))
+      return [{ message: `has ${path.join('.')} that are not a mapping`, remedy: 'Write them as "key: value".' }];
+    return entriesOf(values)
+      .filter(([, value]) => typeof value !== 'string' && value !== null)
+      .map(([key]) => ({
+        message: `has a value that is not text at ${path.join('.')}.${key}`,
+        remedy: 'Put the value in quotes.',
+      }));
+  });
+
+const untypedArguments: Check = (object) =>
+  containersOf(podSpecOf(object)).flatMap((container) =>
+    ['command', 'args']
+      .flatMap((list) => listAt(container, list))
+      .filter((word) => typeof word !== 'string' && word !== null)
+      .map((word) => ({
+        message: `passes ${stringifyJson(word)}, which is not text, to the container ${stringAt(container, 'name')}`,
+        remedy: 'Put the value in quotes.',
+      })),
+  );
+
+/** Server-side apply answers these with a 500 that never passes. */
+const faultyEnv: Check = (object) =>
+  containersOf(podSpecOf(object)).flatMap((container) =>
+    objectsAt(container, 'env').flatMap((variable, index, all) => {
+      if (!stringAt(variable, 'name'))
+        return [{ message: 'has an env entry without a name', remedy: 'Name it, as text.' }];
+      const subject = `sets ${stringAt(variable, 'name')} in the container ${stringAt(container, 'name')}`;
+      if (all.findIndex(({ name }) => name === variable['name']) < index) {
+        return [{ message: `${subject} twice`, remedy: 'Remove the first one, in the source or with a patch.' }];
+      }
+      const isText = typeof (variable['value'] ?? '') === 'string';
+      return isText ? [] : [{ message: `${subject} to a value that is not text`, remedy: 'Put the value in quotes.' }];
+    }),
+  );
+
+const faultyResources: Check = (object) =>
+  containersOf(podSpecOf(object))
+    .flatMap(resourceEntries)
+    .filter(({ isKnown, isQuantity }) => !isKnown || !isQuantity)
+    .map(({ path, isKnown }) => ({
+      message: `has ${isKnown ? 'no quantity' : 'an unknown resource'} at ${path.join('.')}`,
+      remedy: 'Write it as "cpu: 100m" or "memory: 64Mi".',
+    }));
+
+const malformedCrd: Check = (object) => {
+  if (!isKind(object, CRD) || object.apiVersion !== CRD.apiVersion) return [];
+  const [plural, group, kind] = [['names', 'plural'], ['group'], ['names', 'kind']].map((path) =>
+    stringAt(object, 'spec', ...path),
+  );
+  if (!plural || !group || !kind || objectsAt(object, 'spec', 'versions').length === 0) {
+    return [
+      {
+        message: 'lacks spec.group, spec.names or spec.versions',
+        remedy: 'If it is a kustomize patch, name the kustomize tree as the source.',
+      },
+    ];
+  }
+  const name = `${plural}.${group}`;
+  return name === object.metadata.name
+    ? []
+    : [{ message: 'is not named after its plural and group', remedy: `Name it ${name}.` }];
+};
+
+const tooLarge: Check = (object) => {
+  const sent = escapedSize(object);
+  const stored = storedSize(object, sent);
+  if (stored < STORABLE_LIMIT && sent < SENDABLE_LIMIT) return [];
+  const message =
+    stored >= STORABLE_LIMIT
+      ? `takes ${grouped(stored)} bytes, and the API server cannot store ${grouped(STORABLE_LIMIT)} or more`
+      : `takes ${grouped(sent)} bytes to send, and the API server cannot take ${grouped(SENDABLE_LIMIT)} or more`;
+  const remedy = isKind(object, CRD)
+    ? 'Set "descriptions: drop" for the operator, or remove an old version with a patch.'
+    : 'Split the object.';
+  return [{ message, remedy }];
+};
+
+const CHECKS = [
+  removedApi,
+  invalidName,
+  invalidType,
+  mistypedKind,
+  quotedNumbers,
+  untypedValues,
+  untypedArguments,
+  faultyEnv,
+  faultyResources,
+  malformedCrd,
+  tooLarge,
+];
+
+/** Refuses now what the API server would refuse halfway through an install. */
+export const check: Step = (manifests) => {
+  refuse(
+    manifests.flatMap(({ object, origin }) =>
+      CHECKS.flatMap((test) => test(object)).map(({ message, remedy }) => ({
+        ...origin,
+        message: `${describeObject(object)} ${message}`,
+        remedy,
+      })),
+    ),
+  );
+  return manifests;
+};

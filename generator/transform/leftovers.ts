@@ -1,0 +1,66 @@
+import {
+  entriesOf,
+  objectAt,
+  objectsAt,
+  stringAt,
+  stringifyJson,
+  withValue,
+  type Json,
+  type JsonObject,
+} from '../../core/json/json.ts';
+import { mapContainers, mapPodSpec } from '../../core/kube/pods.ts';
+import { describeObject, type Step } from '../model/manifest.ts';
+
+const RESOURCE_NAME = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
+const QUANTITY = /^[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
+
+type Tidy = (container: JsonObject, note: (leftover: string) => void) => JsonObject;
+export type ResourceEntry = { readonly path: string[]; readonly isKnown: boolean; readonly isQuantity: boolean };
+
+export function resourceEntries(container: JsonObject): ResourceEntry[] {
+  const isQuantity = (value: Json): boolean => typeof value !== 'string' || QUANTITY.test(value.trim());
+  return ['limits', 'requests'].flatMap((list) =>
+    entriesOf(objectAt(container, 'resources', list)).map(([name, value]) => ({
+      path: ['resources', list, name],
+      isKnown: RESOURCE_NAME.test(name),
+      isQuantity: isQuantity(value),
+    })),
+  );
+}
+
+/** Server-side apply keys `env` by name, so each entry needs one of its own. Of two, the kubelet takes the last. */
+const withoutIdleEnv: Tidy = (container, note) => {
+  const env = objectsAt(container, 'env');
+  const kept = env.filter((variable, index) => {
+    const name = stringAt(variable, 'name');
+    const isPlaceholder = ['name', 'value', 'valueFrom'].every((key) => !(key in variable));
+    const isOverridden = name !== undefined && env.findLastIndex((other) => other['name'] === name) > index;
+    const isRepeat = isOverridden && !env.some((other) => stringAt(other, 'value')?.includes(`$(${name})`));
+    if (isPlaceholder || isRepeat)
+      note(isRepeat ? `the earlier env entry for ${name}` : `the env entry ${stringifyJson(variable)}`);
+    return !isPlaceholder && !isRepeat;
+  });
+  return kept.length === env.length ? container : withValue(container, ['env'], kept.length > 0 ? kept : undefined);
+};
+
+/** With only its name or only its value wrong, an entry is a mistake to report, and not a placeholder. */
+const withoutPlaceholderResources: Tidy = (container, note) => {
+  const placeholders = resourceEntries(container).filter(({ isKnown, isQuantity }) => !isKnown && !isQuantity);
+  for (const { path } of placeholders) note(path.join('.'));
+  return placeholders.reduce((rest, { path }) => withValue(rest, path, undefined), container);
+};
+
+/** Real operators ship container settings that mean nothing, and that server-side apply refuses for good. */
+export const dropLeftovers: Step = (manifests, { warn }) =>
+  manifests.map((manifest) => {
+    const leftovers: string[] = [];
+    const note = (leftover: string): void => void leftovers.push(leftover);
+    const object = mapPodSpec(manifest.object, (pod) =>
+      mapContainers(pod, (container) => withoutPlaceholderResources(withoutIdleEnv(container, note), note)),
+    );
+    if (leftovers.length === 0) return manifest;
+    const message = `left out of ${describeObject(object)}: ${leftovers.join(', ')}`;
+    const remedy = 'The API server would refuse that, and it has no effect. Remove it with a patch to silence this.';
+    warn({ ...manifest.origin, message, remedy });
+    return { ...manifest, object };
+  });

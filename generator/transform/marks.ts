@@ -1,0 +1,48 @@
+import { withValue } from '../../core/json/json.ts';
+import { CRD, isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { INSTALLATION_LABEL } from '../../core/names.ts';
+import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
+import type { Phase } from '../../core/generated/index.ts';
+import { withAnnotation } from '../model/manifest.ts';
+
+const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+const FLUX_SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
+
+/** Namespaces and CRDs, ahead of every stage, because operators watch each other's kinds. */
+export const FIRST_WAVE = -1;
+
+/** Argo CD orders the kinds within a wave itself, and waits for health between waves, as the engine does here. */
+export function waveOf(phase: Phase, stageIndex: number): number {
+  if (phase === 'namespaces' || phase === 'crds') return FIRST_WAVE;
+  return 10 * (stageIndex + 1) + ['webhooks', 'resources'].indexOf(phase) + 1;
+}
+
+/** Adds the payload's label, and the annotations that make it safe for Argo CD or Flux to apply the object directly. */
+export function marked(object: KubeObject, payload: string, wave: number | undefined): KubeObject {
+  const holdsData = isKind(object, CRD, NAMESPACE);
+  const ours = [
+    'ServerSideApply=true',
+    ...(holdsData ? ['Prune=false', 'Delete=false'] : []),
+    ...(isBuiltIn(object) ? [] : ['SkipDryRunOnMissingResource=true']),
+  ];
+  const nameOf = (option: string): string => option.replace(/=.*/, '');
+  const theirs = (annotationOf(object, SYNC_OPTIONS) ?? '')
+    .split(',')
+    .map((option) => option.trim())
+    // Replace outranks server-side apply, and with Force it deletes the object first.
+    .filter(
+      (option) => option && ![...ours.map(nameOf), ...(holdsData ? ['Replace', 'Force'] : [])].includes(nameOf(option)),
+    );
+  const annotations = {
+    [SYNC_OPTIONS]: [...ours, ...theirs].join(','),
+    [SYNC_WAVE]: wave?.toString(),
+    ...(holdsData && { [FLUX_PRUNE]: 'disabled' }),
+    ...(isKind(object, CRD) && { [FLUX_SUBSTITUTE]: 'disabled' }),
+  };
+  return Object.entries(annotations).reduce(
+    (rest, [key, value]) => withAnnotation(rest, key, value),
+    withValue(object, ['metadata', 'labels', INSTALLATION_LABEL], payload),
+  );
+}

@@ -1,0 +1,53 @@
+import { isObject, stringifyJson, type Json } from '../../core/json/json.ts';
+import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
+import { containersOf, podSpecOf } from '../../core/kube/pods.ts';
+import { InputError, type Place } from '../../core/problems.ts';
+import type { Patch } from '../../core/generated/config.ts';
+import { parseYaml } from '../../core/yaml/yaml.ts';
+import { mapEvery } from '../../core/every.ts';
+import { describeObject, mapObjects, type Step } from '../model/manifest.ts';
+import { matches } from './exclude.ts';
+import { jsonPatch, mergePatch, PatchError } from '../../core/json/patch.ts';
+
+const USE_JSON_PATCH = 'A merge patch replaces a list as a whole. To change one item, use a JSON patch.';
+
+export const patches: Step = (manifests, { settings, placeOf, matched }) => {
+  let current = manifests;
+  mapEvery(settings.patches ?? [], ({ target, patch }, index) => {
+    const place = (): Place => placeOf('patches', index);
+    const body = bodyOf(patch, place);
+    current = mapObjects(current, (object) => {
+      if (!matches(target, object)) return object;
+      matched('patches', index);
+      try {
+        return patched(object, body);
+      } catch (error) {
+        if (!(error instanceof PatchError)) throw error;
+        const message = `the patch does not fit ${describeObject(object)}: ${error.message}`;
+        throw new InputError({ ...place(), message, remedy: error.remedy });
+      }
+    });
+  });
+  return current;
+};
+
+function bodyOf(patch: Patch['patch'], place: () => Place): Json {
+  if (typeof patch !== 'string') return patch;
+  const [document, extra] = parseYaml(patch, `${place().file}:${place().line}, in the text of the patch`);
+  if (document && !extra && typeof document.value === 'object') return document.value;
+  const remedy = 'Write one list (a JSON patch) or one mapping (a merge patch) in place.';
+  throw new InputError({ ...place(), message: 'the text of the patch is not a patch', remedy });
+}
+
+function patched(object: KubeObject, body: Json): KubeObject {
+  if (isObject(body) && /"\$(patch|retainKeys|setElementOrder\/\w+)":/.test(stringifyJson(body))) {
+    throw new PatchError('it has a directive of strategic merge patch', USE_JSON_PATCH);
+  }
+  const result = Array.isArray(body) ? jsonPatch(object, body) : mergePatch(object, body);
+  if (!isKubeObject(result))
+    throw new PatchError('it leaves no apiVersion, kind or name', 'Use "exclude" to drop an object.');
+  const hasImages = (candidate: KubeObject): boolean => containersOf(podSpecOf(candidate)).every(({ image }) => image);
+  if (hasImages(object) && !hasImages(result))
+    throw new PatchError('it leaves a container with no image', USE_JSON_PATCH);
+  return result;
+}

@@ -1,0 +1,103 @@
+import { stringsAt } from '../core/json/json.ts';
+import { InputError } from '../core/problems.ts';
+import { SourceCache } from '../io/cache.ts';
+import { digestOf, isDigest, verified } from '../io/digest.ts';
+import { FetchFailure, NotFound } from '../io/failure.ts';
+import { MIB } from '../io/limits.ts';
+import { settingsFor } from '../io/proxy.ts';
+import { withoutCredentials } from '../io/redact.ts';
+import type { FetchContext } from '../generator/fetch/source.ts';
+import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor } from './manifest.ts';
+import { canonicalHost, isHost, isRepositoryPath, type Repository } from './reference.ts';
+import { Session } from './session.ts';
+
+const MANIFEST = { accept: MANIFEST_TYPES.join(', '), maxBytes: 4 * MIB };
+const MAX_INDEX_DEPTH = 4;
+const MAX_TAG_PAGES = 1000;
+const CORRUPT = 'The registry, or something on the way, serves damaged content. Try again, or push the image again.';
+
+/** Pulls from one repository, through its mirrors and the cache. Everything that it returns is verified. */
+export class RegistryClient {
+  readonly name: string;
+  readonly #cache: SourceCache;
+  readonly #sessions: readonly Session[];
+
+  constructor(target: Repository, context: FetchContext) {
+    const mirrors = (settingsFor(target.registry, context).mirrors ?? []).map((mirror) => inMirror(mirror, target));
+    this.name = `${target.registry}/${target.repository}`;
+    this.#cache = new SourceCache(context);
+    this.#sessions = [...mirrors, target].map((place) => new Session(place, context));
+  }
+
+  digestOf(tag: string): Promise<string> {
+    return this.#cache.resolve(`image ${this.name}:${tag}`, () =>
+      this.#fromAny(async (session) => {
+        const { body, headers } = await session.get(`manifests/${tag}`, MANIFEST);
+        parseManifest(body);
+        const claimed = String(headers['docker-content-digest']);
+        const digest = isDigest(claimed) ? claimed : digestOf(body);
+        return this.#cache.store(verified(body, digest, CORRUPT), digest);
+      }),
+    );
+  }
+
+  /** Follows indexes down to one image. */
+  async layersOf(digest: string, depth = 0): Promise<readonly Descriptor[]> {
+    const manifest = parseManifest(await this.#content('manifests', digest, MANIFEST));
+    if ('layers' in manifest) return manifest.layers;
+    if (depth < MAX_INDEX_DEPTH) return this.layersOf(manifest.next.digest, depth + 1);
+    throw new FetchFailure(`its indexes nest more than ${MAX_INDEX_DEPTH} deep`, 'Name the image by its own digest.');
+  }
+
+  blob({ digest, size }: Descriptor): Promise<Buffer> {
+    return this.#content('blobs', digest, { maxBytes: size + MIB });
+  }
+
+  /** A mirror often holds only some tags, so the next host is asked whenever `choose` throws. */
+  chooseTag(choose: (tags: readonly string[]) => string): Promise<string> {
+    return this.#fromAny(async (session) => choose(await tagsOf(session)));
+  }
+
+  #content(kind: string, digest: string, options: { accept?: string; maxBytes: number }): Promise<Buffer> {
+    const from = async (session: Session): Promise<Buffer> =>
+      verified((await session.get(`${kind}/${digest}`, options)).body, digest, CORRUPT);
+    return this.#cache.blob(digest, { what: digest, load: () => this.#fromAny(from), ifChanged: CORRUPT });
+  }
+
+  async #fromAny<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
+    const failures: FetchFailure[] = [];
+    for (const session of this.#sessions) {
+      try {
+        return await attempt(session);
+      } catch (error) {
+        if (!(error instanceof FetchFailure)) throw error;
+        failures.push(error);
+      }
+    }
+    const Failure = failures.some((failure) => failure instanceof NotFound) ? NotFound : FetchFailure;
+    throw new Failure(failures.map(({ message }) => message).join('; then '), failures.at(-1)?.remedy ?? '');
+  }
+}
+
+function inMirror(mirror: string, { registry, repository }: Repository): Repository {
+  const [host = '', ...prefix] = mirror.replace(/\/+$/, '').split('/');
+  const path = [...prefix, repository].join('/');
+  if (isHost(host) && isRepositoryPath(path)) return { registry: canonicalHost(host), repository: path };
+  const shown = withoutCredentials(mirror).replace(/^.*@/, '');
+  throw new InputError({
+    message: `"${shown}" is not a valid mirror for ${registry}`,
+    remedy: 'Write a host and an optional path, such as mirror.example.com/upstream, without a scheme or credentials.',
+  });
+}
+
+async function tagsOf(session: Session): Promise<string[]> {
+  const pages: string[][] = [];
+  let next: string | undefined = 'tags/list?n=1000';
+  while (next !== undefined) {
+    if (pages.length === MAX_TAG_PAGES) throw new FetchFailure('its list of tags does not end', 'Name the tag.');
+    const { body, headers } = await session.get(next, { maxBytes: 32 * MIB });
+    pages.push(stringsAt(jsonIn(body), 'tags'));
+    next = /<([^<>]+)>\s*;\s*rel="?next\b/.exec(String(headers['link']))?.[1];
+  }
+  return pages.flat();
+}

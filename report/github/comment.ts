@@ -1,0 +1,48 @@
+import { numberAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { InputError, type Problem } from '../../core/problems.ts';
+import { describeAnswer, type Answer, type GitHubApi } from './api.ts';
+
+export type Comment = {
+  /** As in `owner/name`. */
+  readonly repository: string;
+  readonly pullRequest: number;
+  readonly marker: string;
+  readonly body: string;
+};
+
+/** Edits our comment that starts with the marker, or adds it. Returns a warning if the token may not. */
+export async function keepComment(api: GitHubApi, comment: Comment): Promise<Problem[]> {
+  const { repository, pullRequest, marker, body } = comment;
+  const comments = `/repos/${repository}/issues/${pullRequest}/comments`;
+  // A job's or an app's token belongs to no user, and writes as a bot.
+  const login = stringAt((await api.send('GET', '/user')).body, 'login');
+  const isOurs = (one: JsonObject): boolean =>
+    (login === undefined ? stringAt(one, 'user', 'type') === 'Bot' : stringAt(one, 'user', 'login') === login) &&
+    stringAt(one, 'body')?.startsWith(marker) === true;
+
+  let existing: JsonObject | undefined;
+  for (let page: string | undefined = `${comments}?per_page=100`; page && !existing;) {
+    const answer: Answer = await api.send('GET', page);
+    if (answer.status !== 200) return refusal(answer);
+    existing = objectsAt(answer.body).find(isOurs);
+    page = answer.next;
+  }
+  if (existing) {
+    if (stringAt(existing, 'body')?.trim() === body.trim()) return [];
+    const edited = await api.send('PATCH', `/repos/${repository}/issues/comments/${numberAt(existing, 'id')}`, {
+      body,
+    });
+    const wasDeletedMeanwhile = edited.status === 404;
+    if (!wasDeletedMeanwhile) return edited.status === 200 ? [] : refusal(edited);
+  }
+  const added = await api.send('POST', comments, { body });
+  return added.status === 201 ? [] : refusal(added);
+}
+
+/** A fork's token is read-only by design, so being refused must not fail the job. */
+function refusal(answer: Answer): Problem[] {
+  const message = `GitHub refused the comment (${describeAnswer(answer)}), so the report is only in the job summary`;
+  if (answer.status === 401) throw new InputError({ message, remedy: 'Set GITHUB_TOKEN to a valid token.' });
+  const remedy = 'That is expected for a fork. Otherwise, give the job "pull-requests: write".';
+  return [answer.status === 403 || answer.status === 404 ? { message, remedy } : { message }];
+}
