@@ -3,11 +3,11 @@ import type { Payload } from '../core/payload/payload.ts';
 import type { InstallationStatus } from '../core/generated/installation.ts';
 import type { Inventory } from '../core/generated/inventory.ts';
 import { execute, withResults, type Result } from './apply/apply.ts';
-import { Setbacks } from './retry-tracker.ts';
+import { RetryTracker } from './retry-tracker.ts';
 import type { Client } from './kube/client.ts';
 import { Observer } from './observe/observer.ts';
 import { isFrozen, makePlan, verdictsOf, type Plan } from './plan/plan.ts';
-import type { Pace } from './plan/stages.ts';
+import type { WaitMode } from './plan/stages.ts';
 import { isTerminating } from './compare/workloads.ts';
 import { RetainedRights } from './check/retained-roles.ts';
 import { guardNotices, tendGuards } from './plan/finalizers.ts';
@@ -27,10 +27,11 @@ import {
   type Settings,
   type Survey,
 } from './observe/observe.ts';
-import { backoff, Bell, sleep } from '../io/retry.ts';
+import { backoff, sleep } from '../io/retry.ts';
+import { Trigger } from './kube/trigger.ts';
 
 export type EngineOptions = Settings & {
-  readonly pace: Exclude<Pace, 'forecast'>;
+  readonly waitMode: Exclude<WaitMode, 'forecast'>;
   readonly permits: Permits;
   /** Whether this process runs as the account of install/, and so has to keep up its rights. */
   readonly retainsRights: boolean;
@@ -57,8 +58,8 @@ export class Engine {
   readonly #client: Client;
   readonly #image: Payload;
   readonly #options: EngineOptions;
-  readonly #bell = new Bell();
-  readonly #setbacks = new Setbacks();
+  readonly #trigger = new Trigger();
+  readonly #setbacks = new RetryTracker();
   readonly #observer: Observer;
   readonly #store: InventoryStore;
   readonly #starter: Starter;
@@ -75,7 +76,7 @@ export class Engine {
     this.#client = client;
     this.#image = image;
     this.#options = options;
-    this.#observer = new Observer(client, options.pace === 'wait' ? this.#bell.ring : undefined);
+    this.#observer = new Observer(client, options.waitMode === 'wait' ? this.#trigger.fire : undefined);
     this.#store = new InventoryStore(client, image.index);
     this.#starter = new Starter(client, this.#store, options.recheckMs);
     this.#rights = options.retainsRights ? new RetainedRights(client, image) : undefined;
@@ -109,7 +110,7 @@ export class Engine {
 
     const seen = { ...(await survey(this.#observer, brief, this.#options)), setbacks: this.#setbacks.current };
     const situation = isSuspended ? seen : { ...seen, ...(await this.#starter.prepare(seen)) };
-    const plan = makePlan(situation, this.#options.pace);
+    const plan = makePlan(situation, this.#options.waitMode);
     this.#setbacks.forgetHealed(verdictsOf(plan), situation.now);
 
     const isReadOnly = isSuspended || (!stored && isFrozen(plan.hold));
@@ -127,16 +128,16 @@ export class Engine {
   async rest(last: Pass | undefined): Promise<void> {
     if (last && !last.isQuiet) return;
     const dueAt = last ? Math.min(this.#setbacks.nextRetry(last.survey.now), this.#starter.nextCheck) : Infinity;
-    await this.#bell.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
+    await this.#trigger.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
     await sleep(SETTLE_MS, this.#client.signal);
   }
 
   /** No watch tells of a kind that starts to be served or a right that is granted, so a wait looks soon at first. */
   #pollMs(last: Pass | undefined): number {
-    const { recheckMs, pace } = this.#options;
+    const { recheckMs, waitMode } = this.#options;
     if (!last) return this.#client.discovery.serves(INSTALLATION) ? recheckMs : UNWATCHED_MS;
     const isWaiting = isTrue(last.status.conditions, 'Reconciling') || isTrue(last.status.conditions, 'Stalled');
-    return isWaiting ? backoff(this.#quietPasses, 50, pace === 'wait' ? recheckMs : UNWATCHED_MS) : recheckMs;
+    return isWaiting ? backoff(this.#quietPasses, 50, waitMode === 'wait' ? recheckMs : UNWATCHED_MS) : recheckMs;
   }
 
   stop(): void {

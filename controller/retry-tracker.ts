@@ -1,6 +1,6 @@
 import { describeRef, identityOf } from '../core/kube/object.ts';
 import type { Setback } from './model/snapshot.ts';
-import { PRUNE_HASH, type Verdict } from './compare/object.ts';
+import { PRUNE_HASH, type ObjectStatus } from './compare/object.ts';
 import { backoff } from '../io/retry.ts';
 import type { Result } from './apply/apply.ts';
 
@@ -12,7 +12,7 @@ const LONGEST_WAIT_MS = 30_000;
 type History = { readonly count: number; readonly dueAt: number };
 
 /** Remembers which writes failed or keep being undone, so that neither becomes a hot loop. */
-export class Setbacks {
+export class RetryTracker {
   readonly current = new Map<string, Setback>();
   readonly #history = new Map<string, History>();
 
@@ -38,7 +38,7 @@ export class Setbacks {
   }
 
   /** For objects that have come right, by our hand or another's. */
-  forgetHealed(verdicts: readonly Verdict[], now: number): void {
+  forgetHealed(verdicts: readonly ObjectStatus[], now: number): void {
     for (const { identity, hasFailed, step, notice } of verdicts) {
       if (hasFailed || step || notice) continue;
       const dueAt = this.#history.get(identity)?.dueAt;

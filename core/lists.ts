@@ -14,7 +14,7 @@ export function unique<T>(items: Iterable<T>): T[] {
 }
 
 /** "a, b and 3 more": keeps a message readable however many things it is about. */
-export function some(items: readonly string[], most = 5, separator = ', '): string {
+export function summarize(items: readonly string[], most = 5, separator = ', '): string {
   const shown = items.slice(0, most).join(separator);
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }

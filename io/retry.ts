@@ -17,23 +17,3 @@ export function childOf(parent: AbortSignal): AbortController {
   else parent.addEventListener('abort', () => child.abort(parent.reason), { signal: child.signal });
   return child;
 }
-
-/** Wakes a loop. A ring while the loop is busy is kept for its next wait, so no change is missed. */
-export class Bell {
-  #hasRung = false;
-  #waiting: AbortController | undefined;
-
-  readonly ring = (): void => {
-    this.#hasRung = true;
-    this.#waiting?.abort();
-  };
-
-  async wait(mostMs: number, signal: AbortSignal): Promise<void> {
-    if (!this.#hasRung) {
-      this.#waiting = childOf(signal);
-      await sleep(mostMs, this.#waiting.signal);
-      this.#waiting.abort();
-    }
-    this.#hasRung = false;
-  }
-}

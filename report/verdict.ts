@@ -1,5 +1,5 @@
 import { STORABLE_LIMIT } from '../core/crd/size.ts';
-import { counted, groupBy, some, unique } from '../core/lists.ts';
+import { counted, groupBy, summarize, unique } from '../core/lists.ts';
 import type { Break, CrdSize, ObjectFinding, Report, Severity } from '../core/generated/report.ts';
 import { LEVELS } from './findings/sizes.ts';
 import type { Settings } from './settings.ts';
@@ -25,7 +25,7 @@ export function verdictOf(findings: Findings, { failAt }: Settings): Verdict {
 
 function about(names: readonly string[], noun: string, what: string): string[] {
   const distinct = unique(names);
-  return distinct.length === 0 ? [] : [`${counted(distinct.length, noun)} ${what}: ${some(distinct, 3)}.`];
+  return distinct.length === 0 ? [] : [`${counted(distinct.length, noun)} ${what}: ${summarize(distinct, 3)}.`];
 }
 
 function aboutCrds(crds: readonly CrdSize[], what: string): string[] {
@@ -44,7 +44,7 @@ function aboutBreaks(breaks: readonly Break[]): string[] {
   return [...groupBy(breaks, ({ severity }) => severity)].map(([severity, same]) => {
     const byCrd = [...groupBy(same, ({ crd }) => crd)].toSorted(([, a], [, b]) => b.length - a.length);
     const places = byCrd.map(([crd, found]) => `${crd} (${found.length > 1 ? found.length : placeOf(found[0])})`);
-    return `${counted(same.length, 'schema change')} ${HARMS[severity]}: ${some(places, 3)}.`;
+    return `${counted(same.length, 'schema change')} ${HARMS[severity]}: ${summarize(places, 3)}.`;
   });
 }
 
@@ -77,7 +77,7 @@ function permissionCautions({ permissions }: Findings): string[] {
   const ordinary = gainers.filter(({ concerns }) => concerns.length === 0);
   return [
     ...about(
-      sensitive.map(({ name, concerns }) => `${name} (${some(concerns)})`),
+      sensitive.map(({ name, concerns }) => `${name} (${summarize(concerns)})`),
       'account',
       'gained sensitive rights',
     ),

@@ -5,7 +5,7 @@ import { FailedError } from '../../core/problems.ts';
 import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-import { sealOf } from '../compare/field-managers.ts';
+import { managedFieldsHash } from '../compare/field-managers.ts';
 import { uidOf } from '../compare/ownership.ts';
 import type { Setback } from '../model/snapshot.ts';
 import type { ApplyStep, Step } from '../compare/object.ts';
@@ -53,7 +53,7 @@ function failureOf(step: Step, error: unknown): Failure {
 }
 
 export function recordAfter({ record, desired }: ApplyStep, live: KubeObject): InventoryRecord {
-  return { ...record, uid: uidOf(live), applied: desired.hash, seal: sealOf(live) };
+  return { ...record, uid: uidOf(live), applied: desired.hash, seal: managedFieldsHash(live) };
 }
 
 async function run(client: Client, step: Step, allowDataLoss: readonly string[]): Promise<Result> {

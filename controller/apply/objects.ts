@@ -8,10 +8,10 @@ import type { Client } from '../kube/client.ts';
 import { hasCode, retryOnConflict } from '../kube/errors.ts';
 import { isMetadataEnough } from '../observe/observer.ts';
 import { bodyOf, contentOf } from '../compare/desired.ts';
-import { straysOn, withStraysAbsorbed } from '../compare/field-managers.ts';
+import { foreignFields, withFieldsTaken } from '../compare/field-managers.ts';
 import { uidOf } from '../compare/ownership.ts';
 import type { ApplyStep } from '../compare/object.ts';
-import { DATA_LOSS, hazardOf } from '../check/data-loss.ts';
+import { DATA_LOSS, dataLossRisk } from '../check/data-loss.ts';
 import { retireVersions } from './migration.ts';
 import { relabelling } from './rewrite.ts';
 import { holdsData, isImmutableChange } from './immutable.ts';
@@ -70,8 +70,8 @@ async function prepareCrd(client: Client, { ref, desired }: ApplyStep, isAllowed
   const live = await client.get(ref);
   if (!live) return false;
   const next = contentOf(desired);
-  const hazard = await hazardOf(client, live, next, isAllowed);
-  if (hazard) throw new Refusal(DATA_LOSS, hazard);
+  const risk = await dataLossRisk(client, live, next, isAllowed);
+  if (risk) throw new Refusal(DATA_LOSS, risk);
 
   const hasMigrated = await retireVersions(client, live, next);
   // The injected CA is not ours to remove, and would keep the rest of the webhook's settings alive.
@@ -116,10 +116,10 @@ async function absorb(client: Client, { ref, action }: ApplyStep, known: KubeObj
   const isAdopting = action === 'adopt';
   await retryOnConflict(async (isRetry) => {
     const live = (isRetry ? undefined : known) ?? (await client.get(ref, { metadataOnly: true }));
-    if (!live || (!isAdopting && (isKind(ref, NAMESPACE) || straysOn(live, false).length === 0))) return;
+    if (!live || (!isAdopting && (isKind(ref, NAMESPACE) || foreignFields(live, false).length === 0))) return;
     const metadata = {
       resourceVersion: live.metadata['resourceVersion'],
-      managedFields: withStraysAbsorbed(live, isAdopting),
+      managedFields: withFieldsTaken(live, isAdopting),
       ...(isAdopting && disowned(live)),
     };
     await client.patch(ref, { metadata }, { metadataOnly: true });

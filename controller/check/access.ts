@@ -1,6 +1,6 @@
 import { at, objectsAt, stringsAt } from '../../core/json/json.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
-import { lacking, type Right } from '../../core/kube/rbac.ts';
+import { lacking, type Permission } from '../../core/kube/rbac.ts';
 import type { Client } from '../kube/client.ts';
 
 const API_VERSION = 'authorization.k8s.io/v1';
@@ -8,7 +8,7 @@ const API_VERSION = 'authorization.k8s.io/v1';
 /** Beyond this many, asking about each would take long, and the rules have told the truth so far. */
 const MOST_QUESTIONS = 200;
 
-async function heldIn(client: Client, namespace: string): Promise<Right[]> {
+async function heldIn(client: Client, namespace: string): Promise<Permission[]> {
   const review = await client.create(
     { apiVersion: API_VERSION, kind: 'SelfSubjectRulesReview' },
     { spec: { namespace } },
@@ -25,26 +25,26 @@ async function heldIn(client: Client, namespace: string): Promise<Right[]> {
   });
 }
 
-export async function isAllowed(client: Client, right: Right): Promise<boolean> {
-  const [resource, subresource] = right.resource.split('/');
-  const spec = { resourceAttributes: { ...right, resource, subresource } };
+export async function isAllowed(client: Client, permission: Permission): Promise<boolean> {
+  const [resource, subresource] = permission.resource.split('/');
+  const spec = { resourceAttributes: { ...permission, resource, subresource } };
   const review = await client.create({ apiVersion: API_VERSION, kind: 'SelfSubjectAccessReview' }, { spec });
   return at(review, 'status', 'allowed') === true;
 }
 
 /** One question for each namespace settles most. The rest is asked one by one, as not all authorizers list rules. */
-export async function missingRights(client: Client, needed: readonly Right[]): Promise<Right[]> {
+export async function missingPermissions(client: Client, needed: readonly Permission[]): Promise<Permission[]> {
   if (await isAllowed(client, { verb: '*', group: '*', resource: '*' })) return [];
-  const byNamespace = [...groupBy(needed, (right) => right.namespace)];
+  const byNamespace = [...groupBy(needed, (permission) => permission.namespace)];
   // No namespace can have this name, so only cluster-wide rules are listed for it.
-  const doubts = await mapLimited(byNamespace, 4, async ([namespace = '-', rights]) =>
-    lacking(rights, await heldIn(client, namespace)),
+  const doubts = await mapLimited(byNamespace, 4, async ([namespace = '-', permissions]) =>
+    lacking(permissions, await heldIn(client, namespace)),
   );
   let denied = 0;
-  const missing = await mapLimited(doubts.flat(), 4, async (right) => {
-    if (denied < MOST_QUESTIONS && (await isAllowed(client, right))) return [];
+  const missing = await mapLimited(doubts.flat(), 4, async (permission) => {
+    if (denied < MOST_QUESTIONS && (await isAllowed(client, permission))) return [];
     denied++;
-    return [right];
+    return [permission];
   });
   return missing.flat();
 }

@@ -2,7 +2,7 @@ import { compareCrds } from '../../core/crd/changes.ts';
 import { converts, versionsOf, type CrdVersion } from '../../core/crd/schema.ts';
 import { stringAt, stringsAt } from '../../core/json/json.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
-import { counted, some, unique } from '../../core/lists.ts';
+import { counted, summarize, unique } from '../../core/lists.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
@@ -44,13 +44,13 @@ async function harms(client: Client, live: KubeObject, next: KubeObject, version
   if (!before || !readable) return ['it serves no version, so its resources cannot be checked'];
   // Without a conversion webhook a resource is only relabelled, so it has to fit the storage version as it is.
   const schemas = versionsOf(next).filter(({ name, storage }) => name === version || (storage && !converts(next)));
-  const { misfitsOf } = await import('../../core/crd/violations.ts');
+  const { schemaViolations } = await import('../../core/crd/violations.ts');
 
   const found = new Map<string, { count: number; examples: string[] }>();
   for await (const { items } of client.pages(kindOf(live, readable.name))) {
     for (const item of items) {
-      const misfits = schemas.flatMap(({ schema }) => misfitsOf(item, before.schema, schema));
-      for (const text of unique(misfits.map(({ path, fate }) => `${path || 'the resource'} ${fate}`))) {
+      const violations = schemas.flatMap(({ schema }) => schemaViolations(item, before.schema, schema));
+      for (const text of unique(violations.map(({ path, fate }) => `${path || 'the resource'} ${fate}`))) {
         const { count = 0, examples = [] } = found.get(text) ?? {};
         found.set(text, { count: count + 1, examples: [...examples, qualifiedName(item.metadata)].slice(0, EXAMPLES) });
       }
@@ -63,7 +63,7 @@ async function harms(client: Client, live: KubeObject, next: KubeObject, version
 }
 
 /** What replacing the live CRD would do to the resources that are stored now. */
-export async function hazardOf(
+export async function dataLossRisk(
   client: Client,
   live: KubeObject,
   next: KubeObject,
@@ -83,7 +83,7 @@ export async function hazardOf(
     found.push(`its stored resources cannot be read (${error.message})`);
   }
   const remedy = `Change the resources, or add "${name}" to spec.allowDataLoss (--allow-data-loss)`;
-  return found.length > 0 ? `CRD ${name}: ${some(unique(found), 5, '; ')}. ${remedy}` : undefined;
+  return found.length > 0 ? `CRD ${name}: ${summarize(unique(found), 5, '; ')}. ${remedy}` : undefined;
 }
 
 /** An overloaded server says nothing about the resources, whereas a broken conversion does. */

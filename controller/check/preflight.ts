@@ -1,9 +1,9 @@
-import * as rights from '../../core/install/permissions.ts';
+import * as permissions from '../../core/install/permissions.ts';
 import { CERTIFICATE, CRD, type Kind } from '../../core/kube/kinds.ts';
-import { groupBy, some, unique } from '../../core/lists.ts';
+import { groupBy, summarize, unique } from '../../core/lists.ts';
 import { describeRef, groupKindOf, groupOf, isKind } from '../../core/kube/object.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import { describeRight, type Right } from '../../core/kube/rbac.ts';
+import { describePermission, type Permission } from '../../core/kube/rbac.ts';
 import type { IndexedObject } from '../../core/generated/index.ts';
 import type { Inventory } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';
@@ -13,8 +13,8 @@ import { layoutOf } from '../../core/payload/layout.ts';
 import { isFrozen, makePlan, verdictsOf, type Plan } from '../plan/plan.ts';
 import type { Block, Situation } from '../model/snapshot.ts';
 import { CONFLICT, type ApplyStep } from '../compare/object.ts';
-import { missingRights } from './access.ts';
-import { DATA_LOSS, hazardOf } from './data-loss.ts';
+import { missingPermissions } from './access.ts';
+import { DATA_LOSS, dataLossRisk } from './data-loss.ts';
 
 export type Preflight = {
   readonly blocks: readonly Block[];
@@ -30,8 +30,8 @@ export function withKeptCrds(inventory: Inventory, keptCrds: readonly string[], 
   return { ...inventory, objects };
 }
 
-export function pluralsOf(client: Client, payload: Payload): rights.Plurals {
-  return (kind) => client.discovery.find(kind)?.plural ?? rights.pluralsIn(payload)(kind);
+export function pluralsOf(client: Client, payload: Payload): permissions.Plurals {
+  return (kind) => client.discovery.find(kind)?.plural ?? permissions.pluralsIn(payload)(kind);
 }
 
 /** The wanted payload, if it has not begun and nothing else keeps it from beginning. */
@@ -53,16 +53,16 @@ export async function preflight(client: Client, situation: Situation, target: Pa
     'forecast',
   );
   const steps = plan.steps.filter((step) => step.action !== 'prune');
-  const denied = await missingRights(client, rightsFor(plan, steps, situation, pluralsOf(client, target)));
-  const blocks = [...missingKinds(steps, target, situation), ...deniedRights(denied), ...conflicts(plan)];
+  const denied = await missingPermissions(client, permissionsFor(plan, steps, situation, pluralsOf(client, target)));
+  const blocks = [...missingKinds(steps, target, situation), ...deniedPermissions(denied), ...conflicts(plan)];
 
   const keptCrds: string[] = [];
   for (const step of steps.filter(({ ref, live }) => live && isKind(ref, CRD))) {
     const live = await client.get(step.ref);
     const isAllowed = situation.installation.spec.allowDataLoss?.includes(step.ref.name) ?? false;
-    const hazard = live && (await hazardOf(client, live, contentOf(step.desired), isAllowed));
-    if (hazard && goesBack(step, situation.inventory)) keptCrds.push(step.ref.name);
-    else if (hazard) blocks.push({ reason: DATA_LOSS, message: hazard });
+    const risk = live && (await dataLossRisk(client, live, contentOf(step.desired), isAllowed));
+    if (risk && goesBack(step, situation.inventory)) keptCrds.push(step.ref.name);
+    else if (risk) blocks.push({ reason: DATA_LOSS, message: risk });
   }
   return { blocks, keptCrds };
 }
@@ -73,7 +73,12 @@ function goesBack({ ref, record }: ApplyStep, { revisions, objects }: Inventory)
   return placeOf(record.revision) >= 0 && placeOf(record.revision) < placeOf(now);
 }
 
-function rightsFor(plan: Plan, steps: readonly ApplyStep[], { cluster }: Situation, plurals: rights.Plurals): Right[] {
+function permissionsFor(
+  plan: Plan,
+  steps: readonly ApplyStep[],
+  { cluster }: Situation,
+  plurals: permissions.Plurals,
+): Permission[] {
   const { target } = plan;
   const staying = verdictsOf({ ...plan, leaving: [] });
   const unread = new Set(staying.filter(({ ref }) => cluster.unreadable(ref)).map(({ identity }) => identity));
@@ -82,19 +87,21 @@ function rightsFor(plan: Plan, steps: readonly ApplyStep[], { cluster }: Situati
     ...[...unread].flatMap((identity) => layoutOf(target).byIdentity.get(identity) ?? []),
   ];
   return [
-    ...rights.rightsToRecord(target.index, 1),
+    ...permissions.permissionsToRecord(target.index, 1),
     ...entries.flatMap((entry) => [
-      ...rights.rightsToRead(entry, plurals),
-      ...rights.rightsToWrite(entry, target, plurals),
+      ...permissions.permissionsToRead(entry, plurals),
+      ...permissions.permissionsToWrite(entry, target, plurals),
     ]),
   ];
 }
 
-function deniedRights(denied: readonly Right[]): Block[] {
-  const alike = groupBy(denied, (right) => describeRight({ ...right, verb: '', name: undefined }).trim());
+function deniedPermissions(denied: readonly Permission[]): Block[] {
+  const alike = groupBy(denied, (permission) =>
+    describePermission({ ...permission, verb: '', name: undefined }).trim(),
+  );
   const lines = [...alike].map(([subject, same]) => {
-    const names = unique(same.flatMap((right) => right.name ?? []));
-    return `${unique(same.map((right) => right.verb)).join(', ')} on ${subject}${names.length > 0 ? ` (${some(names, 10)})` : ''}`;
+    const names = unique(same.flatMap((permission) => permission.name ?? []));
+    return `${unique(same.map((permission) => permission.verb)).join(', ')} on ${subject}${names.length > 0 ? ` (${summarize(names, 10)})` : ''}`;
   });
   const remedy = 'Apply the install/ folder of this payload, or use an account that has them';
   return lines.length > 0
@@ -132,7 +139,7 @@ function missingKinds(steps: readonly ApplyStep[], target: Payload, { cluster }:
 
   return [...groupBy(lacking, (entry) => (isCertManagers(entry) ? '' : `${entry.kind} in ${entry.apiVersion}`))].map(
     ([kind, users]) => {
-      const examples = some(users.map(describeRef), 3);
+      const examples = summarize(users.map(describeRef), 3);
       const message = kind
         ? `The cluster does not serve ${kind} (${examples}). Install its CRD, or leave it out with "exclude"`
         : `This payload needs cert-manager (${examples}), and neither the cluster nor an earlier stage has it. ` +

@@ -1,11 +1,11 @@
-import * as rights from '../../core/install/permissions.ts';
+import * as permissions from '../../core/install/permissions.ts';
 import { canonicalJson, withValue } from '../../core/json/json.ts';
 import { BINDINGS, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
 import { CONTENT_HASH, controllerName, INSTALLATION_LABEL, retainedRoleName } from '../../core/names.ts';
 import { annotationOf, isKind, refOf, type ObjectRef } from '../../core/kube/object.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import { lacking, rolesFor, type Right } from '../../core/kube/rbac.ts';
+import { lacking, rolesFor, type Permission } from '../../core/kube/rbac.ts';
 import type { Inventory } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode, unless } from '../kube/errors.ts';
@@ -34,7 +34,7 @@ export function retainedRoleRefs(installation: string, inventory: Inventory): Ob
 }
 
 /**
- * install/ grants rights by name, for its own payload alone. This is the controller's role for everything else that
+ * install/ grants permissions by name, for its own payload alone. This is the controller's role for everything else that
  * it still has to read, repair or prune. It shrinks as an update goes on, and is deleted when nothing is left.
  */
 export class RetainedRights {
@@ -50,9 +50,9 @@ export class RetainedRights {
 
   async update(brief: Brief): Promise<void> {
     const extra = [
-      ...lacking(this.#needed(brief), rights.installedRights(this.#image)),
+      ...lacking(this.#needed(brief), permissions.installedPermissions(this.#image)),
       // Granted again here, so that the finalizers can still be taken off while install/ is being deleted.
-      ...rights.rightsToRelease(guardedRefs(brief.inventory)),
+      ...permissions.permissionsToRemoveFinalizers(guardedRefs(brief.inventory)),
     ];
     const wanted = shortHash(canonicalJson(extra));
     if (wanted === this.#granted) return;
@@ -78,7 +78,7 @@ export class RetainedRights {
           metadataOnly: true,
         });
         if (isKind(ref, ...BINDINGS))
-          await this.#awaitEffect(extra.findLast((right) => right.namespace === ref.namespace));
+          await this.#awaitEffect(extra.findLast((permission) => permission.namespace === ref.namespace));
       } catch (error) {
         // Its namespace has yet to be created, or is being deleted.
         if (!hasCode(error, 403, 404) || ref.namespace === undefined) throw error;
@@ -86,7 +86,7 @@ export class RetainedRights {
       }
     }
 
-    const inUse = unique(extra.map((right) => right.namespace));
+    const inUse = unique(extra.map((permission) => permission.namespace));
     const unused = unique([...this.#namespaces, ...namespacesIn(brief.inventory)]).filter((n) => !inUse.includes(n));
     for (const ref of unused.flatMap((namespace) => refsIn(name, namespace))) {
       if (await this.#client.get(ref, { metadataOnly: true })) await this.#client.delete(ref);
@@ -95,26 +95,32 @@ export class RetainedRights {
     this.#granted = absent.size === 0 ? wanted : '';
   }
 
-  #needed(brief: Brief): Right[] {
+  #needed(brief: Brief): Permission[] {
     const { inventory, revisions, tracked } = brief;
     const plurals = pluralsOf(this.#client, this.#image);
     const others = [...revisions.values()].filter((payload) => payload !== this.#image);
     return [
-      ...rights.rightsToRecord(this.#image.index, Math.max(1, ...inventory.revisions.map(({ parts }) => parts))),
-      ...others.flatMap((payload) => rights.rightsOver(payload, pluralsOf(this.#client, payload))),
+      ...permissions.permissionsToRecord(
+        this.#image.index,
+        Math.max(1, ...inventory.revisions.map(({ parts }) => parts)),
+      ),
+      ...others.flatMap((payload) => permissions.permissionsOver(payload, pluralsOf(this.#client, payload))),
       ...inventory.objects.flatMap((record) => [
-        ...rights.rightsToRead(record, plurals),
-        ...rights.rightsToRemove(record, plurals),
+        ...permissions.permissionsToRead(record, plurals),
+        ...permissions.permissionsToRemove(record, plurals),
       ]),
-      ...rights.rightsToTrack(tracked),
-      ...rights.rightsToGuard([...guardedNamespaces(brief), ...guardedRefs(inventory).map((ref) => ref.namespace)]),
+      ...permissions.permissionsToTrack(tracked),
+      ...permissions.permissionsToAddFinalizers([
+        ...guardedNamespaces(brief),
+        ...guardedRefs(inventory).map((ref) => ref.namespace),
+      ]),
     ];
   }
 
   /** The authorizer learns of a new role through a watch of its own. */
-  async #awaitEffect(right: Right | undefined): Promise<void> {
-    for (let attempt = 0; right && attempt < PROPAGATION_ATTEMPTS; attempt++) {
-      if (await isAllowed(this.#client, right)) return;
+  async #awaitEffect(permission: Permission | undefined): Promise<void> {
+    for (let attempt = 0; permission && attempt < PROPAGATION_ATTEMPTS; attempt++) {
+      if (await isAllowed(this.#client, permission)) return;
       await sleep(backoff(attempt, 20, 1000), this.#client.signal);
     }
   }

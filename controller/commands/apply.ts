@@ -69,7 +69,7 @@ export async function apply(client: Client, payload: Payload, options: ApplyOpti
   });
   const engine = {
     ...options,
-    pace: wait ? 'wait' : 'no-wait',
+    waitMode: wait ? 'wait' : 'no-wait',
     permits: options,
     writesPreinstalled: true,
     retainsRights: false,

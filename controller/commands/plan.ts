@@ -8,7 +8,7 @@ import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import { bodyOf, contentOf } from '../compare/desired.ts';
 import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
-import { straysOn } from '../compare/field-managers.ts';
+import { foreignFields } from '../compare/field-managers.ts';
 import { makePlan, verdictsOf } from '../plan/plan.ts';
 import type { Block } from '../model/snapshot.ts';
 import type { Step } from '../compare/object.ts';
@@ -41,7 +41,7 @@ async function changeOf(client: Client, step: Step): Promise<Change> {
   const live = step.action === 'prune' || !step.live ? undefined : await client.get(step.ref);
   if (step.action === 'prune' || !live) return change;
 
-  const strays = straysOn(live, step.action === 'adopt');
+  const strays = foreignFields(live, step.action === 'adopt');
   const removals = strays.flatMap(({ fields }) => removalsOf(live, contentOf(step.desired), fields));
   try {
     const next = await client.apply(step.ref, bodyOf(step.desired), { dryRun: true, attempts: 2 });

@@ -64,7 +64,7 @@ export async function rollout(
     const engine = {
       ...quiet,
       ...timing,
-      pace: 'wait',
+      waitMode: 'wait',
       permits: {},
       writesPreinstalled: true,
       retainsRights: false,

@@ -3,9 +3,9 @@ import { InputError, suggest } from '../../core/problems.ts';
 import { readInstallation } from '../bootstrap.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { Mirror } from '../kube/informer.ts';
+import { Informer } from '../kube/informer.ts';
 import { installationOf, type Installation } from '../model/installation.ts';
-import { Bell } from '../../io/retry.ts';
+import { Trigger } from '../kube/trigger.ts';
 import { persist, type OnWait } from './foreground.ts';
 
 const RELIST_MS = 30_000;
@@ -33,15 +33,19 @@ export async function* watchInstallations(
   name: string | undefined,
   onWait: OnWait,
 ): AsyncGenerator<Installation[]> {
-  const bell = new Bell();
-  const mirror = new Mirror(client, { ...INSTALLATION, name }, { slim: (object) => object, onChange: bell.ring });
+  const trigger = new Trigger();
+  const informer = new Informer(
+    client,
+    { ...INSTALLATION, name },
+    { slim: (object) => object, onChange: trigger.fire },
+  );
   try {
     while (!client.signal.aborted) {
-      await persist(client, onWait, () => mirror.sync());
-      yield mirror.all().map(installationOf);
-      await bell.wait(RELIST_MS, client.signal);
+      await persist(client, onWait, () => informer.sync());
+      yield informer.all().map(installationOf);
+      await trigger.wait(RELIST_MS, client.signal);
     }
   } finally {
-    mirror.stop();
+    informer.stop();
   }
 }

@@ -1,6 +1,6 @@
 import * as kinds from '../../core/kube/kinds.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
-import { some } from '../../core/lists.ts';
+import { summarize } from '../../core/lists.ts';
 import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
 import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { Notice } from '../../core/generated/installation.ts';
@@ -8,7 +8,7 @@ import { readInstallation } from '../bootstrap.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { Lease } from '../kube/lease.ts';
-import { sealOf } from '../compare/field-managers.ts';
+import { managedFieldsHash } from '../compare/field-managers.ts';
 import { uidOf } from '../compare/ownership.ts';
 import { conversionNotice } from '../compare/readiness.ts';
 import { isExempt } from '../compare/object.ts';
@@ -50,7 +50,7 @@ const LEFTOVER_KINDS = [
 async function ours(client: Client, kind: Kind, installation: string): Promise<KubeObject[]> {
   const scope = { ...kind, labelSelector: `${INSTALLATION_LABEL}=${installation}`, metadataOnly: true };
   const labelled = (await unless([403, 404], client.list(scope))) ?? [];
-  return labelled.filter((object) => sealOf(object) !== undefined && !isExempt(object));
+  return labelled.filter((object) => managedFieldsHash(object) !== undefined && !isExempt(object));
 }
 
 async function removeAll(
@@ -71,7 +71,7 @@ async function deleteCrds(client: Client, name: string, options: UninstallOption
     if (crds.length === 0) return;
     await removeAll(client, crds, options);
     if (attempt > 2)
-      options.onWait(`waiting for the resources of ${some(crds.map((crd) => crd.metadata.name))} to be deleted`);
+      options.onWait(`waiting for the resources of ${summarize(crds.map((crd) => crd.metadata.name))} to be deleted`);
     await sleep(backoff(attempt, 100, 2000), client.signal);
   }
 }

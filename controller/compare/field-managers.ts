@@ -25,7 +25,7 @@ export const shortHash = (text: string): string => sha256(text).slice(0, 20);
  * Whoever changes or removes a field of ours takes it out of our entry in managedFields. So that entry changes with
  * any drift and, unlike the resourceVersion, with nothing else.
  */
-export const sealOf = memoized((live: KubeObject): string | undefined => {
+export const managedFieldsHash = memoized((live: KubeObject): string | undefined => {
   const ours = managersOf(live).find(isOurs);
   return ours && shortHash(canonicalJson(ours));
 });
@@ -84,7 +84,7 @@ function union(a: JsonObject, b: JsonObject): JsonObject {
 export type Stray = { readonly manager: string; readonly fields: JsonObject };
 
 /** The fields that others added and that a forced apply would leave in place. */
-export function straysOn(live: KubeObject, isAdopting: boolean): Stray[] {
+export function foreignFields(live: KubeObject, isAdopting: boolean): Stray[] {
   return managersOf(live)
     .filter((entry) => isStray(entry, live, isAdopting))
     .flatMap((entry) => {
@@ -94,9 +94,9 @@ export function straysOn(live: KubeObject, isAdopting: boolean): Stray[] {
 }
 
 /** managedFields with the strays' fields made ours, so that our next apply removes those that the payload lacks. */
-export function withStraysAbsorbed(live: KubeObject, isAdopting: boolean): JsonObject[] {
+export function withFieldsTaken(live: KubeObject, isAdopting: boolean): JsonObject[] {
   const ours = managersOf(live).find(isOurs);
-  const taken = straysOn(live, isAdopting).map((stray) => stray.fields);
+  const taken = foreignFields(live, isAdopting).map((stray) => stray.fields);
   const others = managersOf(live).flatMap((entry): JsonObject[] => {
     if (!isStray(entry, live, isAdopting)) return entry === ours ? [] : [entry];
     const { left } = split(objectAt(entry, 'fieldsV1') ?? {});

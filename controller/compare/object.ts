@@ -7,7 +7,7 @@ import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { desire, type Desired, type Stamper } from './desired.ts';
 import { READY, stalled, waiting, type Health } from '../model/health.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
-import { sealOf, straysOn } from './field-managers.ts';
+import { managedFieldsHash, foreignFields } from './field-managers.ts';
 import { ownerOf, uidOf } from './ownership.ts';
 import { readinessOf, type Source } from './readiness.ts';
 import type { Situation } from '../model/snapshot.ts';
@@ -26,7 +26,7 @@ export type PruneStep = Subject & { readonly action: 'prune'; readonly uid: stri
 export type Step = ApplyStep | PruneStep;
 
 /** What one object needs, and how it is. */
-export type Verdict = Subject & {
+export type ObjectStatus = Subject & {
   readonly identity: string;
   readonly health: Health;
   /** Whether the cluster has the object as it should be, ready or not. */
@@ -57,15 +57,15 @@ export function subjectOf(object: ObjectRef & Omit<Subject, 'ref'>, stage = obje
 export const isExempt = (live: KubeObject): boolean => annotationOf(live, UNMANAGED) === 'true';
 
 /** Compares one object of one revision with the cluster. */
-export function judgeObject(source: Source, judge: Judge): Verdict {
+export function compareObject(source: Source, judge: Judge): ObjectStatus {
   const { entry, payload } = source;
   const { cluster, installation } = judge;
   const subject = subjectOf(entry, layoutOf(payload).stageOf(entry));
   const identity = identityIn(entry);
   const [record, live, name] = [judge.records.get(identity), cluster.get(entry), describeRef(entry)];
-  const idle = (health: Health): Verdict => ({ ...subject, identity, record, health });
+  const idle = (health: Health): ObjectStatus => ({ ...subject, identity, record, health });
 
-  const conflict = (why: string): Verdict => ({ ...idle(stalled(CONFLICT, `${name} ${why}`)), hasFailed: true });
+  const conflict = (why: string): ObjectStatus => ({ ...idle(stalled(CONFLICT, `${name} ${why}`)), hasFailed: true });
 
   const unreadable = cluster.unreadable(entry);
   if (unreadable) return idle(waiting(`cannot read ${name}: ${unreadable}`));
@@ -114,12 +114,12 @@ function actionFor(desired: Desired, live?: KubeObject, record?: InventoryRecord
   // A crash can come between a write and its record, and `apply` makes its namespace before there is any record.
   const isUnrecorded = record ? record.uid === undefined : isKind(live, NAMESPACE);
   if (!isUnchanged) return isUnrecorded ? 'create' : 'update';
-  const hasStrays = !isKind(live, NAMESPACE) && straysOn(live, false).length > 0;
-  return record.uid === uidOf(live) && record.seal === sealOf(live) && !hasStrays ? undefined : 'repair';
+  const hasStrays = !isKind(live, NAMESPACE) && foreignFields(live, false).length > 0;
+  return record.uid === uidOf(live) && record.seal === managedFieldsHash(live) && !hasStrays ? undefined : 'repair';
 }
 
 /** A write that has failed shows its failure until it succeeds, and is tried again only when that is due. */
-export function withSetback(verdict: Verdict, hash: string, { setbacks, now }: Situation): Verdict {
+export function withSetback(verdict: ObjectStatus, hash: string, { setbacks, now }: Situation): ObjectStatus {
   const setback = setbacks.get(verdict.identity);
   if (setback?.hash !== hash) return verdict;
   const health = setback.isPermanent ? stalled(setback.reason, setback.message) : waiting(setback.message);

@@ -3,7 +3,7 @@ import { unique } from '../../core/lists.ts';
 import { INSTALLATION_LABEL } from '../../core/names.ts';
 import { labelOf, type KubeObject } from '../../core/kube/object.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { sealOf } from './field-managers.ts';
+import { managedFieldsHash } from './field-managers.ts';
 
 export type Owner =
   | { readonly is: 'us' }
@@ -17,7 +17,7 @@ export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, i
   const label = labelOf(live, INSTALLATION_LABEL);
   if (label !== undefined && label !== installation) return { is: 'another installation', name: label };
   const isRecorded = record?.uid !== undefined && (record.uid === uidOf(live) || label !== undefined);
-  if (isRecorded || (label !== undefined && sealOf(live) !== undefined)) return { is: 'us' };
+  if (isRecorded || (label !== undefined && managedFieldsHash(live) !== undefined)) return { is: 'us' };
   return { is: 'another tool', name: installerOf(live) };
 }
 

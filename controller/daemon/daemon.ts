@@ -12,7 +12,7 @@ import { publishStatus } from '../state/status.ts';
 import { faultStatus } from '../status/status.ts';
 import { backoff, sleep } from '../../io/retry.ts';
 import { followDeletion, releaseIfRemoved } from './departure.ts';
-import { Journal } from './event-recorder.ts';
+import { EventRecorder } from './event-recorder.ts';
 import { releaseMemory } from './memory.ts';
 import { Metrics } from './metrics.ts';
 import { serveProbes, type Address } from './probes.ts';
@@ -47,15 +47,15 @@ async function reportFault(client: Client, { payload, metrics }: Daemon, error: 
 
 async function lead(client: Client, daemon: Daemon): Promise<void> {
   const { payload, options, log, metrics } = daemon;
-  const journal = new Journal(client, log);
+  const recorder = new EventRecorder(client, log);
   const engine = new Engine(client, payload, {
     ...options,
-    pace: 'wait',
+    waitMode: 'wait',
     permits: {},
     writesPreinstalled: false,
     retainsRights: payload.index.controller?.rbac === 'managed',
-    onResult: (result) => (journal.step(result), metrics.countStep(result)),
-    onStatus: (status, installation) => (journal.status(status, installation), metrics.show(status)),
+    onResult: (result) => (recorder.step(result), metrics.countStep(result)),
+    onStatus: (status, installation) => (recorder.status(status, installation), metrics.show(status)),
   });
   if (options.bootstrap) await ensureInstallation(client, payload, {});
 

@@ -13,7 +13,7 @@ const NOTABLE = { repair: 'Repaired', adopt: 'Adopted', prune: 'Pruned' } as Rec
 const EVENTS_PER_MINUTE = 60;
 
 /** Tells people what the controller does: everything in the log, and the turning points as Events. */
-export class Journal {
+export class EventRecorder {
   readonly #client: Client;
   readonly #log: Logger;
   #installation: Installation | undefined;

@@ -4,10 +4,10 @@ import { backoff, childOf, sleep } from '../../io/retry.ts';
 import type { Client, Scope } from './client.ts';
 import { hasCode } from './errors.ts';
 
-export type MirrorOptions = {
+export type InformerOptions = {
   /** Drops what nobody reads, before it is kept. */
   readonly slim: (object: KubeObject) => KubeObject;
-  /** Given, the mirror follows the cluster with a watch. No name means that anything may have changed. */
+  /** Given, the informer follows the cluster with a watch. No name means that anything may have changed. */
   readonly onChange?: (name?: string) => void;
 };
 
@@ -24,17 +24,17 @@ function isLater(a: string, b: string): boolean {
 }
 
 /** The objects of one scope, in memory. */
-export class Mirror {
+export class Informer {
   readonly #client: Client;
   readonly #scope: Scope;
-  readonly #options: MirrorOptions;
+  readonly #options: InformerOptions;
   readonly #lifetime: AbortController;
   #objects = new Map<string, KubeObject>();
   #version: string | undefined;
   #isFollowing = false;
   #isCurrent = false;
 
-  constructor(client: Client, scope: Scope, options: MirrorOptions) {
+  constructor(client: Client, scope: Scope, options: InformerOptions) {
     this.#lifetime = childOf(client.signal);
     this.#client = client.until(this.#lifetime.signal);
     this.#scope = scope;
@@ -59,7 +59,7 @@ export class Mirror {
     if (this.#isFollowing) void this.#follow();
   }
 
-  /** A mirror without a watch counts as current until this is called. */
+  /** An informer without a watch counts as current until this is called. */
   expire(): void {
     if (!this.#isFollowing) this.#isCurrent = false;
   }

@@ -8,7 +8,7 @@ import { SECRET_HASHES } from '../../core/names.ts';
 import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
-import { Mirror } from '../kube/informer.ts';
+import { Informer } from '../kube/informer.ts';
 import type { Observed } from '../model/snapshot.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
 
@@ -63,11 +63,11 @@ function slimPod(pod: KubeObject): KubeObject {
 
 /** `names` are the objects whose changes matter. Without it all do. */
 type Interest = { readonly scope: Scope; readonly names?: Set<string> };
-type Source = { readonly mirror: Mirror; readonly apiVersion: string; interest: Interest; failure?: string };
+type Source = { readonly informer: Informer; readonly apiVersion: string; interest: Interest; failure?: string };
 
 export type Sight = Observed & { readonly select: (scope: Scope) => KubeObject[] | undefined };
 
-/** Keeps mirrors of what a plan needs to know. Given `onChange` it watches them, and otherwise it only lists them. */
+/** Keeps informers of what a plan needs to know. Given `onChange` it watches them, and otherwise it only lists them. */
 export class Observer {
   readonly #client: Client;
   readonly #onChange: (() => void) | undefined;
@@ -89,18 +89,18 @@ export class Observer {
       interests.set(key, interest);
     }
     for (const scope of lists) interests.set(keyOf(scope), { scope });
-    for (const [key, { mirror, apiVersion }] of this.#sources) {
+    for (const [key, { informer, apiVersion }] of this.#sources) {
       const scope = interests.get(key)?.scope;
       if (scope && discovery.find(scope)?.apiVersion === apiVersion) continue;
-      mirror.stop();
+      informer.stop();
       this.#sources.delete(key);
     }
     await mapLimited([...interests], 8, ([key, interest]) => this.#sync(key, interest));
 
     const sourceOf = (scope: Scope): Source | undefined => this.#sources.get(keyOf(scope));
-    const readable = (scope: Scope): Mirror | undefined => {
+    const readable = (scope: Scope): Informer | undefined => {
       const source = sourceOf(scope);
-      return source?.failure ? undefined : source?.mirror;
+      return source?.failure ? undefined : source?.informer;
     };
     const get = (ref: ObjectRef): KubeObject | undefined => readable(scopeOf(ref))?.get(ref.name);
     const unserved = await this.#unserved(refs.filter((ref) => isKind(ref, kinds.CRD) && get(ref)));
@@ -122,16 +122,16 @@ export class Observer {
   note(object: KubeObject): void {
     const scope = scopeOf(refOf(object));
     const source = this.#sources.get(keyOf(scope)) ?? this.#sources.get(keyOf({ ...scope, name: undefined }));
-    source?.mirror.put(object);
+    source?.informer.put(object);
   }
 
   /** Has whatever is not watched listed again. */
   expire(): void {
-    for (const { mirror } of this.#sources.values()) mirror.expire();
+    for (const { informer } of this.#sources.values()) informer.expire();
   }
 
   stop(): void {
-    for (const { mirror } of this.#sources.values()) mirror.stop();
+    for (const { informer } of this.#sources.values()) informer.stop();
     this.#sources.clear();
   }
 
@@ -142,7 +142,7 @@ export class Observer {
     this.#sources.set(key, source);
     source.interest = interest;
     try {
-      await source.mirror.sync();
+      await source.informer.sync();
       source.failure = undefined;
     } catch (error) {
       // A custom kind may hang on a conversion webhook or an aggregated API that only this very pass can repair.
@@ -162,7 +162,7 @@ export class Observer {
       onChange: wake && onChange,
     };
     const source = {
-      mirror: new Mirror(this.#client, { ...interest.scope, apiVersion }, options),
+      informer: new Informer(this.#client, { ...interest.scope, apiVersion }, options),
       apiVersion,
       interest,
     };

@@ -1,6 +1,6 @@
 import { stringsAt } from '../../core/json/json.ts';
 import { isWorkload, NAMESPACE, POD, SECRET } from '../../core/kube/kinds.ts';
-import { mapLimited, some } from '../../core/lists.ts';
+import { mapLimited, summarize } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import { labelOf, qualifiedName, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
@@ -58,7 +58,7 @@ export async function releaseAll(client: Client, inventory: Inventory, installat
 
 export function guardNotices({ labelled, unguarded }: Pick<Guarding, 'labelled' | 'unguarded'>): Notice[] {
   const waiting = labelled.filter(isTerminating).map((secret) => qualifiedName(secret.metadata));
-  const waits = `The deletion of Secret ${some(waiting)} waits until no Pod uses it and SecretsInSync is True`;
+  const waits = `The deletion of Secret ${summarize(waiting)} waits until no Pod uses it and SecretsInSync is True`;
   return [
     ...(waiting.length > 0 ? [{ reason: 'SecretGuarded', message: waits }] : []),
     ...unguarded.map((namespace) => ({

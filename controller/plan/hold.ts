@@ -1,4 +1,4 @@
-import { some, unique } from '../../core/lists.ts';
+import { summarize, unique } from '../../core/lists.ts';
 import { DEPLOYMENT_STAGE, INFRASTRUCTURE_ONLY, UPDATE_TARGET_STAGE } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Stage } from '../../core/generated/index.ts';
@@ -83,7 +83,7 @@ export function holdOf(situation: Situation): Hold | undefined {
   if (fault) return { cause: 'fault', reason: 'InvalidAnnotation', message: fault };
   if (blocks[0]) {
     const messages = blocks.map((block) => block.message);
-    return { cause: 'fault', reason: blocks[0].reason, message: some(messages, 20, '\n') };
+    return { cause: 'fault', reason: blocks[0].reason, message: summarize(messages, 20, '\n') };
   }
   return requestedHold(situation, wanted);
 }

@@ -14,39 +14,39 @@ import { isEnabled } from '../compare/overrides.ts';
 import { inRemovalOrder, judgeRemoval } from './prune.ts';
 import { establishment } from '../compare/readiness.ts';
 import type { Situation } from '../model/snapshot.ts';
-import { advance, defer, keep, passes, planStage, type Pace, type StagePlan, type Walk } from './stages.ts';
-import type { Step, Verdict } from '../compare/object.ts';
+import { advance, defer, keep, passes, planStage, type WaitMode, type StagePlan, type Walk } from './stages.ts';
+import type { Step, ObjectStatus } from '../compare/object.ts';
 
 /** What can be done now, and how everything stands. `plan` prints it, the executor runs it, and status is read from it. */
 export type Plan = {
   readonly target: Payload;
   readonly hold?: Hold;
   /** Namespaces and new CRDs, which come before every stage. */
-  readonly foundation: readonly Verdict[];
+  readonly foundation: readonly ObjectStatus[];
   readonly stages: readonly StagePlan[];
   /** Objects that are no longer wanted. */
-  readonly leaving: readonly Verdict[];
+  readonly leaving: readonly ObjectStatus[];
   readonly secrets: SecretPlan;
   readonly steps: readonly Step[];
   /** To be stored before the first step, so that a crash loses track of nothing. */
   readonly inventory: Inventory;
 };
 
-export function verdictsOf(plan: Pick<Plan, 'foundation' | 'stages' | 'leaving'>): Verdict[] {
+export function verdictsOf(plan: Pick<Plan, 'foundation' | 'stages' | 'leaving'>): ObjectStatus[] {
   return [...plan.foundation, ...plan.stages.flatMap((stage) => stage.verdicts), ...plan.leaving];
 }
 
 /** Whether the hold keeps the Installation on the course that it was on before. */
 export const isFrozen = (hold: Hold | undefined): boolean => hold !== undefined && hold.openStages === undefined;
 
-export function makePlan(situation: Situation, pace: Pace): Plan {
+export function makePlan(situation: Situation, waitMode: WaitMode): Plan {
   const { inventory, wanted, image } = situation;
   const hold = holdOf(situation);
   const target = (isFrozen(hold) ? situation.revisions.get(inventory.target ?? '') : undefined) ?? wanted ?? image;
   const records = new Map(inventory.objects.map((record) => [identityOf(record), record]));
   const secrets = planSecrets(situation, target);
-  const judge = { ...situation, records, stamp: secrets.stamp, isForecast: pace === 'forecast' };
-  const walk: Walk = { target, judge, pace };
+  const judge = { ...situation, records, stamp: secrets.stamp, isForecast: waitMode === 'forecast' };
+  const walk: Walk = { target, judge, waitMode };
 
   const { entries, stageOf } = layoutOf(target);
   const parts = groupBy(entries, (entry) => partOf(entry, walk));
@@ -55,12 +55,12 @@ export function makePlan(situation: Situation, pace: Pace): Plan {
   const openStages = hold ? (hold.openStages ?? 0) : Infinity;
   const stages: StagePlan[] = [];
   for (const [n, stage] of target.index.stages.entries()) {
-    const isOpen = n < openStages && (stages.at(-1)?.isPassed ?? passes(foundation, pace));
+    const isOpen = n < openStages && (stages.at(-1)?.isPassed ?? passes(foundation, waitMode));
     stages.push(planStage(stage, byStage.get(stage.name) ?? [], isOpen, walk));
   }
 
   const staying = verdictsOf({ foundation, stages, leaving: [] });
-  const isThrough = !hold && passes(staying, pace === 'forecast' ? pace : 'wait');
+  const isThrough = !hold && passes(staying, waitMode === 'forecast' ? waitMode : 'wait');
   const ignored = new Set(parts.get('ignored')?.map(identityIn));
   const judged = new Set(staying.map((verdict) => verdict.identity));
   const rest = inventory.objects.filter((record) => !judged.has(identityOf(record)));
@@ -78,10 +78,10 @@ export function makePlan(situation: Situation, pace: Pace): Plan {
   const isFinished = isThrough && passes(leaving, 'wait');
   const course = isFrozen(hold) ? {} : courseOf(situation, target, stages, isFinished);
   // A webhook that is gone from its operator must not outlast the server that answered it.
-  const isUrgent = ({ phase }: Verdict): boolean => phase === 'webhooks' && !isThrough;
+  const isUrgent = ({ phase }: ObjectStatus): boolean => phase === 'webhooks' && !isThrough;
   // With no wait between stages, one stage's webhooks would block the next one's writes before they can answer.
   const writes =
-    pace === 'no-wait' ? staying.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)) : staying;
+    waitMode === 'no-wait' ? staying.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)) : staying;
   const ordered = [...leaving.filter(isUrgent), ...writes, ...leaving.filter((verdict) => !isUrgent(verdict))];
   const steps = ordered.flatMap(({ step }) => step ?? []);
   const next = {
@@ -111,7 +111,12 @@ function partOf(entry: IndexedObject, { target, judge }: Walk): 'foundation' | '
 }
 
 /** An object that has left the payload is still repaired until the whole update is through. */
-function judgeLeaving(record: InventoryRecord, stages: readonly StagePlan[], isThrough: boolean, walk: Walk): Verdict {
+function judgeLeaving(
+  record: InventoryRecord,
+  stages: readonly StagePlan[],
+  isThrough: boolean,
+  walk: Walk,
+): ObjectStatus {
   const { target, judge } = walk;
   // An object of the target gets here only if its operator is disabled.
   const isDisabled =

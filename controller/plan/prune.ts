@@ -1,15 +1,15 @@
-import { rightsToRemove, pluralsIn } from '../../core/install/permissions.ts';
+import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
 import { describeRef, identityOf } from '../../core/kube/object.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import { isRetained } from '../../core/kube/retention.ts';
-import { describeRight } from '../../core/kube/rbac.ts';
+import { describePermission } from '../../core/kube/rbac.ts';
 import type { Stage } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { READY, waiting } from '../model/health.ts';
 import { isOursToDelete, uidOf } from '../compare/ownership.ts';
 import { conversionNotice } from '../compare/readiness.ts';
 import type { Situation } from '../model/snapshot.ts';
-import { isExempt, PRUNE_HASH, subjectOf, withSetback, type Verdict } from '../compare/object.ts';
+import { isExempt, PRUNE_HASH, subjectOf, withSetback, type ObjectStatus } from '../compare/object.ts';
 import { isTerminating } from '../compare/workloads.ts';
 
 /** Webhooks first, so that none outlives its server and blocks the rest. Then the reverse of installing. */
@@ -24,12 +24,12 @@ export function inRemovalOrder(
 }
 
 /** For an object that is no longer wanted. What cannot be pruned is reported, and holds nothing up. */
-export function judgeRemoval(record: InventoryRecord, situation: Situation): Verdict {
+export function judgeRemoval(record: InventoryRecord, situation: Situation): ObjectStatus {
   const { cluster, installation, image } = situation;
   const subject = subjectOf(record);
-  const forgotten: Verdict = { ...subject, identity: identityOf(record), health: READY };
+  const forgotten: ObjectStatus = { ...subject, identity: identityOf(record), health: READY };
   const [live, name] = [cluster.get(record), describeRef(record)];
-  const left = (reason: string, why: string, kept = record): Verdict => ({
+  const left = (reason: string, why: string, kept = record): ObjectStatus => ({
     ...forgotten,
     record: kept,
     notice: { reason, message: `${name} is no longer wanted, ${why}` },
@@ -39,8 +39,8 @@ export function judgeRemoval(record: InventoryRecord, situation: Situation): Ver
     const kept = left('Kept', 'and is kept because it holds data', { ...record, released: true });
     return { ...kept, notice: (live && conversionNotice(live)) ?? kept.notice };
   }
-  const rights = rightsToRemove(record, pluralsIn(image)).map(describeRight).join(', ');
-  if (unreadable) return left('NotPruned', `but cannot be read (${unreadable}). Pruning needs: ${rights}`);
+  const permissions = permissionsToRemove(record, pluralsIn(image)).map(describePermission).join(', ');
+  if (unreadable) return left('NotPruned', `but cannot be read (${unreadable}). Pruning needs: ${permissions}`);
 
   const uid = uidOf(live);
   if (!live || !uid || isTerminating(live) || !isOursToDelete(live, record, installation.name)) return forgotten;
@@ -54,7 +54,7 @@ export function judgeRemoval(record: InventoryRecord, situation: Situation): Ver
   );
   if (verdict.health.state !== 'stalled') return verdict;
   return {
-    ...left('NotPruned', `but was not pruned (${verdict.health.message}). Pruning needs: ${rights}`),
+    ...left('NotPruned', `but was not pruned (${verdict.health.message}). Pruning needs: ${permissions}`),
     step: verdict.step,
   };
 }

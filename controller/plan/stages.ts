@@ -9,10 +9,10 @@ import { queued, READY, worstOf } from '../model/health.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { isEnabled } from '../compare/overrides.ts';
 import { conversionHealth, conversionNotice } from '../compare/readiness.ts';
-import { judgeObject, subjectOf, type Judge, type Verdict } from '../compare/object.ts';
+import { compareObject, subjectOf, type Judge, type ObjectStatus } from '../compare/object.ts';
 
 /** `wait` is the real thing. `no-wait` waits only for what the next write needs, and `forecast` for nothing. */
-export type Pace = 'wait' | 'no-wait' | 'forecast';
+export type WaitMode = 'wait' | 'no-wait' | 'forecast';
 
 export type StagePlan = {
   readonly stage: Stage;
@@ -20,26 +20,26 @@ export type StagePlan = {
   readonly isOpen: boolean;
   /** Whether the next stage may follow. */
   readonly isPassed: boolean;
-  readonly verdicts: readonly Verdict[];
+  readonly verdicts: readonly ObjectStatus[];
 };
 
-export type Walk = { readonly target: Payload; readonly judge: Judge; readonly pace: Pace };
+export type Walk = { readonly target: Payload; readonly judge: Judge; readonly waitMode: WaitMode };
 
 /** Repairs an object from the revision that it was last written from. */
-export function keep(record: InventoryRecord, judge: Judge): Verdict {
+export function keep(record: InventoryRecord, judge: Judge): ObjectStatus {
   const identity = identityOf(record);
   const payload = judge.revisions.get(record.revision);
   const entry = payload && layoutOf(payload).byIdentity.get(identity);
-  if (payload && entry) return judgeObject({ entry, payload }, judge);
+  if (payload && entry) return compareObject({ entry, payload }, judge);
   const message = `the stored copy of payload ${record.revision.slice(0, 12)} is missing, so its objects are not repaired`;
   return { ...subjectOf(record), identity, record, health: READY, notice: { reason: 'RevisionMissing', message } };
 }
 
 /** Moves an object to the target, unless it is a CRD that a rollback leaves at its newer schema. */
-export function advance(entry: IndexedObject, { target, judge }: Walk): Verdict {
+export function advance(entry: IndexedObject, { target, judge }: Walk): ObjectStatus {
   const record = judge.records.get(identityIn(entry));
   const mayLoseData = judge.installation.spec.allowDataLoss?.includes(entry.name);
-  if (record?.keptFor !== target.index.digest || mayLoseData) return judgeObject({ entry, payload: target }, judge);
+  if (record?.keptFor !== target.index.digest || mayLoseData) return compareObject({ entry, payload: target }, judge);
   const message =
     `CRD ${entry.name} stays at its newer schema, because stored resources do not fit that of ` +
     `${target.index.version}. To go back all the same, add it to spec.allowDataLoss`;
@@ -48,7 +48,7 @@ export function advance(entry: IndexedObject, { target, judge }: Walk): Verdict 
 }
 
 /** For an object whose turn has not come. */
-export function defer(entry: IndexedObject, { target, judge }: Walk): Verdict {
+export function defer(entry: IndexedObject, { target, judge }: Walk): ObjectStatus {
   const identity = identityIn(entry);
   const record = judge.records.get(identity);
   const place = { ...subjectOf(entry, layoutOf(target).stageOf(entry)), identity };
@@ -60,14 +60,14 @@ export function defer(entry: IndexedObject, { target, judge }: Walk): Verdict {
   return isCurrent ? verdict : { ...verdict, health };
 }
 
-export function passes(verdicts: readonly Verdict[], pace: Pace): boolean {
-  if (pace === 'wait') return verdicts.every(({ health }) => health.state === 'ready');
-  return pace === 'forecast' || !verdicts.some((verdict) => verdict.hasFailed);
+export function passes(verdicts: readonly ObjectStatus[], waitMode: WaitMode): boolean {
+  if (waitMode === 'wait') return verdicts.every(({ health }) => health.state === 'ready');
+  return waitMode === 'forecast' || !verdicts.some((verdict) => verdict.hasFailed);
 }
 
 /** A workload is not changed before what it builds on: its operator's earlier objects, and the Secrets it reads. */
-function inTurn(verdicts: readonly Verdict[], { judge, pace }: Walk): Verdict[] {
-  if (pace === 'forecast') return [...verdicts];
+function inTurn(verdicts: readonly ObjectStatus[], { judge, waitMode }: Walk): ObjectStatus[] {
+  if (waitMode === 'forecast') return [...verdicts];
   const failing = verdicts.filter((verdict) => verdict.hasFailed);
   const secrets = new Set(verdicts.filter(({ ref, step }) => step && isKind(ref, SECRET)).map((v) => v.identity));
   return verdicts.map((verdict) => {
@@ -85,7 +85,7 @@ function inTurn(verdicts: readonly Verdict[], { judge, pace }: Walk): Verdict[] 
   });
 }
 
-function withConversion(verdict: Verdict, { target, judge }: Walk): Verdict {
+function withConversion(verdict: ObjectStatus, { target, judge }: Walk): ObjectStatus {
   const entry = layoutOf(target).byIdentity.get(verdict.identity);
   const live = judge.cluster.get(verdict.ref);
   if (!entry || !live || !isKind(entry, CRD) || verdict.record?.revision !== target.index.digest) return verdict;
@@ -97,18 +97,18 @@ function withConversion(verdict: Verdict, { target, judge }: Walk): Verdict {
 
 /** Three waves, each once the one before is ready: the operators, their webhooks, and their custom resources. */
 export function planStage(stage: Stage, entries: readonly IndexedObject[], isOpen: boolean, walk: Walk): StagePlan {
-  const { pace } = walk;
-  const wave = (isDue: boolean, belongs: (entry: IndexedObject) => boolean): Verdict[] =>
+  const { waitMode } = walk;
+  const wave = (isDue: boolean, belongs: (entry: IndexedObject) => boolean): ObjectStatus[] =>
     entries.filter(belongs).map((entry) => (isDue ? advance(entry, walk) : defer(entry, walk)));
 
   const setup = inTurn(
     wave(isOpen, ({ phase }) => phase !== 'webhooks' && phase !== 'resources'),
     walk,
   );
-  const webhooks = wave(isOpen && passes(setup, pace), ({ phase }) => phase === 'webhooks');
+  const webhooks = wave(isOpen && passes(setup, waitMode), ({ phase }) => phase === 'webhooks');
   const running = [...setup.map((verdict) => withConversion(verdict, walk)), ...webhooks];
 
-  const isDue = isOpen && passes(running, pace);
+  const isDue = isOpen && passes(running, waitMode);
   const verdicts = [...running, ...wave(isDue, ({ phase }) => phase === 'resources')];
-  return { stage, isOpen, isPassed: isOpen && passes(verdicts, pace), verdicts };
+  return { stage, isOpen, isPassed: isOpen && passes(verdicts, waitMode), verdicts };
 }

@@ -1,5 +1,5 @@
 import { isWorkload } from '../../core/kube/kinds.ts';
-import { groupBy, some, unique } from '../../core/lists.ts';
+import { groupBy, summarize, unique } from '../../core/lists.ts';
 import type { OperatorStatus, StageStatus } from '../../core/generated/installation.ts';
 import { DEADLINE_EXCEEDED, worstOf } from '../model/health.ts';
 import { isSettledAt, REQUESTED } from '../plan/hold.ts';
@@ -7,14 +7,14 @@ import { isEnabled } from '../compare/overrides.ts';
 import { isFrozen, type Plan } from '../plan/plan.ts';
 import type { Situation } from '../model/snapshot.ts';
 import type { StagePlan } from '../plan/stages.ts';
-import type { Verdict } from '../compare/object.ts';
+import type { ObjectStatus } from '../compare/object.ts';
 
 export type StageProgress = StageStatus & { readonly reason: string };
 
-const isReady = ({ health }: Verdict): boolean => health.state === 'ready';
+const isReady = ({ health }: ObjectStatus): boolean => health.state === 'ready';
 
 /** The worst that each operator has to say, of the operators that are worst off. */
-export function troubleIn(verdicts: readonly Verdict[]): Pick<StageProgress, 'state' | 'reason' | 'message'> {
+export function troubleIn(verdicts: readonly ObjectStatus[]): Pick<StageProgress, 'state' | 'reason' | 'message'> {
   const worst = worstOf(verdicts.map((verdict) => verdict.health));
   const peers = verdicts.filter(({ health }) => health.state === worst.state);
   const messages = [...groupBy(peers, (verdict) => verdict.operator)].flatMap(([operator, same]) => {
@@ -23,18 +23,18 @@ export function troubleIn(verdicts: readonly Verdict[]): Pick<StageProgress, 'st
     const namesItself = health.state === 'stalled' && health.reason === DEADLINE_EXCEEDED;
     return operator === undefined || namesItself ? health.message : `${operator}: ${health.message}`;
   });
-  const message = some(messages, 5, '; ');
+  const message = summarize(messages, 5, '; ');
   if (worst.state === 'stalled') return { state: 'Stalled', reason: worst.reason, message };
   return worst.state === 'ready'
     ? { state: 'Ready', reason: 'Ready', message: 'Ready' }
     : { state: 'Progressing', reason: 'Progressing', message };
 }
 
-function notYetReady(verdicts: readonly Verdict[]): string {
+function notYetReady(verdicts: readonly ObjectStatus[]): string {
   const unready = verdicts.filter((verdict) => !isReady(verdict));
   const active = unready.filter(({ health }) => health.state !== 'queued');
   const names = unique((active.length > 0 ? active : unready).map(({ operator, ref }) => operator ?? ref.name));
-  return `${some(names)} not yet ready`;
+  return `${summarize(names)} not yet ready`;
 }
 
 export function stageProgress(plan: Plan, situation: Situation): StageProgress[] {

@@ -1,6 +1,6 @@
 import { at, canonicalJson, equal, listAt, numberAt, objectsAt, stringAt, stringsAt } from '../json/json.ts';
 import type { Json, JsonObject } from '../json/json.ts';
-import { some } from '../lists.ts';
+import { summarize } from '../lists.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
 
 export type Harm = { readonly change: SchemaChange; readonly severity: Severity; readonly reason: string };
@@ -40,9 +40,10 @@ export function typeChange(before: JsonObject, after: JsonObject): Harm | undefi
 const enumValues: KeywordCheck = (before, after) => {
   const [was, now] = [listAt(before, 'enum'), listAt(after, 'enum')];
   if (now.length === 0) return [];
-  if (was.length === 0) return refuses('enum-narrowed', `Only these values are now accepted: ${some(now.map(shown))}.`);
+  if (was.length === 0)
+    return refuses('enum-narrowed', `Only these values are now accepted: ${summarize(now.map(shown))}.`);
   const gone = was.filter((value) => !now.some((other) => equal(value, other)));
-  return gone.length === 0 ? [] : refuses('enum-narrowed', `No longer accepted: ${some(gone.map(shown))}.`);
+  return gone.length === 0 ? [] : refuses('enum-narrowed', `No longer accepted: ${summarize(gone.map(shown))}.`);
 };
 
 /** `sign` is 1 where a higher value refuses more. `absent` is the bound that holds when none is written. */

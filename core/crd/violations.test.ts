@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { misfitsOf } from './violations.ts';
+import { schemaViolations } from './violations.ts';
 
 const text = { type: 'string' };
 const object = (properties: object, more = {}) => ({ type: 'object', properties, ...more });
@@ -62,6 +62,10 @@ it.each<[string, any, any, any, string[]]>([
   ],
   ['a new rule is about changes', 'x', text, { ...text, ...rule('self != oldSelf') }, []],
 ])('when %s', (_case, value, before, after, expected) => {
-  const found = misfitsOf({ metadata: { name: 'a' }, spec: value }, object({ spec: before }), object({ spec: after }));
+  const found = schemaViolations(
+    { metadata: { name: 'a' }, spec: value },
+    object({ spec: before }),
+    object({ spec: after }),
+  );
   expect(found.map(({ path, fate }) => `${path} ${fate}`)).toEqual(expected);
 });

@@ -16,7 +16,7 @@ import type { Json, JsonObject } from '../json/json.ts';
 import { memoized } from '../payload/facts.ts';
 
 /** A place in a stored resource that a new schema would drop or refuse. It never quotes the value. */
-export type Misfit = { readonly path: string; readonly fate: string };
+export type SchemaViolation = { readonly path: string; readonly fate: string };
 
 const OWN_KEYWORDS = [
   ['type', 'enum', 'pattern', 'multipleOf', 'allOf', 'anyOf', 'oneOf', 'not'],
@@ -107,12 +107,12 @@ function missingFields(value: JsonObject, before: JsonObject, after: JsonObject)
 }
 
 /** Only what the change brings counts: a resource that already breaks its schema is no worse off. */
-export function misfitsOf(value: Json, before: JsonObject, after: JsonObject, path = ''): Misfit[] {
+export function schemaViolations(value: Json, before: JsonObject, after: JsonObject, path = ''): SchemaViolation[] {
   if (after === ANYTHING || value === null) return [];
   const own = refusals(value, before, after).map((fate) => ({ path, fate }));
   if (Array.isArray(value)) {
     const [was = ANYTHING, now = ANYTHING] = [before, after].map((schema) => objectAt(schema, 'items'));
-    return [...own, ...value.flatMap((item) => misfitsOf(item, was, now, itemsPath(path)))];
+    return [...own, ...value.flatMap((item) => schemaViolations(item, was, now, itemsPath(path)))];
   }
   if (!isObject(value)) return own;
 
@@ -123,7 +123,7 @@ export function misfitsOf(value: Json, before: JsonObject, after: JsonObject, pa
     ...missingFields(value, before, after).map((name) => ({ path: fieldPath(path, name), fate: 'would be required' })),
     ...fields.flatMap(([name, field]) => {
       const now = schemaOfField(after, name);
-      if (now) return misfitsOf(field, schemaOfField(before, name) ?? ANYTHING, now, fieldPath(path, name));
+      if (now) return schemaViolations(field, schemaOfField(before, name) ?? ANYTHING, now, fieldPath(path, name));
       return field === null ? [] : { path: fieldPath(path, name), fate: 'would be dropped' };
     }),
   ];

@@ -9,7 +9,7 @@ import { groupKindOf, groupOf, isKind, type ObjectRef } from '../kube/object.ts'
 import { memoized, objectOf } from '../payload/facts.ts';
 import type { Payload } from '../payload/payload.ts';
 import { isRetained } from '../kube/retention.ts';
-import type { Right } from '../kube/rbac.ts';
+import type { Permission } from '../kube/rbac.ts';
 import { trackedSecretsIn } from '../payload/secret-use.ts';
 import type { IndexedObject, PayloadIndex, Phase } from '../generated/index.ts';
 
@@ -25,7 +25,7 @@ const WRITE = ['create', 'patch'];
 const COMMON_KINDS = [kinds.DEPLOYMENT, kinds.SERVICE, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP];
 const CERTIFICATE_KINDS = [kinds.CERTIFICATE, kinds.ISSUER];
 
-function may(verbs: readonly string[], subject: Subject, resource = kinds.conventionalResource(subject)): Right[] {
+function may(verbs: readonly string[], subject: Subject, resource = kinds.conventionalResource(subject)): Permission[] {
   const { namespace, name } = subject;
   return verbs.map((verb) => ({ verb, group: groupOf(subject), resource, namespace, name }));
 }
@@ -45,7 +45,7 @@ export const pluralsIn = memoized(({ index }: Payload): Plurals => {
   return (kind) => defined.get(groupKindOf(kind)) ?? kinds.conventionalResource(kind);
 });
 
-export function rightsToRead(ref: ObjectRef, plurals: Plurals): Right[] {
+export function permissionsToRead(ref: ObjectRef, plurals: Plurals): Permission[] {
   const everyOne = { ...ref, name: undefined };
   return [
     ...may(['get'], ref, plurals(ref)),
@@ -57,19 +57,19 @@ export function rightsToRead(ref: ObjectRef, plurals: Plurals): Right[] {
   ];
 }
 
-export function rightsToWrite(entry: IndexedObject, payload: Payload, plurals: Plurals): Right[] {
+export function permissionsToWrite(entry: IndexedObject, payload: Payload, plurals: Plurals): Permission[] {
   const own = may(isKind(entry, ...kinds.ROLES) ? [...WRITE, 'escalate'] : WRITE, entry, plurals(entry));
   if (!isKind(entry, ...kinds.BINDINGS)) return own;
   const [kind = '', name] = ['kind', 'name'].map((key) => stringAt(objectOf(entry, payload), 'roleRef', key));
   return [...own, ...may(['bind'], { apiVersion: entry.apiVersion, kind, namespace: entry.namespace, name })];
 }
 
-export function rightsToRemove(object: ObjectRef & { readonly phase: Phase }, plurals: Plurals): Right[] {
+export function permissionsToRemove(object: ObjectRef & { readonly phase: Phase }, plurals: Plurals): Permission[] {
   return isRetained(object) ? [] : may(['delete'], object, plurals(object));
 }
 
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
-function rightsToMigrate(crd: IndexedObject): Right[] {
+function permissionsToMigrate(crd: IndexedObject): Permission[] {
   const [resource = '', ...group] = crd.name.split('.');
   return [
     ...['list', 'patch'].map((verb) => ({ verb, group: group.join('.'), resource })),
@@ -77,26 +77,26 @@ function rightsToMigrate(crd: IndexedObject): Right[] {
   ];
 }
 
-export function rightsOver(payload: Payload, plurals: Plurals = pluralsIn(payload)): Right[] {
+export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(payload)): Permission[] {
   const entries = payload.index.objects.filter((entry) => !entry.preinstalled);
   return entries.flatMap((entry) => [
-    ...rightsToRead(entry, plurals),
-    ...rightsToWrite(entry, payload, plurals),
-    ...rightsToRemove(entry, plurals),
-    ...(isKind(entry, kinds.CRD) ? rightsToMigrate(entry) : []),
+    ...permissionsToRead(entry, plurals),
+    ...permissionsToWrite(entry, payload, plurals),
+    ...permissionsToRemove(entry, plurals),
+    ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
   ]);
 }
 
-export function rightsToTrack(secrets: readonly ObjectRef[]): Right[] {
+export function permissionsToTrack(secrets: readonly ObjectRef[]): Permission[] {
   return secrets.flatMap((secret) => may(READ, secret));
 }
 
 /** A guarded Secret is found by its label, and RBAC cannot limit by label. */
-export function rightsToGuard(namespaces: readonly (string | undefined)[]): Right[] {
+export function permissionsToAddFinalizers(namespaces: readonly (string | undefined)[]): Permission[] {
   return unique(namespaces).flatMap((namespace) => may([...READ, 'patch'], { ...kinds.SECRET, namespace }));
 }
 
-export function rightsToRelease(secrets: readonly ObjectRef[]): Right[] {
+export function permissionsToRemoveFinalizers(secrets: readonly ObjectRef[]): Permission[] {
   return secrets.flatMap((secret) => may(['get', 'patch'], secret));
 }
 
@@ -106,7 +106,7 @@ export function mostRevisionParts({ index, files }: Payload): number {
   return 2 ** Math.ceil(Math.log2(Math.max(1, bytes / REVISION_PART_BYTES)));
 }
 
-export function rightsToRecord({ name: installation, namespace }: PayloadIndex, parts: number): Right[] {
+export function permissionsToRecord({ name: installation, namespace }: PayloadIndex, parts: number): Permission[] {
   const revisions = Array.from({ length: REVISION_SLOTS * parts }, (_item, n) =>
     revisionName(installation, Math.floor(n / parts), n % parts),
   );
@@ -115,7 +115,7 @@ export function rightsToRecord({ name: installation, namespace }: PayloadIndex, 
   );
 }
 
-function rightsToRun({ name, namespace }: PayloadIndex): Right[] {
+function permissionsToRun({ name, namespace }: PayloadIndex): Permission[] {
   return [
     ...may(READ, { ...kinds.INSTALLATION, name }),
     ...may(['patch'], { ...kinds.INSTALLATION, name }, 'installations/status'),
@@ -127,8 +127,8 @@ function rightsToRun({ name, namespace }: PayloadIndex): Right[] {
   ];
 }
 
-/** With these the controller keeps its rights over what earlier payloads installed, by name, until that is pruned. */
-function rightsToRetain({ name }: PayloadIndex): Right[] {
+/** With these the controller keeps its permissions over what earlier payloads installed, by name, until that is pruned. */
+function permissionsToRetain({ name }: PayloadIndex): Permission[] {
   const verbs = ['get', ...WRITE, 'delete'];
   return [
     ...kinds.ROLES.flatMap((kind) => may([...verbs, 'escalate', 'bind'], { ...kind, name: retainedRoleName(name) })),
@@ -138,7 +138,7 @@ function rightsToRetain({ name }: PayloadIndex): Right[] {
 }
 
 /** A controller that may not write RBAC cannot know in advance the names that it will have to prune. */
-export function rightsToPruneUnnamed({ index }: Payload): Right[] {
+export function permissionsToPruneUnnamed({ index }: Payload): Permission[] {
   const namespaces = unique([index.namespace, ...index.operators.map((operator) => operator.namespace)]);
   const subjects = [
     ...namespaces.flatMap((namespace) =>
@@ -159,16 +159,18 @@ export function installedNamespaces({ index }: Payload): string[] {
 }
 
 /** Everything that install/ grants the controller. */
-export const installedRights = memoized((payload: Payload): Right[] => {
+export const installedPermissions = memoized((payload: Payload): Permission[] => {
   const { index } = payload;
   const [secrets, namespaces] = [trackedSecretsIn(payload), installedNamespaces(payload)];
   const guarded = secrets.map((secret) => secret.namespace).filter((name) => namespaces.includes(name ?? ''));
   return [
-    ...rightsToRun(index),
-    ...rightsToRecord(index, mostRevisionParts(payload)),
-    ...rightsOver(payload),
-    ...rightsToTrack(secrets),
-    ...rightsToGuard([index.namespace, ...guarded]),
-    ...(index.controller?.rbac === 'preinstalled' ? rightsToPruneUnnamed(payload) : rightsToRetain(index)),
-  ].map((right) => (namespaces.includes(right.namespace ?? '') ? right : { ...right, namespace: undefined }));
+    ...permissionsToRun(index),
+    ...permissionsToRecord(index, mostRevisionParts(payload)),
+    ...permissionsOver(payload),
+    ...permissionsToTrack(secrets),
+    ...permissionsToAddFinalizers([index.namespace, ...guarded]),
+    ...(index.controller?.rbac === 'preinstalled' ? permissionsToPruneUnnamed(payload) : permissionsToRetain(index)),
+  ].map((permission) =>
+    namespaces.includes(permission.namespace ?? '') ? permission : { ...permission, namespace: undefined },
+  );
 });

@@ -4,7 +4,7 @@ import { groupBy, unique } from '../lists.ts';
 import { groupOf, type KubeObject, type Metadata } from './object.ts';
 
 /** One verb on one resource. Without a namespace it holds in all of them, and without a name for every object. */
-export type Right = {
+export type Permission = {
   readonly verb: string;
   readonly group: string;
   readonly resource: string;
@@ -12,7 +12,7 @@ export type Right = {
   readonly name?: string;
 };
 
-export function covers(held: Right, needed: Right): boolean {
+export function covers(held: Permission, needed: Permission): boolean {
   const matches = (has: string, needs: string): boolean => has === '*' || has === needs;
   return (
     matches(held.resource, needed.resource) &&
@@ -24,37 +24,41 @@ export function covers(held: Right, needed: Right): boolean {
 }
 
 /** Those of `needed` that nothing in `held` covers, each once. */
-export function lacking(needed: readonly Right[], held: readonly Right[]): Right[] {
+export function lacking(needed: readonly Permission[], held: readonly Permission[]): Permission[] {
   const candidates = groupBy(held, ({ resource, name }) => `${resource} ${name ?? ''}`);
-  const isHeld = (right: Right): boolean =>
-    [right.resource, '*'].some((resource) =>
-      ['', right.name ?? ''].some((name) => candidates.get(`${resource} ${name}`)?.some((one) => covers(one, right))),
+  const isHeld = (permission: Permission): boolean =>
+    [permission.resource, '*'].some((resource) =>
+      ['', permission.name ?? ''].some((name) =>
+        candidates.get(`${resource} ${name}`)?.some((one) => covers(one, permission)),
+      ),
     );
-  return [...new Map(needed.map((right) => [describeRight(right), right])).values()].filter((right) => !isHeld(right));
+  return [...new Map(needed.map((permission) => [describePermission(permission), permission])).values()].filter(
+    (permission) => !isHeld(permission),
+  );
 }
 
-export function describeRight({ verb, group, resource, namespace, name }: Right): string {
+export function describePermission({ verb, group, resource, namespace, name }: Permission): string {
   const subject = [[resource, group].filter(Boolean).join('.'), name].filter(Boolean).join(' ');
   return `${verb} ${subject}${namespace === undefined ? '' : ` in ${namespace}`}`;
 }
 
 const sorted = (items: readonly string[]): string[] => unique(items).toSorted(compareText);
 
-/** The shortest readable rules that grant exactly these rights. */
-export function rulesFor(rights: readonly Right[]): JsonObject[] {
-  const unnamed = rights
-    .filter((right) => right.name === undefined)
-    .map((right) => ({ ...right, namespace: undefined }));
+/** The shortest readable rules that grant exactly these permissions. */
+export function rulesFor(permissions: readonly Permission[]): JsonObject[] {
+  const unnamed = permissions
+    .filter((permission) => permission.name === undefined)
+    .map((permission) => ({ ...permission, namespace: undefined }));
   const needed = [
     ...unnamed,
     ...lacking(
-      rights.filter((right) => right.name !== undefined),
+      permissions.filter((permission) => permission.name !== undefined),
       unnamed,
     ),
   ];
   const objects = [
     ...groupBy(needed, ({ group, resource, name }) => `${group}/${resource}/${name ?? ''}`).values(),
-  ].map((same) => ({ ...same[0], verbs: sorted(same.map((right) => right.verb)) }));
+  ].map((same) => ({ ...same[0], verbs: sorted(same.map((permission) => permission.verb)) }));
   const alike = groupBy(objects, ({ group, resource, name, verbs }) =>
     [group, name === undefined ? '' : resource, ...verbs].join(' '),
   );
@@ -73,9 +77,9 @@ export function rulesFor(rights: readonly Right[]): JsonObject[] {
 
 export type Account = { readonly name: string; readonly namespace: string };
 
-/** A role and its binding for each namespace that the rights name, and one pair for the cluster. */
-export function rolesFor(rights: readonly Right[], metadata: Metadata, account: Account): KubeObject[] {
-  return [...groupBy(rights, (right) => right.namespace)].flatMap(([namespace, held]) => {
+/** A role and its binding for each namespace that the permissions name, and one pair for the cluster. */
+export function rolesFor(permissions: readonly Permission[], metadata: Metadata, account: Account): KubeObject[] {
+  return [...groupBy(permissions, (permission) => permission.namespace)].flatMap(([namespace, held]) => {
     const [role, binding] = namespace === undefined ? [CLUSTER_ROLE, CLUSTER_ROLE_BINDING] : [ROLE, ROLE_BINDING];
     const common = { metadata: { ...metadata, namespace } };
     return [

@@ -1,6 +1,6 @@
 import { objectAt, stringAt, stringifyJson } from '../../core/json/json.ts';
 import { API_SERVICE, CERTIFICATE, CRD, isBuiltIn, SERVICE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
-import { groupBy, some, unique } from '../../core/lists.ts';
+import { groupBy, summarize, unique } from '../../core/lists.ts';
 import { groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
@@ -39,8 +39,8 @@ function unmatched(setting: 'exclude' | 'patches', parts: readonly Part[]): Prob
       const names = objects.filter(({ kind }) => kind === selector.kind).map(({ metadata }) => metadata.name);
       const choices =
         names.length > 0
-          ? `Names of that kind: ${some(unique(names), 8)}`
-          : `Kinds: ${some(unique(objects.map(({ kind }) => kind)).toSorted(), 20)}`;
+          ? `Names of that kind: ${summarize(unique(names), 8)}`
+          : `Kinds: ${summarize(unique(objects.map(({ kind }) => kind)).toSorted(), 20)}`;
       const message = `${setting === 'exclude' ? 'the exclusion' : 'the patch for'} ${stringifyJson(selector)} matches no object`;
       return [{ ...part.placeOf(setting, index), message, remedy: `Correct or remove it. ${choices}.` }];
     });
@@ -69,7 +69,7 @@ const missingServices: Review = (members) => {
   );
   return [...groupBy(dangling, ({ service }) => service)].map(([service, callers]) => ({
     ...callers[0]?.member.origin,
-    message: `the payload lacks the Service ${service}, which the API server calls for ${some(
+    message: `the payload lacks the Service ${service}, which the API server calls for ${summarize(
       callers.map(({ member }) => describeObject(member.object)),
       2,
     )}`,
@@ -105,7 +105,7 @@ const foreignKinds: Review = (members) => {
   );
   return [...groupBy(foreign, ({ object }) => groupKindOf(object))].map(([kind, users]) => ({
     ...users[0]?.origin,
-    message: `the payload has no CRD for ${kind}, used by ${some(unique(users.map(({ operator }) => operator ?? '')))}`,
+    message: `the payload has no CRD for ${kind}, used by ${summarize(unique(users.map(({ operator }) => operator ?? '')))}`,
     remedy: `The cluster must have it. Otherwise set "exclude: [{kind: ${users[0]?.object.kind}}]".`,
   }));
 };

@@ -1,7 +1,7 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validVersion from 'semver/functions/valid.js';
 import { objectAt, objectsAt, stringAt, type Json } from '../../core/json/json.ts';
-import { some } from '../../core/lists.ts';
+import { summarize } from '../../core/lists.ts';
 import { InputError, suggest } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 import { hexOf, verified } from '../../io/digest.ts';
@@ -29,7 +29,7 @@ export function chooseVersion(wanted: string | undefined, versions: readonly str
   const range = wanted?.replaceAll(',', ' ') ?? '*';
   const found = versions.find((version) => version === wanted) ?? maxSatisfying(versions, range, { loose: true });
   if (found !== null) return found;
-  const remedy = versions.length > 0 ? `It has ${some(versions)}.` : 'Check the name of the chart.';
+  const remedy = versions.length > 0 ? `It has ${summarize(versions)}.` : 'Check the name of the chart.';
   throw new NotFound(`it has no ${wanted === undefined ? 'release' : `version ${wanted}`}`, remedy);
 }
 

@@ -1,4 +1,4 @@
-import { some } from '../../core/lists.ts';
+import { summarize } from '../../core/lists.ts';
 import { FetchFailure, NotFound } from '../../io/failure.ts';
 import { RESOLVE_AGAIN, type GoVersion, type Job, type Pin, type Resolved } from './fetcher.ts';
 import { shortCommitOf } from './go-mod.ts';
@@ -43,7 +43,8 @@ function tagFor({ module, version }: GoVersion, client: RegistryClient, { cache,
 export function tagOfVersion(version: string, tags: readonly string[], remedy: string): string {
   const short = shortCommitOf(version);
   const full = tags.filter((tag) => short !== undefined && /^[0-9a-f]{40}$/.test(tag) && tag.startsWith(short));
-  if (full.length > 1) throw new FetchFailure(`the commit ${short} matches the tags ${some(full)}`, 'Name the tag.');
+  if (full.length > 1)
+    throw new FetchFailure(`the commit ${short} matches the tags ${summarize(full)}`, 'Name the tag.');
   const wanted = short === undefined ? [version, version.slice(1)] : [...full, short, short.slice(0, 7)];
   const found = wanted.find((tag) => tags.includes(tag));
   if (found === undefined) throw new NotFound(`it has no tag for ${short ? `commit ${short}` : version}`, remedy);

@@ -1,6 +1,6 @@
 import { stringAt, stringifyJson } from '../../core/json/json.ts';
 import { CRD } from '../../core/kube/kinds.ts';
-import { some, unique } from '../../core/lists.ts';
+import { summarize, unique } from '../../core/lists.ts';
 import { annotationOf } from '../../core/kube/object.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -34,14 +34,14 @@ export async function renderChart(request: ChartRequest): Promise<RenderedChart>
   if (leftOut.length > 0) {
     warnings.push({
       file: chart.label,
-      message: `${operator}: Helm hooks are left out: ${some(leftOut)}`,
+      message: `${operator}: Helm hooks are left out: ${summarize(leftOut)}`,
       remedy: "Turn them off in the chart's values, or list what the operator needs of them under resources.",
     });
   }
   if (unstable.length > 0) {
     warnings.push({
       file: chart.label,
-      message: `${operator}: the chart gives different output on every run, in ${some(unstable)}`,
+      message: `${operator}: the chart gives different output on every run, in ${summarize(unstable)}`,
       remedy: 'Set the values that it makes up, or exclude those objects. Otherwise the payload is always stale.',
     });
   }

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { some } from '../../core/lists.ts';
+import { summarize } from '../../core/lists.ts';
 import { InputError, type Place, type Problem } from '../../core/problems.ts';
 import type { LoadedConfig, Operator } from '../../config/config.ts';
 import { mapEvery } from '../../core/every.ts';
@@ -110,7 +110,7 @@ function refuseNestedProjects(files: readonly Location[], place: Place): void {
   if (roots.length === 0) return;
   throw new InputError({
     ...place,
-    message: `the source has kustomize trees or charts inside it: ${some(roots.map(({ label }) => dirname(label)))}`,
+    message: `the source has kustomize trees or charts inside it: ${summarize(roots.map(({ label }) => dirname(label)))}`,
     remedy: 'Name the folder that you mean, or set "format: manifests" to read every file as it is.',
   });
 }

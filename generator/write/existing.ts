@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { refuseNewerFormat } from '../../core/payload/formats.ts';
-import { some, unique } from '../../core/lists.ts';
+import { summarize, unique } from '../../core/lists.ts';
 import { INSTALLATION_LABEL } from '../../core/names.ts';
 import { INDEX_FILE, PAYLOAD_FORMAT } from '../../core/payload/payload.ts';
 import { codeOf, InputError } from '../../core/problems.ts';
@@ -67,7 +67,7 @@ export function changesIn(folder: string, files: ReadonlyMap<string, Uint8Array>
     else if (!isSame(found, wanted)) (written.has(file) || isExpendable(found) ? changes.changed : foreign).push(file);
   }
   if (foreign.length === 0) return changes;
-  const message = `the payload would overwrite files that bindata did not write: ${some(foreign)}`;
+  const message = `the payload would overwrite files that bindata did not write: ${summarize(foreign)}`;
   throw new InputError({ file: folder, message, remedy: 'Move them away, or choose another folder with --output.' });
 }
 

@@ -1,6 +1,6 @@
 import { at, objectsAt, stringAt, stringsAt, type JsonObject } from '../../core/json/json.ts';
 import { CRD, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
-import { some, unique } from '../../core/lists.ts';
+import { summarize, unique } from '../../core/lists.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
 import { containersOf, podSpecOf } from '../../core/kube/pods.ts';
@@ -72,7 +72,7 @@ function newWebhooks({ after }: Pair, known: readonly Webhook[]): string[] {
     const guarded = known.filter((other) => other.id === id).flatMap((other) => other.resources);
     const added = unique(resources).filter((resource) => !guarded.includes(resource));
     if (added.length === 0) return [];
-    return [`The webhook ${name} newly fails closed: while it is down, it blocks ${some(added)}.`];
+    return [`The webhook ${name} newly fails closed: while it is down, it blocks ${summarize(added)}.`];
   });
 }
 

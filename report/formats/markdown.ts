@@ -1,5 +1,5 @@
 import { sha256 } from '../../core/hash.ts';
-import { counted, some } from '../../core/lists.ts';
+import { counted, summarize } from '../../core/lists.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
 import type { Level, Report } from '../../core/generated/report.ts';
 import { isFigures, visible, type Cell, type Section } from './cells.ts';
@@ -81,7 +81,7 @@ function folded(section: Section, mostRows: number): string {
 }
 
 function cellOf({ text, names = [], tone }: Cell, mostNames: number): string {
-  const lines = [prose(text ?? ''), some(names.map(clean).map(codeSpan), mostNames, '<br>')].filter(Boolean);
+  const lines = [prose(text ?? ''), summarize(names.map(clean).map(codeSpan), mostNames, '<br>')].filter(Boolean);
   return `${tone ? `${DOTS[tone]}&nbsp;` : ''}${lines.join('<br>')}`;
 }
 

@@ -1,4 +1,4 @@
-import { some } from '../../../core/lists.ts';
+import { summarize } from '../../../core/lists.ts';
 import { UNMANAGED } from '../../../core/names.ts';
 import { describeRef } from '../../../core/kube/object.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
@@ -76,7 +76,10 @@ function start(
     );
   }
   if (limit !== undefined && scope.length === 0) {
-    return failed('NoMatch', `spec.limit "${limit}" matches no workload${operators ? ` of ${some(operators)}` : ''}`);
+    return failed(
+      'NoMatch',
+      `spec.limit "${limit}" matches no workload${operators ? ` of ${summarize(operators)}` : ''}`,
+    );
   }
   const secrets = scope.flatMap((consumer) => consumer.secrets);
   const missing = secrets.find((secret) => current[secret] === undefined);
@@ -101,7 +104,7 @@ function follow(hashes: Hashes, scope: readonly Consumer[], current: Hashes): St
     }
     if (isRestarted && rollout.state === 'stalled') return failed(DEADLINE_EXCEEDED, rollout.message);
   }
-  const waitingFor = some(lagging.map(({ record }) => describeRef(record)));
+  const waitingFor = summarize(lagging.map(({ record }) => describeRef(record)));
   return lagging.length > 0
     ? { state: 'running', reason: 'Progressing', message: `Waiting for ${waitingFor}` }
     : { state: 'finished', reason: 'Complete', message: 'Every workload in scope runs with these Secrets' };

@@ -1,4 +1,4 @@
-import { some, unique } from '../../../core/lists.ts';
+import { summarize, unique } from '../../../core/lists.ts';
 import { describeRef, type ObjectRef } from '../../../core/kube/object.ts';
 import type { Installation } from '../../model/installation.ts';
 import { hasFinishedWith, runsWith, type Consumer } from './consumers.ts';
@@ -33,7 +33,7 @@ function afterRollout(
 }
 
 export function unknownSync({ status }: Installation, unseen: readonly ObjectRef[]): Sync {
-  const message = `Cannot read ${some(unseen.map(describeRef))} or its Pods`;
+  const message = `Cannot read ${summarize(unseen.map(describeRef))} or its Pods`;
   return { hashes: status.secretHashes ?? {}, isInSync: false, message };
 }
 
@@ -66,7 +66,7 @@ export function syncOf(
       (user) => !(isRecorded ? runsWith : hasFinishedWith)(user, secret, current[secret]),
     );
     if (lagging.length > 0)
-      return `has not reached ${some(
+      return `has not reached ${summarize(
         lagging.map(({ record }) => describeRef(record)),
         10,
       )}`;
@@ -79,7 +79,8 @@ export function syncOf(
     return lag === undefined ? [] : `Secret ${secret} ${lag}`;
   });
   const leftovers = consumers.filter((consumer) => consumer.hasOldPods).map(({ record }) => describeRef(record));
-  if (lags.length === 0 && leftovers.length > 0) lags.push(`Pods with earlier Secrets still run in ${some(leftovers)}`);
-  const message = lags.length > 0 ? some(lags, 20, '; ') : 'Every workload runs with the current Secrets';
+  if (lags.length === 0 && leftovers.length > 0)
+    lags.push(`Pods with earlier Secrets still run in ${summarize(leftovers)}`);
+  const message = lags.length > 0 ? summarize(lags, 20, '; ') : 'Every workload runs with the current Secrets';
   return { hashes, isInSync: lags.length === 0, message };
 }

@@ -1,5 +1,5 @@
 import { NEVER_PRUNE, ownCrds } from '../../../core/install/crds.ts';
-import { installedNamespaces, installedRights } from '../../../core/install/permissions.ts';
+import { installedNamespaces, installedPermissions } from '../../../core/install/permissions.ts';
 import { gatePolicy } from '../../../core/install/gate-policy.ts';
 import { objectAt, withValue } from '../../../core/json/json.ts';
 import { INSTALLATION, NAMESPACE, SERVICE_ACCOUNT } from '../../../core/kube/kinds.ts';
@@ -33,7 +33,7 @@ const permissions: Manifests = (payload) => {
   const account = { name: controllerName(payload.index.name), namespace: payload.index.namespace };
   return [
     { ...SERVICE_ACCOUNT, metadata: { ...metadataOf(payload), ...account } },
-    ...rolesFor(installedRights(payload), metadataOf(payload), account),
+    ...rolesFor(installedPermissions(payload), metadataOf(payload), account),
   ];
 };
 

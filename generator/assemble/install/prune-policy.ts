@@ -3,7 +3,7 @@ import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
 import type { KubeObject } from '../../../core/kube/object.ts';
 import type { PayloadIndex } from '../../../core/generated/index.ts';
 
-/** Narrows the right to delete, which RBAC cannot limit by label, to the Installation's own objects. */
+/** Narrows the permission to delete, which RBAC cannot limit by label, to the Installation's own objects. */
 export function prunePolicy({ name: installation, namespace }: PayloadIndex): KubeObject[] {
   const account = controllerName(installation);
   const metadata = { name: `${account}-prune`, labels: { [INSTALLATION_LABEL]: installation } };
