@@ -1,3 +1,5 @@
+import pLimit from 'p-limit';
+
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const item of items) {
@@ -34,20 +36,16 @@ export async function mapLimited<T, R>(
   limit: number,
   work: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  const results: R[] = [];
+  const limited = pLimit({ concurrency: limit, rejectOnClear: true });
   const errors: unknown[] = [];
-  const queue = items.entries();
-  const drain = async (): Promise<void> => {
-    for (const [index, item] of queue) {
-      if (errors.length > 0) return;
-      try {
-        results[index] = await work(item);
-      } catch (error) {
-        errors.push(error);
-      }
-    }
-  };
-  await Promise.all(Array.from({ length: limit }, drain));
+  const attempt = (item: T): Promise<R> =>
+    work(item).catch((error: unknown) => {
+      errors.push(error);
+      limited.clearQueue();
+      throw error;
+    });
+  const tasks = items.map((item) => limited(attempt, item));
+  await Promise.allSettled(tasks);
   if (errors.length > 0) throw errors[0];
-  return results;
+  return Promise.all(tasks);
 }

@@ -1,4 +1,61 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import pRetry from 'p-retry';
+
+/** Pauses that double from `firstMs` up to `mostMs`. */
+export type Schedule = {
+  readonly firstMs: number;
+  readonly mostMs: number;
+  /** Without it, only the signal ends the trying. */
+  readonly attempts?: number;
+  readonly signal?: AbortSignal;
+};
+
+export type RetryPolicy = Schedule & {
+  /** Whether the same work may succeed next time. */
+  readonly mayPass: (error: Error) => boolean;
+  /** Runs before each pause, and may make it longer, as a server's Retry-After asks. */
+  readonly onRetry?: (error: Error, attempt: number) => Promise<void> | void;
+};
+
+/** Runs `work` until it succeeds. Attempts count from 1. The last one's error is thrown as it is. */
+export function withRetry<T>(work: (attempt: number) => Promise<T>, policy: RetryPolicy): Promise<T> {
+  const { attempts = Infinity, firstMs, mostMs, signal, mayPass, onRetry } = policy;
+  return pRetry(work, {
+    retries: attempts - 1,
+    // The library stretches each pause by up to as much again.
+    minTimeout: firstMs / 2,
+    maxTimeout: mostMs,
+    randomize: true,
+    signal,
+    shouldRetry: async ({ error, attemptNumber }) => {
+      if (!mayPass(error)) return false;
+      await onRetry?.(error, attemptNumber);
+      return true;
+    },
+  });
+}
+
+/** Looks until there is an answer. Gives undefined once the attempts are used up, and throws if the signal aborts. */
+export async function pollUntil<T>(
+  look: (attempt: number) => Promise<T | undefined | false>,
+  schedule: Schedule & { readonly attempts?: undefined },
+): Promise<T>;
+export async function pollUntil<T>(
+  look: (attempt: number) => Promise<T | undefined | false>,
+  schedule: Schedule,
+): Promise<T | undefined>;
+export async function pollUntil<T>(
+  look: (attempt: number) => Promise<T | undefined | false>,
+  { attempts = Infinity, firstMs, mostMs, signal }: Schedule,
+): Promise<T | undefined> {
+  for (let attempt = 1; ; attempt++) {
+    signal?.throwIfAborted();
+    const answer = await look(attempt);
+    if (answer !== undefined && answer !== false) return answer;
+    if (attempt >= attempts) return undefined;
+    await sleep(backoff(attempt - 1, firstMs, mostMs), signal);
+  }
+}
 
 /** Doubles with each attempt, and is jittered so that clients that failed together do not retry together. */
 export function backoff(attempt: number, firstMs: number, mostMs: number): number {

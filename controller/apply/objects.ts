@@ -1,4 +1,4 @@
-import { converts } from '../../core/crd/schema.ts';
+import { converts } from '../../core/crd/definition.ts';
 import { at, entriesOf, objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
 import { CRD, DEPLOYMENT, isBuiltIn, NAMESPACE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { conversionOf } from '../../core/payload/facts.ts';

@@ -1,5 +1,6 @@
 import { compareCrds } from '../../core/crd/changes.ts';
-import { converts, versionsOf, type CrdVersion } from '../../core/crd/schema.ts';
+import { converts } from '../../core/crd/definition.ts';
+import { versionsOf, type CrdVersion } from '../../core/crd/schema.ts';
 import { stringAt, stringsAt } from '../../core/json/json.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { counted, summarize, unique } from '../../core/lists.ts';

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core/json/json.ts';
 import { isBuiltIn } from '../../core/kube/kinds.ts';
 import { FIELD_MANAGER } from '../../core/names.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
-import { memoized } from '../../core/payload/facts.ts';
+import { memoized } from '../../core/memoized.ts';
 
 /** People at a keyboard, and what the server calls fields of unknown origin. Labelling and annotating is allowed. */
 const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-apply$|bindata$)/;

@@ -3,7 +3,7 @@ import { numberAt, objectsAt, parseJson, stringAt } from '../../core/json/json.t
 import { SECRET } from '../../core/kube/kinds.ts';
 import { REVISION_PART_BYTES, REVISION_SLOTS, revisionName } from '../../core/names.ts';
 import { describeRef, type ObjectRef } from '../../core/kube/object.ts';
-import { memoized } from '../../core/payload/facts.ts';
+import { memoized } from '../../core/memoized.ts';
 import { openPayload, type Payload } from '../../core/payload/payload.ts';
 import type { Inventory, StoredRevision } from '../../core/generated/inventory.ts';
 import type { Client } from '../kube/client.ts';

@@ -1,5 +1,6 @@
 import { compareSchemas, type FieldHarm } from './changes-fields.ts';
-import { converts, versionsOf, type CrdVersion } from './schema.ts';
+import { converts } from './definition.ts';
+import { versionsOf, type CrdVersion } from './schema.ts';
 import { stringAt } from '../json/json.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';

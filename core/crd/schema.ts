@@ -15,8 +15,6 @@ export const ANYTHING: JsonObject = { 'x-kubernetes-preserve-unknown-fields': tr
 /** The API server keeps these in a resource whether or not its schema lists them. */
 export const IMPLICIT_FIELDS = ['apiVersion', 'kind', 'metadata'];
 
-export const converts = (crd: KubeObject): boolean => stringAt(crd, 'spec', 'conversion', 'strategy') === 'Webhook';
-
 /** Also reads v1beta1, where the versions may share one schema and a sole version need not be listed. */
 export function versionsOf(crd: KubeObject): CrdVersion[] {
   const listed = objectsAt(crd, 'spec', 'versions');

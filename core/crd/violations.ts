@@ -13,7 +13,7 @@ import {
   stringsAt,
 } from '../json/json.ts';
 import type { Json, JsonObject } from '../json/json.ts';
-import { memoized } from '../payload/facts.ts';
+import { memoized } from '../memoized.ts';
 
 /** A place in a stored resource that a new schema would drop or refuse. It never quotes the value. */
 export type SchemaViolation = { readonly path: string; readonly fate: string };

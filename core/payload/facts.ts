@@ -5,18 +5,7 @@ import { annotationOf, isKind, qualifiedName, type KubeObject } from '../kube/ob
 import { bytesOf, parseObject, type Payload } from './payload.ts';
 import type { IndexedObject } from '../generated/index.ts';
 import { parseYaml } from '../yaml/yaml.ts';
-
-/** Remembers for as long as the key lives. */
-export function memoized<K extends object, V, Rest extends unknown[]>(
-  compute: (key: K, ...rest: Rest) => V,
-): (key: K, ...rest: Rest) => V {
-  const known = new WeakMap<K, { value: V }>();
-  return (key, ...rest) => {
-    const found = known.get(key) ?? { value: compute(key, ...rest) };
-    known.set(key, found);
-    return found.value;
-  };
-}
+import { memoized } from '../memoized.ts';
 
 /** For small objects that are read again and again. A CRD is too large to keep parsed. */
 export const objectOf = memoized((entry: IndexedObject, payload: Payload): KubeObject => parseObject(payload, entry));

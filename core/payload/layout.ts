@@ -1,7 +1,8 @@
 import { CERTIFICATE, DEPLOYMENT, ISSUER, isWorkload } from '../kube/kinds.ts';
 import { groupBy } from '../lists.ts';
 import { identityOf, isKind } from '../kube/object.ts';
-import { memoized, objectOf } from './facts.ts';
+import { memoized } from '../memoized.ts';
+import { objectOf } from './facts.ts';
 import type { Payload } from './payload.ts';
 import { PHASES } from './phases.ts';
 import { mainContainerName } from '../kube/pods.ts';

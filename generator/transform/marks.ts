@@ -1,5 +1,6 @@
 import { withValue } from '../../core/json/json.ts';
-import { CRD, isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
+import { isKeptFromGitOps } from '../../core/kube/retention.ts';
 import { INSTALLATION_LABEL } from '../../core/names.ts';
 import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Phase } from '../../core/generated/index.ts';
@@ -21,7 +22,7 @@ export function waveOf(phase: Phase, stageIndex: number): number {
 
 /** Adds the payload's label, and the annotations that make it safe for Argo CD or Flux to apply the object directly. */
 export function marked(object: KubeObject, payload: string, wave: number | undefined): KubeObject {
-  const holdsData = isKind(object, CRD, NAMESPACE);
+  const holdsData = isKeptFromGitOps(object);
   const ours = [
     'ServerSideApply=true',
     ...(holdsData ? ['Prune=false', 'Delete=false'] : []),

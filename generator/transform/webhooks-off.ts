@@ -1,4 +1,5 @@
-import { converts, versionsOf } from '../../core/crd/schema.ts';
+import { converts } from '../../core/crd/definition.ts';
+import { versionsOf } from '../../core/crd/schema.ts';
 import { objectsAt, stringAt, stringifyJson, stringsAt, withValue, type JsonObject } from '../../core/json/json.ts';
 import { CERTIFICATE, CRD, ISSUER, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA } from '../../core/names.ts';
