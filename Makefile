@@ -64,7 +64,7 @@ lint: $(DEPS) ## Check style, formatting, types and generated files
 format: $(DEPS) ## Format the code
 	$(BIN)/oxfmt
 
-generated: $(DEPS) ## Rewrite what is generated from schemas/
+generated: $(DEPS) ## Rewrite what is generated from schemas/ and scripts/layers.ts
 	$(BIN)/tsx scripts/types.ts
 
 clean: ## Remove build output and installed tools

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { compile, type JSONSchema } from 'json-schema-to-typescript';
+import { layerRules } from './layers.ts';
 import { referencePage } from './reference.ts';
 
 const JSON_IMPORT = `import type { JsonObject } from '../json/json.ts';`;
@@ -39,3 +40,4 @@ for (const file of readdirSync('schemas').filter((name) => name.endsWith('.schem
   publish(`core/generated/${file.replace('.schema.json', '.ts')}`, await typesOf(file));
 }
 publish('docs/reference.md', referencePage());
+publish('.oxlintrc.layers.json', layerRules());
