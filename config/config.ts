@@ -10,7 +10,7 @@ import { validator } from '../core/json/validate.ts';
 import { parseYaml } from '../core/yaml/yaml.ts';
 import configSchema from '../schemas/config.schema.json' with { type: 'json' };
 import { readInput } from '../io/files.ts';
-import { parseReference } from '../oci/reference.ts';
+import { parseReference } from '../core/kube/image.ts';
 
 export const CONFIG_FILE = 'bindata.yaml';
 

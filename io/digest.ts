@@ -1,10 +1,6 @@
 import { createHash } from 'node:crypto';
 import { FetchFailure } from './failure.ts';
 
-export function isDigest(text: string): boolean {
-  return /^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/.test(text);
-}
-
 /** In the algorithm of `like`. */
 export function digestOf(bytes: Uint8Array, like = 'sha256:'): string {
   const algorithm = like.startsWith('sha512:') ? 'sha512' : 'sha256';

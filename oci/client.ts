@@ -1,20 +1,27 @@
 import { stringsAt } from '../core/json/json.ts';
+import { canonicalHost, isDigest, isRepository, parseReference } from '../core/kube/image.ts';
+import type { Reference, Repository } from '../core/kube/image.ts';
 import { InputError } from '../core/problems.ts';
 import { SourceCache } from '../io/cache.ts';
-import { digestOf, isDigest, verified } from '../io/digest.ts';
+import { digestOf, verified } from '../io/digest.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
 import { MIB } from '../io/limits.ts';
 import { settingsFor } from '../io/proxy.ts';
 import { withoutCredentials } from '../io/redact.ts';
 import type { FetchContext } from '../generator/fetch/source.ts';
 import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor } from './manifest.ts';
-import { canonicalHost, isHost, isRepositoryPath, type Repository } from './reference.ts';
 import { Session } from './session.ts';
 
 const MANIFEST = { accept: MANIFEST_TYPES.join(', '), maxBytes: 4 * MIB };
 const MAX_INDEX_DEPTH = 4;
 const MAX_TAG_PAGES = 1000;
 const CORRUPT = 'The registry, or something on the way, serves damaged content. Try again, or push the image again.';
+
+export function referenceOf(text: string): Reference {
+  const reference = parseReference(text);
+  if (!reference) throw new FetchFailure('it is not an image reference', 'Correct it.');
+  return reference;
+}
 
 /** Pulls from one repository, through its mirrors and the cache. Everything that it returns is verified. */
 export class RegistryClient {
@@ -81,8 +88,8 @@ export class RegistryClient {
 
 function inMirror(mirror: string, { registry, repository }: Repository): Repository {
   const [host = '', ...prefix] = mirror.replace(/\/+$/, '').split('/');
-  const path = [...prefix, repository].join('/');
-  if (isHost(host) && isRepositoryPath(path)) return { registry: canonicalHost(host), repository: path };
+  const mirrored = { registry: canonicalHost(host), repository: [...prefix, repository].join('/') };
+  if (isRepository(mirrored)) return mirrored;
   const shown = withoutCredentials(mirror).replace(/^.*@/, '');
   throw new InputError({
     message: `"${shown}" is not a valid mirror for ${registry}`,

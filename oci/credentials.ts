@@ -6,7 +6,7 @@ import { codeOf, InputError } from '../core/problems.ts';
 import { helmConfigFolder } from '../generator/fetch/helm-repositories.ts';
 import { runProgram } from '../io/exec.ts';
 import { jsonIn } from './manifest.ts';
-import { canonicalHost, DOCKER_HUB, type Repository } from './reference.ts';
+import { canonicalHost, DOCKER_HUB, type Repository } from '../core/kube/image.ts';
 
 export type Credentials = {
   readonly username?: string;

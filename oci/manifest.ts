@@ -1,5 +1,5 @@
 import { at, listAt, numberAt, stringAt, type Json } from '../core/json/json.ts';
-import { isDigest } from '../io/digest.ts';
+import { isDigest } from '../core/kube/image.ts';
 import { FetchFailure } from '../io/failure.ts';
 
 export const MANIFEST_TYPES = [

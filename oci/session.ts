@@ -9,7 +9,7 @@ import type { FetchContext } from '../generator/fetch/source.ts';
 import { parseChallenges, type Challenge } from './challenge.ts';
 import { findLogin, type Credentials, type Login } from './credentials.ts';
 import { jsonIn } from './manifest.ts';
-import { DOCKER_HUB, type Repository } from './reference.ts';
+import { DOCKER_HUB, type Repository } from '../core/kube/image.ts';
 
 type RequestOptions = Pick<HttpRequest, 'accept' | 'maxBytes'>;
 

@@ -2,6 +2,7 @@ import indexSchema from '../../schemas/index.schema.json' with { type: 'json' };
 import { refuseNewerFormat } from './formats.ts';
 import { sha256 } from '../hash.ts';
 import { canonicalJson, parseJson, type Json } from '../json/json.ts';
+import { hasTagOrDigest, versionToTag } from '../kube/image.ts';
 import { isKubeObject, type KubeObject } from '../kube/object.ts';
 import { InputError, messageOf, type Problem } from '../problems.ts';
 import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
@@ -96,6 +97,5 @@ export function parseObject(payload: Payload, entry: IndexedObject): KubeObject 
 /** The controller's image, tagged with the payload's version unless the config gave it a tag or digest. */
 export function controllerImageOf({ controller, version }: PayloadIndex): string | undefined {
   if (!controller) return undefined;
-  const isPinned = /[:@][^/]*$/.test(controller.image);
-  return isPinned ? controller.image : `${controller.image}:${version.replaceAll('+', '_')}`;
+  return hasTagOrDigest(controller.image) ? controller.image : `${controller.image}:${versionToTag(version)}`;
 }

@@ -4,7 +4,7 @@ import { InputError, suggest } from '../../core/problems.ts';
 import { mapEvery } from '../../core/every.ts';
 import { mapObjects } from '../model/manifest.ts';
 import { exportImages } from './export-images.ts';
-import { pinnedImage, type ImagePins } from '../fetch/pin-images.ts';
+import { pinnedImage, type ImagePins } from '../../core/kube/image.ts';
 import type { Part } from './members.ts';
 
 export function imagesIn({ manifests, bundle }: Part): string[] {

@@ -1,6 +1,7 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validVersion from 'semver/functions/valid.js';
 import { objectAt, objectsAt, stringAt, type Json } from '../../core/json/json.ts';
+import { splitImage, tagToVersion, versionToTag } from '../../core/kube/image.ts';
 import { summarize } from '../../core/lists.ts';
 import { InputError, suggest } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -13,8 +14,7 @@ import { helmAuthorization } from './helm-repositories.ts';
 import { nextUrl } from '../../io/http.ts';
 import { resolvedImage } from './image.ts';
 import { withoutCredentials } from '../../io/redact.ts';
-import { RegistryClient } from '../../oci/client.ts';
-import { referenceOf } from '../../oci/reference.ts';
+import { referenceOf, RegistryClient } from '../../oci/client.ts';
 import { chartReference } from './spec.ts';
 import { unpackFile } from './url.ts';
 
@@ -36,17 +36,12 @@ export function chooseVersion(wanted: string | undefined, versions: readonly str
 function fromRegistry(text: string, { source: { version }, pin, cache, context }: Job): Promise<Resolved> {
   const reference = referenceOf(text);
   const client = new RegistryClient(reference, context);
-  // A tag cannot hold "+", so Helm writes it as "_".
-  const choose = (tags: readonly string[]): string =>
-    chooseVersion(
-      version,
-      tags.map((tag) => tag.replaceAll('_', '+')),
-    );
+  const choose = (tags: readonly string[]): string => chooseVersion(version, tags.map(tagToVersion));
   return resolvedImage(client, pin, async () => {
     if (reference.digest !== undefined) return { digest: reference.digest };
     const exact = reference.tag ?? (validVersion(version) === null ? undefined : version);
     const chosen = exact ?? (await cache.resolve(`chart ${client.name} ${version}`, () => client.chooseTag(choose)));
-    return { resolved: exact ? undefined : chosen, digest: await client.digestOf(chosen.replaceAll('+', '_')) };
+    return { resolved: exact ? undefined : chosen, digest: await client.digestOf(versionToTag(chosen)) };
   });
 }
 
@@ -91,7 +86,7 @@ async function pull(wanted: string | undefined, job: Job): Promise<{ version: st
   const version = chooseVersion(wanted, [...releases.keys()]);
   const location = stringAt(releases.get(version), 'urls', 0) ?? '';
   if (location.startsWith('oci://')) {
-    const remedy = `Set chart to ${location.replace(/:[^/]*$/, '')}, and remove repository.`;
+    const remedy = `Set chart to ${splitImage(location).name}, and remove repository.`;
     throw new FetchFailure('the repository only points to a registry', remedy);
   }
   const url = nextUrl(location, indexUrl, job.context);

@@ -2,8 +2,7 @@ import { summarize } from '../../core/lists.ts';
 import { FetchFailure, NotFound } from '../../io/failure.ts';
 import { RESOLVE_AGAIN, type GoVersion, type Job, type Pin, type Resolved } from './fetcher.ts';
 import { shortCommitOf } from './go-mod.ts';
-import { RegistryClient } from '../../oci/client.ts';
-import { referenceOf } from '../../oci/reference.ts';
+import { referenceOf, RegistryClient } from '../../oci/client.ts';
 import { unpackImage } from '../../oci/unpack.ts';
 
 export async function fetchImage(job: Job): Promise<Resolved> {

@@ -1,15 +1,11 @@
 import { compareText } from '../../core/json/json.ts';
+import { isDigest, parseReference, splitImage, type ImagePins } from '../../core/kube/image.ts';
 import { mapLimited, unique } from '../../core/lists.ts';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
-import { isDigest } from '../../io/digest.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
-import { parseReference, referenceOf } from '../../oci/reference.ts';
 import type { FetchContext } from './source.ts';
 
 const PARALLEL_LOOKUPS = 4;
-
-/** The digest of each image that has only a tag: an operator's `pinnedImages` in the index. */
-export type ImagePins = Record<string, string>;
 
 /** Asks the registries for the digest of every image that has none and is not in `locked`. */
 export async function pinImages(
@@ -18,7 +14,7 @@ export async function pinImages(
   context: FetchContext,
   operator: string,
 ): Promise<ImagePins> {
-  const tagged = unique(images.filter((image) => !image.includes('@'))).toSorted(compareText);
+  const tagged = unique(images.filter((image) => splitImage(image).digest === undefined)).toSorted(compareText);
   const malformed = tagged.filter((image) => !parseReference(image));
   if (malformed.length > 0) {
     const remedy = 'Correct it with a patch, or set pinImages: false for this operator.';
@@ -47,12 +43,7 @@ export async function pinImages(
 }
 
 async function lookUp(image: string, context: FetchContext): Promise<string> {
-  const { RegistryClient } = await import('../../oci/client.ts');
+  const { referenceOf, RegistryClient } = await import('../../oci/client.ts');
   const reference = referenceOf(image);
   return new RegistryClient(reference, context).digestOf(reference.tag ?? 'latest');
-}
-
-/** The tag stays, for the people who read the payload. */
-export function pinnedImage(image: string, pins: ImagePins): string {
-  return Object.hasOwn(pins, image) ? `${image}@${pins[image]}` : image;
 }

@@ -7,7 +7,7 @@ import type { Source } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
 import { SourceCache } from '../../io/cache.ts';
 import { fetchChart } from './chart.ts';
-import { isDigest } from '../../io/digest.ts';
+import { isDigest } from '../../core/kube/image.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
 import type { Fetcher, GoVersion, Pin } from './fetcher.ts';
 import type { FileTree } from '../../io/file-tree.ts';

@@ -3,7 +3,7 @@ import { equal, type JsonObject } from '../../core/json/json.ts';
 import type { Problem } from '../../core/problems.ts';
 import type { Source } from '../../core/generated/config.ts';
 import { withoutCredentials } from '../../io/redact.ts';
-import { parseReference } from '../../oci/reference.ts';
+import { hasTagOrDigest, parseReference } from '../../core/kube/image.ts';
 
 const REMOTE_KINDS = ['image', 'git', 'url', 'chart'] as const;
 export type SourceKind = (typeof REMOTE_KINDS)[number] | 'path';
@@ -65,7 +65,6 @@ export function localPathOf(source: Source): string | undefined {
 type Check = (source: Source) => SpecProblem | false;
 
 const isHttpUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);
-const hasPin = (image: string): boolean => /[:@][^/]*$/.test(image);
 const leavesFolder = (path: string): boolean => isAbsolute(path) || /^\.\.(\/|$)/.test(posix.normalize(path));
 
 const IMAGE_FORM = 'Write it as registry/repository:tag@sha256:…, in lower case and without credentials.';
@@ -136,14 +135,14 @@ const checks: readonly Check[] = [
   (source) =>
     source.version !== undefined &&
     source.repository === undefined &&
-    (chartReference(source) === undefined || hasPin(source.chart ?? '')) && {
+    (chartReference(source) === undefined || hasTagOrDigest(source.chart ?? '')) && {
       key: 'version',
       message: 'version has no effect on a local chart, or beside a tag or digest',
       remedy: 'Remove it, or add repository.',
     },
   ({ goModule, image = '', ref, commit }) =>
     goModule !== undefined &&
-    (hasPin(image) || (ref ?? commit) !== undefined) && {
+    (hasTagOrDigest(image) || (ref ?? commit) !== undefined) && {
       key: 'goModule',
       message: 'goModule and a tag, digest, ref or commit both choose the version',
       remedy: 'Keep one of them.',

@@ -1,5 +1,5 @@
 import type { Source } from '../../core/generated/config.ts';
-import { parseReference } from '../../oci/reference.ts';
+import { parseReference, splitImage, tagToVersion } from '../../core/kube/image.ts';
 
 const FORGE = /^(github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)\//;
 const BROWSED = /^(.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(?:\/(.+?))?\/?$/;
@@ -35,7 +35,7 @@ function guessChart(text: string): Source | undefined {
   const reference = parseReference(text);
   if (!reference) return undefined;
   if (reference.tag === undefined || reference.digest !== undefined) return { chart: text };
-  return { chart: text.slice(0, -reference.tag.length - 1), version: reference.tag.replaceAll('_', '+') };
+  return { chart: splitImage(text).name, version: tagToVersion(reference.tag) };
 }
 
 /** `URL#ref`, `URL#ref:path` (Docker), `URL@ref` (Go) and `URL//path?ref=ref` (kustomize). */

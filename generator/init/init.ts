@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError, messageOf, type Problem } from '../../core/problems.ts';
 import configSchema from '../../schemas/config.schema.json' with { type: 'json' };
 import { defaultCacheDir } from '../cache.ts';
-import { parseReference } from '../../oci/reference.ts';
+import { parseReference } from '../../core/kube/image.ts';
 import { asName } from './guess.ts';
 import { guessOperators } from './operators.ts';
 import { CONFIG_FILE, EXAMPLE, startersFor, type Starter } from './starters.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseReference } from './reference.ts';
+import { hasTagOrDigest, parseReference, splitImage, withRegistry } from './image.ts';
 
 const digest = `sha256:${'a'.repeat(64)}`;
 
@@ -24,6 +24,23 @@ test.each([
   'https://example.com/db',
   'example.com:99999/db',
 ])('refuses "%s"', (text) => expect(parseReference(text)).toBeUndefined());
+
+test.each([
+  ['localhost:5000/db', { name: 'localhost:5000/db' }, false],
+  ['${REGISTRY}/db:1', { name: '${REGISTRY}/db', tag: '1' }, true],
+  [`db@${digest}`, { name: 'db', digest }, true],
+  [`oci://example.com:5000/db:1@${digest}`, { name: 'oci://example.com:5000/db', tag: '1', digest }, true],
+])('splits %s', (image, parts, isVersioned) => {
+  expect(splitImage(image)).toEqual(parts);
+  expect(hasTagOrDigest(image)).toBe(isVersioned);
+});
+
+test.each([
+  ['db:1.2', 'docker.io/library/db:1.2'],
+  ['team/db', 'docker.io/team/db'],
+  ['localhost/db', 'localhost/db'],
+  ['registry:5000/db', 'registry:5000/db'],
+])('spells out %s as %s', (image, expected) => expect(withRegistry(image)).toBe(expected));
 
 test('whatever it accepts reads back the same, and stays within its repository as a URL', () => {
   const piece = fc.constantFrom(
