@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { ROOT, runScript } from './program.ts';
 import { provide, type Tool } from './tools/provide.ts';
+import { hasCommit, PREVIOUS_RELEASE, provideRelease } from './tools/release.ts';
 import { provideRenovate } from './tools/renovate.ts';
 
 // `versionArgs` and `accepts` tell a program from an older one, or from another with the same name.
@@ -48,9 +49,11 @@ const kind: Tool[] = [kubectl, { program: 'kind', versionArgs: ['version'], cond
 
 const SETS = new Map(Object.entries({ generate, cluster, test, bench, kind }));
 
-await runScript(() => {
+await runScript(async () => {
   const tools = SETS.get(process.argv[2] ?? '');
   if (!tools) throw new Error(`Usage: tsx scripts/tools.ts ${[...SETS.keys()].join('|')}`);
   provide(tools, join(ROOT, '.tools'));
-  if (tools === test) provideRenovate(join(ROOT, '.tools/renovate'));
+  if (tools !== test) return;
+  provideRenovate(join(ROOT, '.tools/renovate'));
+  if (hasCommit(PREVIOUS_RELEASE)) await provideRelease(PREVIOUS_RELEASE);
 });

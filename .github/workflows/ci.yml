@@ -20,6 +20,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # A test builds the previous release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 20
