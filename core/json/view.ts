@@ -22,6 +22,9 @@ export const mapping: View<JsonObject | undefined> = (value) => (isObject(value)
 
 export const anything: View<Json | undefined> = (value) => value;
 
+/** A list as it stands. */
+export const list: View<readonly Json[]> = (value) => (Array.isArray(value) ? value : []);
+
 export const texts: View<readonly string[]> = (value) =>
   Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
 
@@ -57,3 +60,13 @@ export function fields<S extends Shape>(shape: S): View<{ readonly [Key in keyof
     return viewed as { readonly [Key in keyof S]: Viewed<S[Key]> };
   };
 }
+
+/** Like `fields`, with the mapping itself as `json`, from which a changed copy is made. */
+export function withJson<S extends Shape>(shape: S): View<Viewed<ReturnType<typeof fields<S>>> & WithJson> {
+  const view = fields(shape);
+  return (value) => Object.assign(view(value), { json: mapping(value) ?? {} });
+}
+
+type WithJson = { readonly json: JsonObject };
+
+export const jsonOf = (views: readonly WithJson[]): JsonObject[] => views.map(({ json }) => json);

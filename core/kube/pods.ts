@@ -1,6 +1,76 @@
-import { at, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../json/json.ts';
-import { CRON_JOB, JOB, POD, REPLICA_SET, WORKLOADS } from './kinds.ts';
-import { isKind, type KubeObject } from './object.ts';
+import { objectAt, withValue, type JsonObject } from '../json/json.ts';
+import { anything, fields, flag, jsonOf, list, listOf, mapping, mappings, number, optional } from '../json/view.ts';
+import { text, texts, withJson, type Viewed } from '../json/view.ts';
+import { CONFIG_MAP, CRON_JOB, JOB, POD, REPLICA_SET, SECRET, WORKLOADS, type Kind } from './kinds.ts';
+import { annotationOf, isKind, type KubeObject } from './object.ts';
+
+const referenceView = optional(fields({ name: text, optional: flag }));
+const driverView = optional(fields({ secretRef: referenceView }));
+
+const envVarView = withJson({
+  name: text,
+  value: text,
+  valueFrom: optional(fields({ secretKeyRef: referenceView, configMapKeyRef: referenceView })),
+});
+
+/** `command`, `args` and `containerPort` are as they were written, so that a value of the wrong type can be reported. */
+export const containerView = withJson({
+  name: text,
+  image: text,
+  command: list,
+  args: list,
+  env: listOf(envVarView),
+  envFrom: listOf(fields({ secretRef: referenceView, configMapRef: referenceView })),
+  ports: listOf(fields({ containerPort: anything, hostPort: number })),
+  resources: fields({ limits: mapping, requests: mapping }),
+  volumeMounts: listOf(withJson({ name: text, mountPath: text })),
+  securityContext: fields({
+    privileged: flag,
+    allowPrivilegeEscalation: flag,
+    runAsUser: number,
+    capabilities: fields({ add: texts }),
+  }),
+});
+
+const volumeView = withJson({
+  name: text,
+  secret: optional(fields({ secretName: text, optional: flag, items: mappings })),
+  configMap: referenceView,
+  projected: fields({ sources: listOf(fields({ secret: referenceView, configMap: referenceView })) }),
+  hostPath: fields({ path: text }),
+  csi: fields({ nodePublishSecretRef: referenceView }),
+  azureFile: fields({ secretName: text }),
+  cephfs: driverView,
+  cinder: driverView,
+  flexVolume: driverView,
+  iscsi: driverView,
+  rbd: driverView,
+  scaleIO: driverView,
+  storageos: driverView,
+});
+
+export const podSpecView = fields({
+  serviceAccountName: text,
+  serviceAccount: text,
+  imagePullSecrets: listOf(referenceView),
+  initContainers: listOf(containerView),
+  containers: listOf(containerView),
+  ephemeralContainers: listOf(containerView),
+  volumes: listOf(volumeView),
+  hostNetwork: flag,
+  hostPID: flag,
+  hostIPC: flag,
+  securityContext: fields({ runAsUser: number }),
+});
+
+export type PodSpecView = Viewed<typeof podSpecView>;
+export type ContainerView = Viewed<typeof containerView>;
+type VolumeView = Viewed<typeof volumeView>;
+
+const workloadView = fields({ spec: fields({ template: mapping }) });
+
+/** The Pod template of a Deployment, StatefulSet or DaemonSet, which has labels and annotations as an object does. */
+export const podTemplateOf = (workload: KubeObject): JsonObject | undefined => workloadView(workload).spec.template;
 
 export function podSpecPath(object: KubeObject): string[] | undefined {
   if (isKind(object, ...WORKLOADS, REPLICA_SET, JOB)) return ['spec', 'template', 'spec'];
@@ -13,6 +83,9 @@ export function podSpecOf(object: KubeObject): JsonObject | undefined {
   return path && objectAt(object, ...path);
 }
 
+/** An object that runs no Pod reads as an empty spec. */
+export const podOf = (object: KubeObject): PodSpecView => podSpecView(podSpecOf(object));
+
 /** An object that runs no Pod is returned as it is. */
 export function mapPodSpec(object: KubeObject, change: (pod: JsonObject) => JsonObject): KubeObject {
   const path = podSpecPath(object);
@@ -22,40 +95,50 @@ export function mapPodSpec(object: KubeObject, change: (pod: JsonObject) => Json
 
 const CONTAINER_LISTS = ['initContainers', 'containers'];
 
+/** The containers that a Pod starts with. Ephemeral ones are only ever added to a running Pod. */
+export const allContainers = (pod: PodSpecView): ContainerView[] => [...pod.initContainers, ...pod.containers];
+
 export function containersOf(pod: JsonObject | undefined): JsonObject[] {
-  return CONTAINER_LISTS.flatMap((list) => objectsAt(pod, list));
+  return CONTAINER_LISTS.flatMap((key) => mappings(pod?.[key]));
 }
 
 export function mapContainers(pod: JsonObject, change: (container: JsonObject) => JsonObject): JsonObject {
-  const lists = CONTAINER_LISTS.filter((list) => Array.isArray(pod[list]));
-  return { ...pod, ...Object.fromEntries(lists.map((list) => [list, objectsAt(pod, list).map(change)])) };
+  const keys = CONTAINER_LISTS.filter((key) => Array.isArray(pod[key]));
+  return { ...pod, ...Object.fromEntries(keys.map((key) => [key, mappings(pod[key]).map(change)])) };
 }
 
 /** Replaces the entries with the same `name` in place, and appends the others. */
-export function mergeByName(list: readonly JsonObject[], changes: readonly JsonObject[]): JsonObject[] {
-  const byName = new Map([...list, ...changes].map((item) => [item['name'], item]));
+export function mergeByName(entries: readonly JsonObject[], changes: readonly JsonObject[]): JsonObject[] {
+  const byName = new Map([...entries, ...changes].map((item) => [item['name'], item]));
   return [...byName.values()];
 }
 
 /** The container that runs the operator: the one kubectl would pick, else `manager`, else the first. */
-export function mainContainerName(workload: KubeObject): string | undefined {
-  const names = objectsAt(podSpecOf(workload), 'containers').map((container) => stringAt(container, 'name'));
-  const annotations = objectAt(workload, 'spec', 'template', 'metadata', 'annotations');
-  const preferred = [stringAt(annotations, 'kubectl.kubernetes.io/default-container'), 'manager'];
-  return preferred.find((name) => names.includes(name)) ?? names[0];
+export function mainContainerOf(workload: KubeObject): ContainerView | undefined {
+  const { containers } = podOf(workload);
+  const named = (wanted = ''): ContainerView | undefined => containers.find(({ name }) => name === wanted);
+  const preferred = annotationOf(podTemplateOf(workload), 'kubectl.kubernetes.io/default-container');
+  return named(preferred) ?? named('manager') ?? containers[0];
+}
+
+export const mainContainerName = (workload: KubeObject): string | undefined => mainContainerOf(workload)?.name;
+
+/** Sets environment variables in the main container, in place of any that have their names. */
+export function withMainEnv(workload: KubeObject, variables: readonly JsonObject[]): KubeObject {
+  const main = mainContainerOf(workload);
+  if (!main) return workload;
+  const extended = { ...main.json, env: mergeByName(jsonOf(main.env), variables) };
+  return mapPodSpec(workload, (pod) => mapContainers(pod, (other) => (other === main.json ? extended : other)));
 }
 
 /** Rewrites each container's image and each `RELATED_IMAGE_*` value. */
 export function mapImages(object: KubeObject, change: (image: string) => string): KubeObject {
-  const changeAt = (holder: JsonObject, key: string): JsonObject => {
-    const image = stringAt(holder, key);
-    return image ? { ...holder, [key]: change(image) } : holder;
-  };
-  const changeVariable = (variable: JsonObject): JsonObject =>
-    stringAt(variable, 'name')?.startsWith('RELATED_IMAGE_') ? changeAt(variable, 'value') : variable;
   const changeContainer = (container: JsonObject): JsonObject => {
-    const env = objectsAt(container, 'env').map(changeVariable);
-    return changeAt(env.length > 0 ? { ...container, env } : container, 'image');
+    const { image, env } = containerView(container);
+    const variables = env.map(({ name, value, json }) =>
+      value && name?.startsWith('RELATED_IMAGE_') ? { ...json, value: change(value) } : json,
+    );
+    return { ...container, ...(env.length > 0 && { env: variables }), ...(image && { image: change(image) }) };
   };
   return mapPodSpec(object, (pod) => mapContainers(pod, changeContainer));
 }
@@ -69,24 +152,57 @@ export function imagesOf(object: KubeObject): string[] {
   return [...images];
 }
 
+/** A Secret or ConfigMap that a Pod names in its own namespace. */
+export type PodReference = {
+  readonly kind: Kind;
+  readonly name: string;
+  readonly optional: boolean;
+  /** Who gets its content: the Pod's own containers, a debugging one, the image pull, or the driver of a volume. */
+  readonly reader: 'container' | 'ephemeralContainer' | 'imagePull' | 'volumeDriver';
+};
+
+type Reference = Partial<NonNullable<Viewed<typeof referenceView>>> | undefined;
+
+function references(kind: Kind, reader: PodReference['reader'], found: readonly Reference[]): PodReference[] {
+  return found.flatMap((one) => (one?.name ? [{ kind, name: one.name, optional: one.optional === true, reader }] : []));
+}
+
+function containerReferences({ env, envFrom }: ContainerView, reader: PodReference['reader']): PodReference[] {
+  const secrets = [...env.map(({ valueFrom }) => valueFrom?.secretKeyRef), ...envFrom.map((one) => one.secretRef)];
+  const maps = [...env.map(({ valueFrom }) => valueFrom?.configMapKeyRef), ...envFrom.map((one) => one.configMapRef)];
+  return [...references(SECRET, reader, secrets), ...references(CONFIG_MAP, reader, maps)];
+}
+
+function volumeReferences(volume: VolumeView): PodReference[] {
+  const { secret, configMap, projected, csi, azureFile, cephfs, cinder, flexVolume, iscsi, rbd, scaleIO } = volume;
+  const sources = [{ secret: secret && { ...secret, name: secret.secretName }, configMap }, ...projected.sources];
+  const drivers = [cephfs, cinder, flexVolume, iscsi, rbd, scaleIO, volume.storageos].map((one) => one?.secretRef);
+  return [
+    ...sources.flatMap((source) => [
+      ...references(SECRET, 'container', [source.secret]),
+      ...references(CONFIG_MAP, 'container', [source.configMap]),
+    ]),
+    ...references(SECRET, 'volumeDriver', [csi.nodePublishSecretRef, { name: azureFile.secretName }, ...drivers]),
+  ];
+}
+
+/** Every field that Kubernetes' own VisitPodSecretNames and VisitPodConfigmapNames visit. */
+export function referencesOf(pod: PodSpecView): PodReference[] {
+  return [
+    ...allContainers(pod).flatMap((container) => containerReferences(container, 'container')),
+    ...pod.ephemeralContainers.flatMap((container) => containerReferences(container, 'ephemeralContainer')),
+    ...pod.volumes.flatMap(volumeReferences),
+    ...references(SECRET, 'imagePull', pod.imagePullSecrets),
+  ];
+}
+
 export type SecretUse = { readonly name: string; readonly optional: boolean };
 
-/** The Secrets that a Pod reads through `env`, `envFrom`, volumes and projected volumes. */
+/** The Secrets whose content reaches a Pod's own containers, each once. Only these are a reason to restart it. */
 export function secretsUsedBy(pod: JsonObject | undefined): SecretUse[] {
-  const references = [
-    ...containersOf(pod).flatMap((container) => [
-      ...objectsAt(container, 'env').map((variable) => objectAt(variable, 'valueFrom', 'secretKeyRef')),
-      ...objectsAt(container, 'envFrom').map((source) => objectAt(source, 'secretRef')),
-    ]),
-    ...objectsAt(pod, 'volumes').flatMap((volume) => [
-      objectAt(volume, 'secret'),
-      ...objectsAt(volume, 'projected', 'sources').map((source) => objectAt(source, 'secret')),
-    ]),
-  ];
   const uses = new Map<string, boolean>();
-  for (const reference of references) {
-    const name = stringAt(reference, 'secretName') ?? stringAt(reference, 'name');
-    if (name) uses.set(name, (uses.get(name) ?? true) && at(reference, 'optional') === true);
+  for (const { kind, name, optional: isOptional, reader } of referencesOf(podSpecView(pod))) {
+    if (kind === SECRET && reader === 'container') uses.set(name, (uses.get(name) ?? true) && isOptional);
   }
-  return [...uses].map(([name, optional]) => ({ name, optional }));
+  return [...uses].map(([name, isOptional]) => ({ name, optional: isOptional }));
 }
