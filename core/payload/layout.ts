@@ -1,12 +1,12 @@
-import { CERTIFICATE, DEPLOYMENT, ISSUER, isWorkload } from '../kube/kinds.ts';
+import { CERTIFICATE, ISSUER } from '../kube/kinds.ts';
 import { groupBy } from '../lists.ts';
 import { identityOf, isKind } from '../kube/object.ts';
 import { memoized } from '../memoized.ts';
 import { objectOf } from './facts.ts';
 import type { Payload } from './payload.ts';
 import { PHASES } from './phases.ts';
-import { mainContainerName } from '../kube/pods.ts';
 import type { IndexedObject } from '../generated/index.ts';
+import { mainWorkloadOf } from './workloads.ts';
 
 /** Where each object of a payload stands. */
 export type Layout = {
@@ -30,19 +30,15 @@ export const layoutOf = memoized((payload: Payload): Layout => {
     const users = objects.filter((entry) => isKind(entry, CERTIFICATE) && entry.namespace === issuer.namespace);
     return stages.find(({ name }) => users.some((user) => ownStage(user) === name))?.name;
   };
-  const mainOf = (workloads: IndexedObject[]): IndexedObject | IndexedObject[] =>
-    workloads.find((entry) => workloads.length > 1 && mainContainerName(objectOf(entry, payload)) === 'manager') ??
-    workloads.find((entry) => entry.name === entry.operator) ??
-    workloads.find((entry) => isKind(entry, DEPLOYMENT)) ??
-    workloads.slice(0, 1);
+  const mainWorkloads = [...groupBy(objects, (entry) => entry.operator)].flatMap(
+    ([operator, own]) => mainWorkloadOf(operator, own, (entry) => objectOf(entry, payload)) ?? [],
+  );
 
   return {
     entries: objects.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)),
     byIdentity: new Map(objects.map((entry) => [identityIn(entry), entry])),
     stageOf: (entry) =>
       ownStage(entry) ?? (isKind(entry, ISSUER) ? firstUse(entry) : undefined) ?? stages[0]?.name ?? '',
-    mainWorkloads: new Set(
-      [...groupBy(objects.filter(isWorkload), (entry) => entry.operator).values()].flatMap(mainOf),
-    ),
+    mainWorkloads: new Set(mainWorkloads),
   };
 });

@@ -1,50 +1,30 @@
-import { compareText, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
-import { DEPLOYMENT, isWorkload } from '../../core/kube/kinds.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import {
-  containersOf,
-  mainContainerName,
-  mapContainers,
-  mapPodSpec,
-  mergeByName,
-  podSpecOf,
-} from '../../core/kube/pods.ts';
+import { compareText, type JsonObject } from '../../core/json/json.ts';
+import { isWorkload } from '../../core/kube/kinds.ts';
+import { refOf, type KubeObject } from '../../core/kube/object.ts';
+import { mainContainerOf, withMainEnv } from '../../core/kube/pods.ts';
+import { mainWorkloadOf } from '../../core/payload/workloads.ts';
+import type { Manifest } from '../model/manifest.ts';
 
-export type OperatorObjects = { readonly name: string; readonly objects: readonly KubeObject[] };
+export type OperatorObjects = {
+  readonly name: string;
+  readonly manifests: readonly Pick<Manifest, 'object' | 'isResource'>[];
+};
 
 /**
- * Gives the main container of each workload the images of `others`, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
- * The result matches `objects` one to one, and an object that does not change is returned as it is.
+ * Gives the main container of a workload the images of `others`, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
+ * An object that does not change is returned as it is.
  */
-export function exportImages(objects: readonly KubeObject[], others: readonly OperatorObjects[]): KubeObject[] {
+export function exportImages(object: KubeObject, others: readonly OperatorObjects[]): KubeObject {
+  if (!isWorkload(object)) return object;
   const variables = others.toSorted((a, b) => compareText(a.name, b.name)).flatMap(variableFor);
-  if (variables.length === 0) return [...objects];
-  return objects.map((object) => (isWorkload(object) ? withVariables(object, variables) : object));
+  return variables.length > 0 ? withMainEnv(object, variables) : object;
 }
 
-function variableFor({ name, objects }: OperatorObjects): JsonObject[] {
-  const workload = mainWorkload(objects);
-  const value = workload && stringAt(mainContainer(workload), 'image');
-  return value ? [{ name: `RELATED_IMAGE_${name.toUpperCase().replaceAll('-', '_')}_MANAGER_IMAGE_URL`, value }] : [];
-}
-
-function mainWorkload(objects: readonly KubeObject[]): KubeObject | undefined {
-  const workloads = objects.filter(isWorkload);
-  return (
-    workloads.find((workload) => mainContainerName(workload) === 'manager') ??
-    workloads.find((workload) => isKind(workload, DEPLOYMENT)) ??
-    workloads[0]
+function variableFor({ name, manifests }: OperatorObjects): JsonObject[] {
+  const candidates = manifests.map(
+    ({ object, isResource }) => ({ ...refOf(object), phase: isResource ? 'resources' : 'workloads', object }) as const,
   );
-}
-
-function mainContainer(workload: KubeObject): JsonObject | undefined {
-  const name = mainContainerName(workload);
-  return containersOf(podSpecOf(workload)).find((container) => container['name'] === name);
-}
-
-function withVariables(workload: KubeObject, variables: readonly JsonObject[]): KubeObject {
-  const name = mainContainerName(workload);
-  const extend = (container: JsonObject): JsonObject =>
-    container['name'] === name ? { ...container, env: mergeByName(objectsAt(container, 'env'), variables) } : container;
-  return mapPodSpec(workload, (pod) => mapContainers(pod, extend));
+  const main = mainWorkloadOf(name, candidates, ({ object }) => object);
+  const value = main && mainContainerOf(main.object)?.image;
+  return value ? [{ name: `RELATED_IMAGE_${name.toUpperCase().replaceAll('-', '_')}_MANAGER_IMAGE_URL`, value }] : [];
 }

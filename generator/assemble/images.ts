@@ -23,10 +23,7 @@ export function withPins(part: Part, pins: ImagePins): Part {
 
 /** Carries out each operator's `exportImages`. */
 export function withExportedImages(parts: readonly Part[]): Part[] {
-  const all = parts.map(({ settings, manifests }) => ({
-    name: settings.name,
-    objects: manifests.filter(({ isResource }) => !isResource).map(({ object }) => object),
-  }));
+  const all = parts.map(({ settings, manifests }) => ({ name: settings.name, manifests }));
   const names = all.map(({ name }) => name);
   return mapEvery(parts, (part) => {
     const { name: own, exportImages: setting = false } = part.settings;
@@ -37,10 +34,9 @@ export function withExportedImages(parts: readonly Part[]): Part[] {
       throw new InputError({ ...part.placeOf('exportImages'), message, remedy: suggest(unknown, names) });
     }
     const others = all.filter(({ name }) => name !== own && wanted.includes(name));
-    const manifests = part.manifests.map((manifest) => {
-      const [object = manifest.object] = manifest.isResource ? [] : exportImages([manifest.object], others);
-      return { ...manifest, object };
-    });
+    const manifests = part.manifests.map((manifest) =>
+      manifest.isResource ? manifest : { ...manifest, object: exportImages(manifest.object, others) },
+    );
     return { ...part, manifests };
   });
 }
