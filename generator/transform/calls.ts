@@ -1,6 +1,9 @@
-import { at, entriesOf, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
 import { API_SERVICE, CRD, SERVICE, WEBHOOK_CONFIGURATIONS, WORKLOADS } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { podTemplateOf } from '../../core/kube/pods.ts';
+import { isSelectedByService } from '../../core/kube/selectors.ts';
+import { serviceView } from '../../core/kube/services.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
 const CONVERSION_CLIENT = ['spec', 'conversion', 'webhook', 'clientConfig'];
@@ -51,7 +54,5 @@ export function calledServices<T extends Manifest>(
 
 export function selects(service: KubeObject, workload: KubeObject): boolean {
   if (!isKind(workload, ...WORKLOADS) || service.metadata.namespace !== workload.metadata.namespace) return false;
-  const selector = entriesOf(objectAt(service, 'spec', 'selector'));
-  const labels = objectAt(workload, 'spec', 'template', 'metadata', 'labels');
-  return selector.length > 0 && selector.every(([key, value]) => at(labels, key) === value);
+  return isSelectedByService(podTemplateOf(workload), serviceView(service).spec.selector);
 }

@@ -2,12 +2,13 @@ import { compareText } from '../../core/json/json.ts';
 import { BINDINGS, ROLES } from '../../core/kube/kinds.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 import { isKind } from '../../core/kube/object.ts';
-import type { PermissionChange, Right } from '../../core/generated/report.ts';
+import type { PermissionChange, Right as ReportedPermission } from '../../core/generated/report.ts';
+import { covers, type AnyPermission, type Permission } from '../../core/kube/rbac.ts';
 import type { Entry, Snapshot } from '../input/snapshot.ts';
 import { differingPairs, type Comparison } from './comparison.ts';
-import { covers, groupsOf, holdingsBySubject, type Grant, type Holdings } from './grants.ts';
+import { accessBySubject, groupsOf, type Access } from './grants.ts';
 
-type Side = ReadonlyMap<string, Holdings>;
+type Side = ReadonlyMap<string, Access>;
 
 const isRbac = (entry: Entry): boolean => isKind(entry, ...ROLES, ...BINDINGS);
 
@@ -15,8 +16,7 @@ const isRbac = (entry: Entry): boolean => isKind(entry, ...ROLES, ...BINDINGS);
 export function permissionChanges(comparison: Comparison): PermissionChange[] {
   const differing = [...differingPairs(comparison).map(({ after }) => after), ...comparison.removed];
   if (!differing.some(isRbac)) return [];
-  const sideOf = ({ entries }: Snapshot): Side =>
-    holdingsBySubject(entries.filter(isRbac).map(({ object }) => object()));
+  const sideOf = ({ entries }: Snapshot): Side => accessBySubject(entries.filter(isRbac).map(({ object }) => object()));
   const [before, after] = [sideOf(comparison.base), sideOf(comparison.head)];
   return unique([...before.keys(), ...after.keys()])
     .toSorted(compareText)
@@ -24,8 +24,8 @@ export function permissionChanges(comparison: Comparison): PermissionChange[] {
       const [gained, lost] = [beyond(subject, after, before), beyond(subject, before, after)];
       return {
         subject,
-        gained: rightsOf(gained.grants, concernOf),
-        lost: rightsOf(lost.grants, () => undefined),
+        gained: joinVerbs(gained.permissions, concernOf),
+        lost: joinVerbs(lost.permissions, () => undefined),
         rolesGained: roleNames(gained),
         rolesLost: roleNames(lost),
       };
@@ -34,13 +34,15 @@ export function permissionChanges(comparison: Comparison): PermissionChange[] {
 }
 
 /** What a subject holds on one side that nothing on the other side gives it. */
-function beyond(subject: string, side: Side, other: Side): Holdings {
-  const { grants = [], roles = [] } = side.get(subject) ?? {};
+function beyond(subject: string, side: Side, other: Side): Access {
+  const { permissions = [], roles = [] } = side.get(subject) ?? {};
   const held = [subject, ...groupsOf(subject)].flatMap((name) => other.get(name) ?? []);
-  const [heldGrants, heldRoles] = [held.flatMap((one) => one.grants), held.flatMap((one) => one.roles)];
-  const extra = grants.filter((grant) => !heldGrants.some((one) => covers(one, grant)));
+  const [heldPermissions, heldRoles] = [held.flatMap((one) => one.permissions), held.flatMap((one) => one.roles)];
+  const extra = permissions.filter((permission) => !heldPermissions.some((one) => covers(one, permission)));
   return {
-    grants: extra.filter((grant) => !extra.some((wider) => covers(wider, grant) && !covers(grant, wider))),
+    permissions: extra.filter(
+      (permission) => !extra.some((wider) => covers(wider, permission) && !covers(permission, wider)),
+    ),
     roles: roles.filter(
       ({ role, namespace }) =>
         !heldRoles.some((one) => one.role === role && (one.namespace ?? namespace) === namespace),
@@ -48,7 +50,7 @@ function beyond(subject: string, side: Side, other: Side): Holdings {
   };
 }
 
-function roleNames({ roles }: Holdings): string[] {
+function roleNames({ roles }: Access): string[] {
   return unique(roles.map(({ role, namespace }) => (namespace ? `${role} in ${namespace}` : role))).toSorted();
 }
 
@@ -64,34 +66,44 @@ const SENSITIVE_SUBRESOURCES = [
 
 const WRITES = ['create', 'update', 'patch'];
 
-function concernOf({ group, resource, name = '', verb }: Grant): string | undefined {
-  if (verb === '*' || group === '*' || resource.includes('*')) return 'wildcard';
-  if (SENSITIVE_VERBS.includes(verb)) return verb;
-  if (resource === 'clusterrolebindings' && WRITES.includes(verb)) return 'cluster role bindings';
-  if (resource.endsWith('webhookconfigurations') && WRITES.includes(verb)) return 'admission webhooks';
-  // Of OpenShift's constraints, only these keep a Pod from root and from the host.
-  if (resource === 'securitycontextconstraints' && verb === 'use' && !/^(restricted|nonroot)/.test(name))
-    return 'privileged Pods';
-  if (group !== '') return undefined;
-  return resource === 'secrets' ? 'Secrets' : SENSITIVE_SUBRESOURCES.find((one) => one === resource);
+/** Of OpenShift's constraints, only these keep a Pod from root and from the host. */
+const SAFE_CONSTRAINTS = /^(restricted|nonroot)/;
+
+/** Each names a concern, or gives false. The first that applies is reported. */
+const CONCERNS: readonly ((permission: Permission) => string | false)[] = [
+  ({ verb, group, resource }) => (verb === '*' || group === '*' || resource.includes('*')) && 'wildcard',
+  ({ verb }) => SENSITIVE_VERBS.includes(verb) && verb,
+  ({ verb, resource }) => resource === 'clusterrolebindings' && WRITES.includes(verb) && 'cluster role bindings',
+  ({ verb, resource }) => resource.endsWith('webhookconfigurations') && WRITES.includes(verb) && 'admission webhooks',
+  ({ verb, resource, name = '' }) =>
+    resource === 'securitycontextconstraints' && verb === 'use' && !SAFE_CONSTRAINTS.test(name) && 'privileged Pods',
+  ({ group, resource }) => group === '' && resource === 'secrets' && 'Secrets',
+  ({ group, resource }) => group === '' && SENSITIVE_SUBRESOURCES.includes(resource) && resource,
+];
+
+function concernOf(permission: AnyPermission): string | undefined {
+  if ('url' in permission) return permission.verb === '*' || permission.url.includes('*') ? 'wildcard' : undefined;
+  return CONCERNS.map((concern) => concern(permission)).find((concern) => concern !== false);
 }
 
-/** As kubectl takes it: `deployments.apps/scale`. */
-function resourceName({ group, resource }: Grant): string {
-  return group ? resource.replace(/\/|$/, (slash) => `.${group}${slash}`) : resource;
+/** The resource is written as kubectl takes it: `deployments.apps/scale`. */
+function targetOf(permission: AnyPermission): Pick<ReportedPermission, 'namespace' | 'resource' | 'name'> {
+  if ('url' in permission) return { resource: permission.url };
+  const { namespace, group, resource, name } = permission;
+  return { namespace, resource: group ? resource.replace(/\/|$/, (slash) => `.${group}${slash}`) : resource, name };
 }
 
-/** Joins the verbs of each resource. Rights with a concern come first. */
-function rightsOf(grants: readonly Grant[], concern: (grant: Grant) => string | undefined): Right[] {
-  const keyOf = (grant: Grant): string =>
-    [concern(grant) ? 0 : 1, grant.namespace, resourceName(grant), grant.name, concern(grant)].join(' ');
-  return [...groupBy(grants, keyOf)]
+/** Joins the verbs of each resource. Permissions with a concern come first. */
+function joinVerbs(permissions: readonly AnyPermission[], concern: typeof concernOf): ReportedPermission[] {
+  const keyOf = (permission: AnyPermission): string => {
+    const { namespace, resource, name } = targetOf(permission);
+    return [concern(permission) ? 0 : 1, namespace, resource, name, concern(permission)].join(' ');
+  };
+  return [...groupBy(permissions, keyOf)]
     .toSorted(([a], [b]) => compareText(a, b))
     .flatMap(([, same]) =>
       same.slice(0, 1).map((first) => ({
-        namespace: first.namespace,
-        resource: resourceName(first),
-        name: first.name,
+        ...targetOf(first),
         verbs: unique(same.map(({ verb }) => verb)).toSorted(),
         concern: concern(first),
       })),
