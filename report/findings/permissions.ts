@@ -6,7 +6,7 @@ import type { PermissionChange, Right as ReportedPermission } from '../../core/g
 import { covers, type AnyPermission, type Permission } from '../../core/kube/rbac.ts';
 import type { Entry, Snapshot } from '../input/snapshot.ts';
 import { differingPairs, type Comparison } from './comparison.ts';
-import { accessBySubject, groupsOf, type Access } from './grants.ts';
+import { accessBySubject, groupsOf, type Access } from './access.ts';
 
 type Side = ReadonlyMap<string, Access>;
 
