@@ -1,17 +1,18 @@
 import { Command, CommanderError } from 'commander';
-import { ProblemError } from '../core/problems.ts';
+import { codeOf, InputError, ProblemError } from '../core/problems.ts';
 import { PROGRAM_VERSION } from '../core/version.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { addGenerateCommand } from './generate.ts';
 import { addImagesCommand } from './images.ts';
 import { addInitCommand } from './init.ts';
-import { printProblems } from './output.ts';
+import { printProblems, writeStdout } from './output.ts';
 import { addReportCommand } from './report.ts';
 
 const program = new Command('bindata')
-  .description('Ship many Kubernetes operators as one product.')
+  .description('ship many Kubernetes operators as one product')
   .version(PROGRAM_VERSION)
   .showHelpAfterError('Add --help for usage.')
+  .configureOutput({ writeOut: writeStdout })
   .exitOverride();
 
 // Each command imports its work only when it runs, so none pays for the others at start-up.
@@ -19,8 +20,27 @@ for (const add of [addInitCommand, addGenerateCommand, addReportCommand, addImag
   add(program);
 }
 
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', () => process.exit());
+// Lost output never cuts work short: the command runs to its end, so that it leaves nothing half done.
+process.stdout
+  .on('error', () => {})
+  .once('error', (error) => {
+    // A reader such as `head` closes the pipe once it has all that it wants.
+    if (codeOf(error) === 'EPIPE') return;
+    const { problems, exitCode } = new InputError({
+      message: `cannot write to standard output: ${error.message}`,
+      remedy: 'The output is incomplete. Free some space or send it elsewhere, and run the command again.',
+    });
+    printProblems('error', problems);
+    // Exit code 1 is an answer, such as "there are changes", and a script would go on to read the output.
+    process.once('exit', (code) => (process.exitCode = Math.max(code, exitCode)));
+  });
+// Only progress and messages go there, and there is nowhere left to report that they are lost.
+process.stderr.on('error', () => {});
+
+program.hook('preAction', (_program, command) => {
+  // A watch does nothing but print, and has no end of its own.
+  if (command.getOptionValue('watch') === true) process.stdout.once('error', () => process.exit());
+});
 
 try {
   await program.parseAsync();

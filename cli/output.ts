@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { Option } from 'commander';
 import picocolors from 'picocolors';
 import { stringifyJson, type Json } from '../core/json/json.ts';
@@ -15,8 +16,18 @@ export function formatOption(...others: string[]): Option {
     .default('text');
 }
 
+/** Node's own stream ignores a short write to a file, which is what a disk gives as it fills up. */
+export function writeStdout(text: string): void {
+  if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(text);
+  try {
+    writeFileSync(process.stdout.fd, text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
+}
+
 export function printResult(text: string): void {
-  process.stdout.write(text === '' || text.endsWith('\n') ? text : `${text}\n`);
+  writeStdout(text === '' || text.endsWith('\n') ? text : `${text}\n`);
 }
 
 export function printJson(value: Json): void {

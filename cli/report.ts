@@ -68,7 +68,6 @@ async function printReport(path: string, flags: Flags, job: GitHubJob | undefine
     explain: explain?.includes('all') ? true : explain,
     trees: format === 'html' || output !== undefined,
   });
-  // Set first, so that it holds when a reader closes the pipe early.
   if (result.verdict === 'fail') process.exitCode = 1;
   if (output !== undefined) await writeReport(result, output);
   printResult(await renderReport(result, format, { colors: colorsFor(process.stdout).isColorSupported }));
