@@ -6,7 +6,8 @@ const ENGINES = ['docker', 'podman'];
 
 /** A client is often installed where no engine runs, so only an answer to `info` counts. */
 export function findContainerEngine(): string {
-  const chosen = process.env['CONTAINER_ENGINE'];
+  // Kubebuilder's Makefiles use the first name, and many others the second.
+  const chosen = process.env['CONTAINER_TOOL'] || process.env['CONTAINER_ENGINE'];
   const candidates = chosen ? [chosen] : ENGINES;
   const engine = candidates.find((name) => spawnSync(name, ['info'], { timeout: 60_000 }).status === 0);
   if (engine) return engine;
