@@ -8,64 +8,64 @@ BASE ?= HEAD
 
 .PHONY: help build bindata check report demo run-operator image e2e-kind test soak bench lint format generated clean
 
-help: ## List the targets
+help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s%s\n", $$1, $$2 }' Makefile
 
 $(DEPS): package-lock.json
 	npm ci --ignore-scripts
 	@touch $@
 
-build: $(DEPS) ## Bundle the program to out/bindata.js
+build: $(DEPS) ## bundle the program to out/bindata.js
 	@$(BIN)/tsx scripts/build.ts
 
-bindata: build ## Generate the payload of the example operators
+bindata: build ## generate the payload of the example operators
 	@$(BIN)/tsx scripts/tools.ts generate
 	$(BINDATA) generate
 
-check: build ## Fail if the checked-in payload is stale
+check: build ## fail if the checked-in payload is stale
 	@$(BIN)/tsx scripts/tools.ts generate
 	$(BINDATA) generate --check
 
-report: build ## Compare the payload with BASE, and write the report to out/
+report: build ## compare the payload with BASE, and write the report to out/
 	$(BINDATA) report --base '$(BASE)' --output out
 
-demo: bindata ## Install the examples on a throwaway local cluster; KEEP=1 leaves it running
+demo: bindata ## install the examples on a throwaway local cluster; KEEP=1 leaves it running
 	@$(BIN)/tsx scripts/tools.ts cluster
 	@$(BIN)/tsx scripts/demo.ts $(if $(KEEP),--keep)
 
-run-operator: build ## Run the controller against the current kubeconfig
+run-operator: build ## run the controller against the current kubeconfig
 	$(BINDATA) controller --payload bindata --bootstrap
 
-image: bindata ## Build the controller image, named as in bindata/install or as IMAGE
+image: bindata ## build the controller image, named as in bindata/install or as IMAGE
 	@$(BIN)/tsx scripts/image.ts '$(IMAGE)'
 
-e2e-kind: build ## Install the image on kind, with real cert-manager (needs a container engine)
+e2e-kind: build ## install the image on kind, with real cert-manager (needs a container engine)
 	@$(BIN)/tsx scripts/tools.ts kind
 	@$(BIN)/tsx scripts/e2e-kind.ts
 
-test: build ## Run all tests, or those in TESTS
+test: build ## run all tests, or those in TESTS
 	@$(BIN)/tsx scripts/tools.ts test
 	$(BIN)/vitest run $(TESTS)
 
-soak: build ## Run the long set of fault tests
+soak: build ## run the long set of fault tests
 	@$(BIN)/tsx scripts/tools.ts test
 	BINDATA_SOAK=1 $(BIN)/vitest run test/faults
 
-bench: build ## Time bindata against kustomize, kubectl and yq; BENCH and ROUNDS narrow it
+bench: build ## time bindata against kustomize, kubectl and yq; BENCH and ROUNDS narrow it
 	@$(BIN)/tsx scripts/tools.ts bench
 	@$(BIN)/tsx scripts/bench/main.ts $(BENCH) $(if $(ROUNDS),--rounds '$(ROUNDS)')
 
-lint: $(DEPS) ## Check style, formatting, types and generated files
+lint: $(DEPS) ## check style, formatting, types and generated files
 	$(BIN)/oxlint --type-aware
 	$(BIN)/oxfmt --check
 	$(BIN)/tsc
 	$(BIN)/tsx scripts/types.ts --check
 
-format: $(DEPS) ## Format the code
+format: $(DEPS) ## format the code
 	$(BIN)/oxfmt
 
-generated: $(DEPS) ## Rewrite what is generated from schemas/ and scripts/layers.ts
+generated: $(DEPS) ## rewrite what is generated from schemas/ and scripts/layers.ts
 	$(BIN)/tsx scripts/types.ts
 
-clean: ## Remove build output and installed tools
+clean: ## remove build output and installed tools
 	rm -rf out .tools node_modules

@@ -13,7 +13,7 @@ type Flags = Omit<GenerateOptions, 'onProgress'> & { readonly format: 'text' | '
 export function addGenerateCommand(program: Command): void {
   program
     .command('generate')
-    .description('Build the payload from the sources in bindata.yaml')
+    .description('build the payload from the sources in bindata.yaml')
     .option('--config <file>', 'the config', 'bindata.yaml')
     .option('--output <dir>', 'the folder of the payload (default: bindata, beside the config)')
     .option('--check', 'write nothing, and exit 1 if the payload is stale')

@@ -6,7 +6,7 @@ type Flags = { readonly payload: string; readonly controller?: boolean; readonly
 export function addImagesCommand(program: Command): void {
   program
     .command('images')
-    .description('List every image that the payload needs, for mirroring')
+    .description('list every image that the payload needs, for mirroring')
     .option('--payload <dir>', 'the payload', 'bindata')
     .option('--controller', "only the controller's image, as install/ names it")
     .addOption(formatOption())

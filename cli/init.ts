@@ -13,7 +13,7 @@ type Flags = {
 export function addInitCommand(program: Command): void {
   program
     .command('init')
-    .description('Start a project in this folder; overwrites nothing')
+    .description('start a project in this folder; overwrites nothing')
     .argument('[sources...]', 'folders, files, images, git URLs, URLs or oci:// charts, each with an optional NAME=')
     .option('--name <name>', "the payload's name (default: this folder's)")
     .option('--image <image>', "where you will push the controller's image")

@@ -51,6 +51,8 @@ export function addClusterCommands(program: Command): void {
     .addOption(durationOption('--wait-timeout', 'when a wait is reported as long', '10m'))
     .addOption(deadlineOption())
     .addOption(leaseOption())
-    .addOption(new Option('--log-level <level>').choices(['debug', 'info', 'warn', 'error']).default('info'))
+    .addOption(
+      new Option('--log-level <level>', 'how much to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
+    )
     .action(async (flags: ControllerFlags) => (await import('./controller.ts')).runController(flags));
 }
