@@ -75,6 +75,9 @@ function purityRules({ path }: Layer): object {
   const message = `${path} is pure. Take the value as an argument.`;
   const globals = ['process', 'fetch', 'performance', 'setTimeout', 'setInterval', 'console'];
   return {
+    'bindata/no-clock': 'error',
+    // Without its prefix, a module of Node would pass the patterns for imports.
+    'unicorn/prefer-node-protocol': 'error',
     'no-restricted-globals': ['error', ...globals.map((name) => ({ name, message }))],
     'no-restricted-properties': [
       'error',
@@ -93,5 +96,5 @@ export function layerRules(): string {
     },
   }));
   const lines = overrides.map((override) => `    ${JSON.stringify(override)}`).join(',\n');
-  return `// Generated from scripts/layers.ts by \`make generated\`.\n{\n  "overrides": [\n${lines}\n  ]\n}\n`;
+  return `// Generated from scripts/layers.ts by \`make generated\`.\n{\n  "jsPlugins": ["./scripts/lint-plugin.js"],\n  "overrides": [\n${lines}\n  ]\n}\n`;
 }
