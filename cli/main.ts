@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { codeOf, InputError, ProblemError } from '../core/problems.ts';
+import { codeOf, InputError, messageOf, ProblemError } from '../core/problems.ts';
 import { PROGRAM_VERSION } from '../core/version.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { addGenerateCommand } from './generate.ts';
@@ -27,7 +27,7 @@ process.stdout
     // A reader such as `head` closes the pipe once it has all that it wants.
     if (codeOf(error) === 'EPIPE') return;
     const { problems, exitCode } = new InputError({
-      message: `cannot write to standard output: ${error.message}`,
+      message: `cannot write to standard output: ${messageOf(error)}`,
       remedy: 'The output is incomplete. Free some space or send it elsewhere, and run the command again.',
     });
     printProblems('error', problems);
