@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { stringAt } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
 import { DEPLOYMENT, INSTALLATION } from '../../core/kube/kinds.ts';
 import { isKind, type ObjectRef } from '../../core/kube/object.ts';
+import { sleep } from '../../io/retry.ts';
+import { ApiError } from '../cluster/api.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { applyInstall, runControllerPod } from '../cluster/controller-pod.ts';
+import { applyInstall, podOfDeployment, runControllerPod } from '../cluster/controller-pod.ts';
 import { run, type Daemon } from '../cluster/processes.ts';
 import { readIndex } from '../program.ts';
 import { holds, pathOf, settle } from './install.ts';
@@ -15,17 +16,17 @@ import type { Scenario } from './scenario.ts';
 /** V8 gives memory back only after a process has been quiet for a while. */
 const IDLE_SECONDS = 30;
 
-const IMAGE = ['spec', 'template', 'spec', 'containers', 0, 'image'];
+const imageOf = (deployment: Json | undefined): string | undefined => podOfDeployment(deployment).containers[0]?.image;
 
 /** From the answer to an edit until a read shows it undone. */
 async function repairTime(cluster: Cluster, controller: Daemon, deployment: ObjectRef): Promise<number> {
   const path = pathOf(deployment);
-  const image = stringAt(await cluster.get(path), ...IMAGE);
-  const edit = [{ op: 'replace', path: `/${IMAGE.join('/')}`, value: 'example.com/edited:1' }];
+  const image = imageOf(await cluster.get(path));
+  const edit = [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'example.com/edited:1' }];
   const headers = { 'content-type': 'application/json-patch+json' };
-  const { body } = await cluster.request('PATCH', `${path}?fieldManager=kubectl-edit`, edit, headers);
-  if (stringAt(body, ...IMAGE) !== edit[0]?.value) throw new Error(`The edit failed: ${stringAt(body, 'message')}`);
-  return seconds(() => controller.until(async () => stringAt(await cluster.get(path), ...IMAGE) === image, 10));
+  const reply = await cluster.request('PATCH', `${path}?fieldManager=kubectl-edit`, edit, headers);
+  if (imageOf(reply.body) !== edit[0]?.value) throw new ApiError(`PATCH ${path}`, reply);
+  return seconds(() => controller.until(async () => imageOf(await cluster.get(path)) === image, 10));
 }
 
 export const controller: Scenario = ({ project, rounds }) =>

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { objectsAt, type Json } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
+import { conditionOf } from '../../core/kube/metadata.ts';
 import { conventionalResource, CRD } from '../../core/kube/kinds.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { groupOf, isKind, type ObjectRef } from '../../core/kube/object.ts';
 import { PHASES } from '../../core/payload/phases.ts';
+import { pollUntil, sleep } from '../../io/retry.ts';
 import { Api } from '../cluster/api.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { run } from '../cluster/processes.ts';
@@ -21,7 +22,7 @@ export function pathOf(ref: ObjectRef): string {
 }
 
 export function holds(object: Json | undefined, type: string): boolean {
-  return objectsAt(object, 'status', 'conditions').some((c) => c['type'] === type && c['status'] === 'True');
+  return conditionOf(object, type)?.status === 'True';
 }
 
 export function target({ payload }: Project, { kubeconfig }: Cluster): string[] {
@@ -61,7 +62,7 @@ export function replay({ payload }: Project, { access }: Cluster): Promise<numbe
     }
     // The server establishes CRDs in the order of their arrival.
     for (const { path } of requests.filter(({ object }) => isKind(object, CRD)).slice(-2)) {
-      while (!holds(await api.get(path), 'Established')) await sleep(20);
+      await pollUntil(async () => holds(await api.get(path), 'Established'), { firstMs: 20, mostMs: 20 });
     }
   });
 }
@@ -70,13 +71,15 @@ export function replay({ payload }: Project, { access }: Cluster): Promise<numbe
 export async function settle({ request }: Cluster): Promise<void> {
   const cpuSeconds = async (): Promise<number> =>
     Number(/^process_cpu_seconds_total (\S+)/m.exec(String((await request('GET', '/metrics')).body as string))?.[1]);
-  for (let before = await cpuSeconds(), tries = 0; tries < 30; tries += 1) {
+  let used = await cpuSeconds();
+  const wasQuietForASecond = async (): Promise<boolean> => {
+    const before = used;
     await sleep(1000);
-    const after = await cpuSeconds();
+    used = await cpuSeconds();
     // Serving the metrics is itself a fair share of this.
-    if (!(after - before > 0.6)) return;
-    before = after;
-  }
+    return !(used - before > 0.6);
+  };
+  await pollUntil(wasQuietForASecond, { firstMs: 0, mostMs: 0, attempts: 30 });
 }
 
 export const install: Scenario = async ({ project, rounds }) => {

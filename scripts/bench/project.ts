@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { fields, listOf, text, withDefault, withJson } from '../../core/json/view.ts';
 import { stringifyYaml } from '../../core/yaml/writer.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 
@@ -14,7 +14,11 @@ export type Project = {
   readonly generate: readonly string[];
 };
 
-type Rename = (text: string) => string;
+const configView = withJson({
+  operators: listOf(withJson({ name: withDefault(text, ''), source: fields({ path: withDefault(text, '') }) })),
+});
+
+type Rename = (content: string) => string;
 
 function filesIn(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -38,29 +42,30 @@ function renamer(copy: number, operators: readonly string[], folders: readonly s
   const names = [...new Set([...operators, ...groups])].toSorted((a, b) => b.length - a.length);
   const pattern = new RegExp(names.map((name) => name.replaceAll('.', '\\.')).join('|'), 'g');
   // Of the same length, since some names are already near their limit.
-  return (text) => text.replace(pattern, (name) => `c${copy}${name.slice(2)}`);
+  return (content) => content.replace(pattern, (name) => `c${copy}${name.slice(2)}`);
 }
 
 /** With more than one copy, every operator is there that many times, renamed. */
 export function createProject(configFile: string, folder: string, copies = 1): Project {
-  const config = objectAt(parseYaml(readFileSync(configFile, 'utf8'), configFile)[0]?.value);
-  const originals = objectsAt(config, 'operators');
-  const nameOf = (operator: JsonObject): string => stringAt(operator, 'name') ?? '';
-  const sourceOf = (operator: JsonObject): string =>
-    resolve(dirname(configFile), stringAt(operator, 'source', 'path') ?? '');
+  const config = configView(parseYaml(readFileSync(configFile, 'utf8'), configFile)[0]?.value);
+  const originals = config.operators.map((operator) => ({
+    ...operator,
+    folder: resolve(dirname(configFile), operator.source.path),
+  }));
+  const [names, folders] = [originals.map((one) => one.name), originals.map((one) => one.folder)];
 
   const operators = Array.from({ length: copies }, (_, copy) => {
-    const rename: Rename = copy === 0 ? (text) => text : renamer(copy, originals.map(nameOf), originals.map(sourceOf));
+    const rename: Rename = copy === 0 ? (content) => content : renamer(copy, names, folders);
     return originals.map((operator) => {
-      const name = rename(nameOf(operator));
+      const name = rename(operator.name);
       const path = `sources/${name}`;
-      copyFolder(sourceOf(operator), join(folder, path), rename);
-      return { ...operator, name, source: { path } };
+      copyFolder(operator.folder, join(folder, path), rename);
+      return { ...operator.json, name, source: { path } };
     });
   }).flat();
 
   const file = join(folder, 'bindata.yaml');
-  writeFileSync(file, stringifyYaml({ ...config, operators }));
+  writeFileSync(file, stringifyYaml({ ...config.json, operators }));
   const [payload, cache] = [join(folder, 'bindata'), join(folder, 'cache')];
   return {
     folder,

@@ -1,18 +1,21 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
-import { text } from 'node:stream/consumers';
-import { parseJson, stringAt, stringifyJson, type Json } from '../../core/json/json.ts';
+import { text as readText } from 'node:stream/consumers';
+import { parseJson, stringifyJson, type Json } from '../../core/json/json.ts';
+import { fields, text } from '../../core/json/view.ts';
 
 /** How to reach an API server. `ca` is in PEM. */
 export type Access = { readonly server: string; readonly ca: string; readonly token: string };
 export type Reply = { readonly status: number; readonly body: Json };
 export type Headers = Readonly<Record<string, string>>;
 
+const statusView = fields({ message: text });
+
 export class ApiError extends Error {
   readonly status: number;
 
   constructor(action: string, { status, body }: Reply) {
-    super(`${action}: ${status} ${stringAt(body, 'message') ?? stringifyJson(body)}`);
+    super(`${action}: ${status} ${statusView(body).message ?? stringifyJson(body)}`);
     this.status = status;
   }
 }
@@ -50,7 +53,7 @@ export class Api {
   /** Resolves whatever the status. */
   async request(method: string, path: string, body?: Json, headers?: Headers): Promise<Reply> {
     const response = await this.open(method, path, body, headers);
-    const content = await text(response);
+    const content = await readText(response);
     const isJson = response.headers['content-type']?.includes('json');
     return { status: response.statusCode ?? 0, body: isJson ? parseJson(content) : content };
   }

@@ -1,13 +1,21 @@
-import { equal, objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { equal, withValue, type JsonObject } from '../../core/json/json.ts';
+import { fields, mapping, mappings } from '../../core/json/view.ts';
+import { crdView } from '../../core/crd/definition.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import { INJECT_CA_FROM } from '../../core/names.ts';
 import { annotationOf } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
+import { certificateView, tlsSecretView } from './cert-manager-views.ts';
 import { ControlLoop, type Task } from './control-loop.ts';
 
 type Inject = (object: JsonObject, ca: string) => JsonObject;
 
+const configurationView = fields({ webhooks: mappings });
+
 const intoWebhooks: Inject = (object, ca) => {
-  const webhooks = objectsAt(object, 'webhooks').map((webhook) => withValue(webhook, ['clientConfig', 'caBundle'], ca));
+  const webhooks = configurationView(object).webhooks.map((webhook) =>
+    withValue(webhook, ['clientConfig', 'caBundle'], ca),
+  );
   return webhooks.length > 0 ? { ...object, webhooks } : object;
 };
 
@@ -16,7 +24,7 @@ const TARGETS: Readonly<Record<string, Inject>> = {
   '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations': intoWebhooks,
   '/apis/apiregistration.k8s.io/v1/apiservices': (object, ca) => withValue(object, ['spec', 'caBundle'], ca),
   '/apis/apiextensions.k8s.io/v1/customresourcedefinitions': (object, ca) =>
-    objectAt(object, 'spec', 'conversion', 'webhook')
+    crdView(object).spec.conversion.webhook
       ? withValue(object, ['spec', 'conversion', 'webhook', 'clientConfig', 'caBundle'], ca)
       : object,
 };
@@ -25,25 +33,25 @@ const TARGETS: Readonly<Record<string, Inject>> = {
 export async function startCaInjectorStandIn(access: Access): Promise<() => void> {
   const api = new Api(access, 'cert-manager-cainjector');
   const loop = new ControlLoop(api);
-  const certificates = await loop.mirror('/apis/cert-manager.io/v1/certificates');
-  const secrets = await loop.mirror('/api/v1/secrets');
+  const certificates = await loop.watch('/apis/cert-manager.io/v1/certificates');
+  const secrets = await loop.watch('/api/v1/secrets');
   const targets = await Promise.all(
     Object.entries(TARGETS).map(async ([path, inject]) => ({
       path,
       inject,
-      objects: await loop.mirror(path, { metadataOnly: true }),
+      objects: await loop.watch(path, { metadataOnly: true }),
     })),
   );
   const checked = new Map<string, string>();
 
   function taskFor(path: string, metadata: JsonObject, inject: Inject): Task | [] {
     const certificate = certificates.get(annotationOf(metadata, INJECT_CA_FROM) ?? '');
-    const secret = secrets.get(`${certificate?.metadata.namespace}/${stringAt(certificate, 'spec', 'secretName')}`);
-    const ca = stringAt(secret, 'data', 'ca.crt');
-    const state = `${stringAt(metadata, 'metadata', 'resourceVersion')} ${ca}`;
+    const secret = secrets.get(`${certificate?.metadata.namespace}/${certificateView(certificate).spec.secretName}`);
+    const ca = tlsSecretView(secret).data['ca.crt'];
+    const state = `${metadataOf(metadata).resourceVersion} ${ca}`;
     if (ca === undefined || checked.get(path) === state) return [];
     return async () => {
-      const object = objectAt(await api.send('GET', path)) ?? {};
+      const object = mapping(await api.send('GET', path)) ?? {};
       const injected = inject(object, ca);
       if (!equal(object, injected)) await api.send('PUT', path, injected);
       checked.set(path, state);

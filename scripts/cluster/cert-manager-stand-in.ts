@@ -1,10 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { at, objectAt, objectsAt, stringAt, stringsAt, type JsonObject } from '../../core/json/json.ts';
+import type { JsonObject } from '../../core/json/json.ts';
+import { conditionOf } from '../../core/kube/metadata.ts';
 import { annotationOf, type KubeObject } from '../../core/kube/object.ts';
+import { pollUntil } from '../../io/retry.ts';
 import { Api, type Access } from './api.ts';
 import { startCaInjectorStandIn } from './ca-injector-stand-in.ts';
+import { certificateView, issuerView, tlsSecretView } from './cert-manager-views.ts';
 import { issueCertificate, type KeyPair } from './certificates.ts';
-import { ControlLoop, now, type Mirror, type Task } from './control-loop.ts';
+import { ControlLoop, now, type Cache, type Task } from './control-loop.ts';
 
 const GROUP = '/apis/cert-manager.io/v1';
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -31,14 +33,14 @@ function crdOf(kind: string, scope: string): JsonObject {
 async function installCrds(api: Api): Promise<void> {
   for (const [kind, scope] of Object.entries(KINDS)) await api.send('POST', CRDS, crdOf(kind, scope));
   for (const kind of Object.keys(KINDS)) {
-    while ((await api.get(`${GROUP}/${pluralOf(kind)}`)) === undefined) await sleep(25);
+    await pollUntil(() => api.get(`${GROUP}/${pluralOf(kind)}`), { firstMs: 25, mostMs: 25 });
   }
 }
 
 function setReady(api: Api, object: KubeObject, isReady: boolean, reason: string, message: string): Task | [] {
   const { name, namespace, generation, resourceVersion } = object.metadata;
-  const [current] = objectsAt(object, 'status', 'conditions');
-  if (current?.['message'] === message && current['observedGeneration'] === generation) return [];
+  const current = conditionOf(object, 'Ready');
+  if (current?.message === message && current.observedGeneration === generation) return [];
   const status = isReady ? 'True' : 'False';
   const ready = { type: 'Ready', status, reason, message, observedGeneration: generation, lastTransitionTime: now() };
   const path = `${GROUP}${namespace ? `/namespaces/${namespace}` : ''}/${pluralOf(object.kind)}/${name}/status`;
@@ -46,21 +48,22 @@ function setReady(api: Api, object: KubeObject, isReady: boolean, reason: string
 }
 
 function hostsOf(certificate: KubeObject): string[] {
-  return ['dnsNames', 'ipAddresses'].flatMap((field) => stringsAt(certificate, 'spec', field));
+  const { dnsNames, ipAddresses } = certificateView(certificate).spec;
+  return [...dnsNames, ...ipAddresses];
 }
 
-async function secretFor(certificate: KubeObject, signer: KeyPair | undefined): Promise<JsonObject> {
+type Secret = { metadata: JsonObject; type: string; data: JsonObject };
+
+async function secretFor(certificate: KubeObject, signer: KeyPair | undefined): Promise<Secret> {
   const hosts = hostsOf(certificate);
-  const commonName = stringAt(certificate, 'spec', 'commonName');
-  const isCa = at(certificate, 'spec', 'isCA') === true;
-  const { cert, key } = await issueCertificate({ hosts, commonName, isCa, signer });
-  const template = objectAt(certificate, 'spec', 'secretTemplate');
+  const { commonName, isCA, secretName, secretTemplate } = certificateView(certificate).spec;
+  const { cert, key } = await issueCertificate({ hosts, commonName, isCa: isCA === true, signer });
   const annotations = { 'cert-manager.io/certificate-name': certificate.metadata.name, [ISSUED_FOR]: hosts.join() };
   return {
     metadata: {
-      name: at(certificate, 'spec', 'secretName'),
-      labels: objectAt(template, 'labels'),
-      annotations: { ...objectAt(template, 'annotations'), ...annotations },
+      name: secretName,
+      labels: secretTemplate.labels,
+      annotations: { ...secretTemplate.annotations, ...annotations },
     },
     type: 'kubernetes.io/tls',
     data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key), 'ca.crt': btoa(signer?.cert ?? cert) },
@@ -68,15 +71,15 @@ async function secretFor(certificate: KubeObject, signer: KeyPair | undefined): 
 }
 
 function keyPairIn(secret: KubeObject | undefined): KeyPair | undefined {
-  const [cert, key] = ['tls.crt', 'tls.key'].map((name) => stringAt(secret, 'data', name));
+  const { 'tls.crt': cert, 'tls.key': key } = tlsSecretView(secret).data;
   return cert && key ? { cert: atob(cert), key: atob(key) } : undefined;
 }
 
-type View = Readonly<Record<'issuers' | 'clusterIssuers' | 'secrets', Mirror>>;
+type Caches = Readonly<Record<'issuers' | 'clusterIssuers' | 'secrets', Cache>>;
 
-function certificateTask(api: Api, certificate: KubeObject, { issuers, clusterIssuers, secrets }: View): Task | [] {
+function certificateTask(api: Api, certificate: KubeObject, { issuers, clusterIssuers, secrets }: Caches): Task | [] {
   const { namespace, name } = certificate.metadata;
-  const secretName = stringAt(certificate, 'spec', 'secretName');
+  const { secretName, issuerRef } = certificateView(certificate).spec;
   const secret = secrets.get(`${namespace}/${secretName}`);
   const owner = annotationOf(secret, 'cert-manager.io/certificate-name');
   if (annotationOf(secret, ISSUED_FOR) === hostsOf(certificate).join()) {
@@ -86,12 +89,11 @@ function certificateTask(api: Api, certificate: KubeObject, { issuers, clusterIs
     return setReady(api, certificate, false, 'IncorrectCertificate', `Secret was issued for "${owner}"`);
   }
 
-  const { kind, name: issuerName } = objectAt(certificate, 'spec', 'issuerRef') ?? {};
   const issuer =
-    kind === 'ClusterIssuer'
-      ? clusterIssuers.get(stringAt(issuerName) ?? '')
-      : issuers.get(`${namespace}/${stringAt(issuerName)}`);
-  const caName = stringAt(issuer, 'spec', 'ca', 'secretName');
+    issuerRef.kind === 'ClusterIssuer'
+      ? clusterIssuers.get(issuerRef.name)
+      : issuers.get(`${namespace}/${issuerRef.name}`);
+  const caName = issuerView(issuer).spec.ca.secretName;
   const signer = keyPairIn(secrets.get(`${issuer?.metadata.namespace ?? 'cert-manager'}/${caName}`));
   if (!issuer || (caName !== undefined && !signer)) {
     return setReady(api, certificate, false, 'DoesNotExist', 'Issuing certificate as Secret does not exist');
@@ -101,8 +103,8 @@ function certificateTask(api: Api, certificate: KubeObject, { issuers, clusterIs
     const issued = await secretFor(certificate, signer);
     if (!secret) return api.send('POST', path, issued);
     // A Secret's type cannot change.
-    const metadata = { ...objectAt(issued, 'metadata'), resourceVersion: secret.metadata['resourceVersion'] };
-    return api.send('PATCH', `${path}/${secretName}`, { metadata, data: issued['data'] });
+    const metadata = { ...issued.metadata, resourceVersion: secret.metadata['resourceVersion'] };
+    return api.send('PATCH', `${path}/${secretName}`, { metadata, data: issued.data });
   };
 }
 
@@ -114,18 +116,18 @@ export async function startCertManagerStandIn(access: Access): Promise<() => voi
   const api = new Api(access, 'cert-manager');
   await installCrds(api);
   const loop = new ControlLoop(api);
-  const certificates = await loop.mirror(`${GROUP}/certificates`);
-  const view = {
-    issuers: await loop.mirror(`${GROUP}/issuers`),
-    clusterIssuers: await loop.mirror(`${GROUP}/clusterissuers`),
-    secrets: await loop.mirror('/api/v1/secrets'),
+  const certificates = await loop.watch(`${GROUP}/certificates`);
+  const caches = {
+    issuers: await loop.watch(`${GROUP}/issuers`),
+    clusterIssuers: await loop.watch(`${GROUP}/clusterissuers`),
+    secrets: await loop.watch('/api/v1/secrets'),
   };
   const stopInjector = await startCaInjectorStandIn(access);
   loop.start(() => [
-    ...[...view.issuers.values(), ...view.clusterIssuers.values()].flatMap((issuer) =>
+    ...[...caches.issuers.values(), ...caches.clusterIssuers.values()].flatMap((issuer) =>
       setReady(api, issuer, true, 'IsReady', 'Issuer is ready'),
     ),
-    ...[...certificates.values()].flatMap((certificate) => certificateTask(api, certificate, view)),
+    ...[...certificates.values()].flatMap((certificate) => certificateTask(api, certificate, caches)),
   ]);
   return () => {
     loop.stop();

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringAt, stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
+import { stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
+import { fields, text, withDefault } from '../../core/json/view.ts';
 import { Api, kubeconfigOf, type Access, type Headers, type Reply } from './api.ts';
 import { followAuditLog, type Write } from './audit.ts';
 import { startCertManagerStandIn } from './cert-manager-stand-in.ts';
@@ -44,6 +45,8 @@ export type Cluster = Pick<Kubelet, 'hold' | 'release'> & {
 
 type Client = Pick<Cluster, 'kubeconfig' | 'kubectl' | 'request' | 'get' | 'patch' | 'apply' | 'kubeconfigFor'>;
 
+const tokenRequestView = fields({ status: fields({ token: withDefault(text, '') }) });
+
 function clientOf(api: Api, access: Access, folder: string): Client {
   const save = (content: string): string => {
     const file = join(folder, `${randomUUID()}.kubeconfig`);
@@ -69,7 +72,7 @@ function clientOf(api: Api, access: Access, folder: string): Client {
     async kubeconfigFor(namespace, serviceAccount) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${serviceAccount}/token`;
       const reply = await api.send('POST', path, { spec: { expirationSeconds: 86_400 } });
-      return save(kubeconfigOf({ ...access, token: stringAt(reply, 'status', 'token') ?? '' }, namespace));
+      return save(kubeconfigOf({ ...access, token: tokenRequestView(reply).status.token }, namespace));
     },
   };
 }

@@ -1,24 +1,28 @@
 import { setMaxListeners } from 'node:events';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { objectAt, objectsAt, parseJson, stringAt } from '../../core/json/json.ts';
+import { parseJson } from '../../core/json/json.ts';
+import { fields, mapping, mappings, text } from '../../core/json/view.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { messageOf } from '../../core/problems.ts';
+import { pollUntil, sleep } from '../../io/retry.ts';
 import { ApiError, type Api, type Headers } from './api.ts';
 
 /** The objects of one kind as last seen, by `namespace/name` or `name`. */
-export type Mirror = ReadonlyMap<string, KubeObject>;
+export type Cache = ReadonlyMap<string, KubeObject>;
 export type Task = () => Promise<unknown>;
 
 const RETRY_MS = 250;
+
+const listView = fields({ metadata: fields({ resourceVersion: text }), items: mappings });
+const watchEventView = fields({ type: text, object: mapping });
 
 /** Timestamps in the API have whole seconds. */
 export function now(): string {
   return new Date().toISOString().replace(/\.\d+/, '');
 }
 
-/** Mirrors some kinds through watches, and runs the tasks that `decide` gives after every change. */
+/** Caches some kinds through watches, and runs the tasks that `decide` gives after every change. */
 export class ControlLoop {
   readonly #api: Api;
   readonly #stopped = new AbortController();
@@ -32,27 +36,27 @@ export class ControlLoop {
     setMaxListeners(0, this.#stopped.signal);
   }
 
-  /** Resolves once the mirror is filled. */
-  async mirror(path: string, { metadataOnly = false } = {}): Promise<Mirror> {
+  /** Resolves once the cache is filled. */
+  async watch(path: string, { metadataOnly = false } = {}): Promise<Cache> {
     const objects = new Map<string, KubeObject>();
     const accept = (kind: string): Headers =>
       metadataOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : {};
     const list = async (): Promise<string | undefined> => {
       const body = await this.#api.send('GET', path, undefined, accept('PartialObjectMetadataList'));
+      const { metadata, items } = listView(body);
       objects.clear();
-      for (const item of objectsAt(body, 'items') as KubeObject[]) objects.set(qualifiedName(item.metadata), item);
+      for (const item of items as KubeObject[]) objects.set(qualifiedName(item.metadata), item);
       this.wake();
-      return stringAt(body, 'metadata', 'resourceVersion');
+      return metadata.resourceVersion;
     };
     const watch = async (version: string | undefined): Promise<void> => {
       const url = `${path}?watch=1&resourceVersion=${version}`;
       const input = await this.#api.open('GET', url, undefined, accept('PartialObjectMetadata'), this.#stopped.signal);
       for await (const line of createInterface({ input })) {
-        const event = parseJson(line);
-        const type = stringAt(event, 'type');
-        if (type === undefined || type === 'ERROR') return void input.destroy();
-        const object = objectAt(event, 'object') as KubeObject;
-        if (type === 'DELETED') objects.delete(qualifiedName(object.metadata));
+        const event = watchEventView(parseJson(line));
+        if (event.type === undefined || event.type === 'ERROR') return void input.destroy();
+        const object = event.object as KubeObject;
+        if (event.type === 'DELETED') objects.delete(qualifiedName(object.metadata));
         else objects.set(qualifiedName(object.metadata), object);
         this.wake();
       }
@@ -77,11 +81,10 @@ export class ControlLoop {
   }
 
   async #keepWatching(first: Promise<void>, again: () => Promise<void>): Promise<void> {
-    for (let watching = first; ; watching = again()) {
-      await watching.catch(() => {});
-      await sleep(RETRY_MS);
-      if (this.#stopped.signal.aborted) return;
-    }
+    const started = first.catch(() => {});
+    // A watch gives no answer, so only the signal ends this.
+    const watchOnce = (attempt: number): Promise<void> => (attempt === 1 ? started : again().catch(() => {}));
+    await pollUntil(watchOnce, { firstMs: RETRY_MS, mostMs: RETRY_MS, signal: this.#stopped.signal }).catch(() => {});
   }
 
   async #run(): Promise<void> {
@@ -101,7 +104,7 @@ export class ControlLoop {
       await task();
     } catch (error) {
       setTimeout(() => this.wake(), RETRY_MS).unref();
-      // Other failures come from a stale mirror, a namespace being deleted or a server that is restarting.
+      // Other failures come from a stale cache, a namespace being deleted or a server that is restarting.
       const isOurFault = error instanceof ApiError ? [400, 422].includes(error.status) : !isSystemError(error);
       if (!isOurFault || this.#reported.has(messageOf(error))) return;
       this.#reported.add(messageOf(error));

@@ -1,9 +1,16 @@
 import { join } from 'node:path';
-import { objectsAt, stringAt } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
+import { fields } from '../../core/json/view.ts';
+import { podSpecView, type PodSpecView } from '../../core/kube/pods.ts';
 import { controllerName } from '../../core/names.ts';
 import { PROGRAM, readIndex } from '../program.ts';
 import type { Cluster } from './cluster.ts';
 import { freePort, startDaemon, type Daemon } from './processes.ts';
+
+const deploymentView = fields({ spec: fields({ template: fields({ spec: podSpecView }) }) });
+
+export const podOfDeployment = (deployment: Json | undefined): PodSpecView =>
+  deploymentView(deployment).spec.template.spec;
 
 /** kubectl cannot create the Installation in the run that creates its CRD, so the first run may fail. */
 export async function applyInstall(kubectl: (args: string[]) => Promise<unknown>, payload: string): Promise<void> {
@@ -25,11 +32,10 @@ export async function runControllerPod(
 ): Promise<Daemon> {
   const { name, namespace } = readIndex(payload);
   const deployment = await cluster.get(`/apis/apps/v1/namespaces/${namespace}/deployments/${controllerName(name)}`);
-  const pod = ['spec', 'template', 'spec'];
-  const account = stringAt(deployment, ...pod, 'serviceAccountName');
+  const { serviceAccountName: account, containers } = podOfDeployment(deployment);
   if (account === undefined) throw new Error(`Apply ${payload}/install before you run its controller.`);
-  const variables = objectsAt(deployment, ...pod, 'containers', 0, 'env');
-  const env = Object.fromEntries(variables.map((item) => [stringAt(item, 'name') ?? '', stringAt(item, 'value')]));
+  const variables = containers[0]?.env ?? [];
+  const env = Object.fromEntries(variables.map((item) => [item.name ?? '', item.value]));
   const KUBECONFIG = await cluster.kubeconfigFor(namespace, account);
 
   const address = `127.0.0.1:${await freePort()}`;

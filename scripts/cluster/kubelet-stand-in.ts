@@ -1,8 +1,9 @@
-import { at, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import type { JsonObject } from '../../core/json/json.ts';
+import { conditionOf, isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
 import { ControlLoop, now, type Task } from './control-loop.ts';
-import { fateOf, statusOf, type Fate } from './pod-status.ts';
+import { fateOf, podView, statusOf, type Fate } from './pod-status.ts';
 
 const NODE_NAME = 'stand-in';
 /** An EndpointSlice may not hold a loopback address. This range is reserved for documentation, and nothing dials it. */
@@ -32,8 +33,8 @@ function pathOf({ metadata: { namespace, name } }: KubeObject): string {
 }
 
 function hasStarted(pod: KubeObject): boolean {
-  const isReady = objectsAt(pod, 'status', 'conditions').some((c) => c['type'] === 'Ready' && c['status'] === 'True');
-  return isReady || ['Succeeded', 'Failed'].includes(stringAt(pod, 'status', 'phase') ?? '');
+  const isReady = conditionOf(pod, 'Ready')?.status === 'True';
+  return isReady || ['Succeeded', 'Failed'].includes(podView(pod).status.phase ?? '');
 }
 
 function failedMountEvent({ metadata: { name, namespace, uid } }: KubeObject, message: string): JsonObject {
@@ -55,31 +56,32 @@ export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
   const api = new Api(access, 'kubelet');
   const loop = new ControlLoop(api);
   await api.send('POST', '/api/v1/nodes', node());
-  const pods = await loop.mirror('/api/v1/pods');
-  const secrets = await loop.mirror('/api/v1/secrets', { metadataOnly: true });
+  const pods = await loop.watch('/api/v1/pods');
+  const secrets = await loop.watch('/api/v1/secrets', { metadataOnly: true });
   const reported = new Map<string | undefined, string>();
   let holds: { readonly pods: PodChoice }[] = [];
   let addresses = 0;
 
   async function report(pod: KubeObject, fate: Fate): Promise<void> {
     const { namespace, uid } = pod.metadata;
-    const podIP = stringAt(pod, 'status', 'podIP') ?? `${POD_NETWORK}.${1 + (addresses++ % 254)}`;
+    const podIP = podView(pod).status.podIP ?? `${POD_NETWORK}.${1 + (addresses++ % 254)}`;
     const status = statusOf(pod, fate, podIP, now());
     if (fate.failedMount) {
       await api.send('POST', `/api/v1/namespaces/${namespace}/events`, failedMountEvent(pod, fate.failedMount));
     }
     const metadata = { uid, resourceVersion: pod.metadata['resourceVersion'] };
     await api.send('PATCH', `${pathOf(pod)}/status`, { metadata, status });
-    reported.set(stringAt(uid), JSON.stringify(fate));
+    reported.set(uidOf(pod), JSON.stringify(fate));
   }
 
   function taskFor(pod: KubeObject): Task | [] {
     const { name, namespace, uid } = pod.metadata;
-    if (at(pod, 'metadata', 'deletionTimestamp')) {
-      if (at(pod, 'metadata', 'deletionGracePeriodSeconds') === 0) return [];
+    const { metadata, spec } = podView(pod);
+    if (isTerminating(pod)) {
+      if (metadata.deletionGracePeriodSeconds === 0) return [];
       return () => api.send('DELETE', pathOf(pod), { gracePeriodSeconds: 0, preconditions: { uid } });
     }
-    if (!at(pod, 'spec', 'nodeName')) {
+    if (!spec.nodeName) {
       return () => api.send('POST', `${pathOf(pod)}/binding`, { metadata: { name, uid }, target: { name: NODE_NAME } });
     }
     if (hasStarted(pod)) return [];
@@ -87,7 +89,7 @@ export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
       isHeld: holds.some((hold) => (typeof hold.pods === 'string' ? name.startsWith(hold.pods) : hold.pods(pod))),
       hasSecret: (secret) => secrets.has(qualifiedName({ namespace, name: secret })),
     });
-    return reported.get(stringAt(uid)) === JSON.stringify(fate) ? [] : () => report(pod, fate);
+    return reported.get(uidOf(pod)) === JSON.stringify(fate) ? [] : () => report(pod, fate);
   }
 
   function setHolds(next: typeof holds): void {

@@ -1,6 +1,7 @@
-import { objectAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import type { JsonObject } from '../../core/json/json.ts';
+import { fields, listOf, number, text, withDefault, withJson, type Viewed } from '../../core/json/view.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
-import { containersOf, secretsUsedBy } from '../../core/kube/pods.ts';
+import { secretsUsedBy } from '../../core/kube/pods.ts';
 
 export type Surroundings = { readonly isHeld: boolean; readonly hasSecret: (name: string) => boolean };
 
@@ -11,49 +12,60 @@ export type Fate = { readonly waiting: Readonly<Record<string, Waiting>>; readon
 
 const CRASHING = 'CrashLoopBackOff';
 
-function nameOf(item: JsonObject): string {
-  return stringAt(item, 'name') ?? '';
-}
+const containerView = withJson({ name: withDefault(text, ''), image: withDefault(text, ''), restartPolicy: text });
+type Container = Viewed<typeof containerView>;
+
+/** A Pod as the scheduler and the kubelet read it. */
+export const podView = fields({
+  metadata: fields({ deletionGracePeriodSeconds: number }),
+  spec: fields({
+    nodeName: text,
+    restartPolicy: text,
+    initContainers: listOf(containerView),
+    containers: listOf(containerView),
+    volumes: listOf(withJson({ name: text })),
+  }),
+  status: fields({ phase: text, podIP: text, startTime: text }),
+});
 
 export function fateOf(pod: KubeObject, { isHeld, hasSecret }: Surroundings): Fate {
-  const spec = objectAt(pod, 'spec');
+  const { spec } = podView(pod);
   const missingSecret = (part: JsonObject): string | undefined =>
     secretsUsedBy(part).find(({ name, optional }) => !optional && !hasSecret(name))?.name;
-  const failedMount = objectsAt(spec, 'volumes').flatMap((volume) => {
-    const secret = missingSecret({ volumes: [volume] });
-    return secret ? `MountVolume.SetUp failed for volume "${nameOf(volume)}" : secret "${secret}" not found` : [];
+  const failedMount = spec.volumes.flatMap((volume) => {
+    const secret = missingSecret({ volumes: [volume.json] });
+    return secret ? `MountVolume.SetUp failed for volume "${volume.name}" : secret "${secret}" not found` : [];
   })[0];
 
-  function waitingOf(container: JsonObject): Waiting | undefined {
-    const image = stringAt(container, 'image') ?? '';
-    const secret = missingSecret({ containers: [container] });
+  function waitingOf({ name, image, json }: Container): Waiting | undefined {
+    const secret = missingSecret({ containers: [json] });
     // A kubelet names a Secret that it cannot mount only in an event.
     if (isHeld || failedMount) return { reason: 'ContainerCreating' };
     if (image.includes('broken')) return { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` };
     if (secret) return { reason: 'CreateContainerConfigError', message: `secret "${secret}" not found` };
     if (!image.includes('crashing')) return undefined;
-    const message = `back-off 10s restarting failed container=${nameOf(container)} pod=${pod.metadata.name}`;
+    const message = `back-off 10s restarting failed container=${name} pod=${pod.metadata.name}`;
     return { reason: CRASHING, message };
   }
 
   const waiting: Record<string, Waiting> = {};
   let isInitializing = false;
-  for (const container of containersOf(spec)) {
+  for (const container of [...spec.initContainers, ...spec.containers]) {
     const state: Waiting | undefined = isInitializing ? { reason: 'PodInitializing' } : waitingOf(container);
-    if (state) waiting[nameOf(container)] = state;
-    isInitializing ||= state !== undefined && objectsAt(spec, 'initContainers').includes(container);
+    if (state) waiting[container.name] = state;
+    isInitializing ||= state !== undefined && spec.initContainers.includes(container);
   }
   return { waiting, failedMount };
 }
 
 /** The status that a kubelet would report. A Pod that is not meant to restart, such as a Job's, succeeds at once. */
 export function statusOf(pod: KubeObject, { waiting }: Fate, podIP: string, time: string): JsonObject {
+  const { spec, status } = podView(pod);
   const reasons = Object.values(waiting).map(({ reason }) => reason);
   const isStarted = reasons.length === 0;
-  const isFinished = isStarted && stringAt(pod, 'spec', 'restartPolicy') !== 'Always';
+  const isFinished = isStarted && spec.restartPolicy !== 'Always';
 
-  const containerStatus = (container: JsonObject, hasEnded: boolean): JsonObject => {
-    const name = nameOf(container);
+  const containerStatus = ({ name, image }: Container, hasEnded: boolean): JsonObject => {
     const wait = waiting[name];
     const isRunning = !wait && !hasEnded;
     const ended = (exitCode: number, reason: string): JsonObject => ({
@@ -61,7 +73,7 @@ export function statusOf(pod: KubeObject, { waiting }: Fate, podIP: string, time
     });
     return {
       name,
-      image: container['image'],
+      image,
       imageID: '',
       ready: !wait && !isFinished,
       started: isRunning,
@@ -79,16 +91,16 @@ export function statusOf(pod: KubeObject, { waiting }: Fate, podIP: string, time
     phase: isFinished ? 'Succeeded' : reasons.every((reason) => reason === CRASHING) ? 'Running' : 'Pending',
     podIP,
     podIPs: [{ ip: podIP }],
-    startTime: stringAt(pod, 'status', 'startTime') ?? time,
+    startTime: status.startTime ?? time,
     conditions: [
       condition('PodScheduled', true),
       condition('Initialized', !reasons.includes('PodInitializing')),
       condition('ContainersReady', isStarted && !isFinished),
       condition('Ready', isStarted && !isFinished),
     ],
-    initContainerStatuses: objectsAt(pod, 'spec', 'initContainers').map((container) =>
-      containerStatus(container, isFinished || container['restartPolicy'] !== 'Always'),
+    initContainerStatuses: spec.initContainers.map((container) =>
+      containerStatus(container, isFinished || container.restartPolicy !== 'Always'),
     ),
-    containerStatuses: objectsAt(pod, 'spec', 'containers').map((container) => containerStatus(container, isFinished)),
+    containerStatuses: spec.containers.map((container) => containerStatus(container, isFinished)),
   };
 }

@@ -4,7 +4,7 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pollUntil } from '../../io/retry.ts';
 
 type Environment = Record<string, string | undefined>;
 export type RunOptions = {
@@ -88,13 +88,13 @@ export function startDaemon(command: string, args: readonly string[], log: strin
 
   async function until(isReady: () => Promise<boolean>, intervalMs = 100): Promise<void> {
     const deadline = Date.now() + START_LIMIT_MS;
-    while (!(await isReady().catch(() => false))) {
-      if (failure !== undefined || Date.now() > deadline) {
-        const lastLines = endOf(readFileSync(log, 'utf8'));
-        throw new Error(`${basename(command)} ${failure ?? 'did not become ready'}.\n${lastLines}`);
-      }
-      await sleep(intervalMs);
-    }
+    const look = async (): Promise<boolean> => {
+      if (await isReady().catch(() => false)) return true;
+      if (failure === undefined && Date.now() <= deadline) return false;
+      const lastLines = endOf(readFileSync(log, 'utf8'));
+      throw new Error(`${basename(command)} ${failure ?? 'did not become ready'}.\n${lastLines}`);
+    };
+    await pollUntil(look, { firstMs: intervalMs, mostMs: intervalMs });
   }
 
   async function stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
