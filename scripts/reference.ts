@@ -63,6 +63,9 @@ export function referencePage(): string {
       '\n',
     );
   });
-  const lead = 'Generated from `schemas/` by `make generated`. For flags, run `bindata COMMAND --help`.';
+  const lead = [
+    "Look up a key of `bindata.yaml` here, or a field of the two kinds that bindata adds to a cluster. For a command's flags,",
+    'run it with `--help`, as in `bindata apply --help`. `make generated` writes this page from `schemas/`.',
+  ].join('\n');
   return `${['# Reference', lead, ...sections].join('\n\n')}\n`;
 }
