@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { CONFIG_FILE } from '../config/file-name.ts';
 import { CLIENT_SIDE_APPLY_LIMIT } from '../core/crd/size.ts';
 import { counted, grouped } from '../core/lists.ts';
 import type { GenerateOptions, GenerateResult } from '../generator/generate.ts';
@@ -14,7 +15,7 @@ export function addGenerateCommand(program: Command): void {
   program
     .command('generate')
     .description('build the payload from the sources in bindata.yaml')
-    .option('--config <file>', 'the config', 'bindata.yaml')
+    .option('--config <file>', 'the config', CONFIG_FILE)
     .option('--output <dir>', 'the folder of the payload (default: bindata, beside the config)')
     .option('--check', 'write nothing, and exit 1 if the payload is stale')
     .option('--update [operators...]', 'resolve tags and refs again, for all operators or the named ones')

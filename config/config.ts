@@ -11,8 +11,7 @@ import { parseYaml } from '../core/yaml/yaml.ts';
 import configSchema from '../schemas/config.schema.json' with { type: 'json' };
 import { readInput } from '../io/files.ts';
 import { parseReference } from '../core/kube/image.ts';
-
-export const CONFIG_FILE = 'bindata.yaml';
+import { CONFIG_FILE } from './file-name.ts';
 
 const DEFAULT_STAGES = [{ name: 'infrastructure', infrastructure: true }, { name: 'services' }];
 const validateConfig = validator<Config>(configSchema);

@@ -1,32 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../core/hash.ts';
 import { parseJson, stringifyJson, type Json } from '../core/json/json.ts';
 import { BUILD_ID } from '../core/version.ts';
+import { ignoringErrors, readIfAble } from '../io/files.ts';
 
 const KEPT_FOR_MS = 14 * 24 * 60 * 60 * 1000;
 const CHECKSUM_LENGTH = 64;
 const ENTRY_NAME = /^[0-9a-f]{64}(\.|$)/;
 
-export function defaultCacheDir(): string {
-  return join(process.env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'bindata');
-}
-
 /** Covers the name too, so that an entry is worth nothing under another one. */
 const checksumOf = (name: string, body: Uint8Array): string => sha256(name + sha256(body));
 
-/** The cache only ever saves time, so whatever goes wrong with it counts as a miss. */
-function ignoringErrors<R>(work: () => R): R | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
-/** Results of pure work, by a key that covers all of its input. Each build of the program has entries of its own. */
+/**
+ * Results of pure work, by a key that covers all of its input. Each build of the program has entries of its own.
+ * The cache only ever saves time, so whatever goes wrong with it counts as a miss.
+ */
 export class ResultCache<T extends Json> {
   readonly #folder: string;
 
@@ -37,7 +27,7 @@ export class ResultCache<T extends Json> {
   get(key: string): T | undefined {
     if (BUILD_ID === undefined) return undefined;
     const name = sha256(BUILD_ID + key);
-    const bytes = ignoringErrors(() => readFileSync(join(this.#folder, name)));
+    const bytes = readIfAble(join(this.#folder, name));
     const body = bytes?.subarray(CHECKSUM_LENGTH);
     const isIntact = body && bytes?.toString('latin1', 0, CHECKSUM_LENGTH) === checksumOf(name, body);
     return isIntact ? (parseJson(body.toString()) as T) : undefined;

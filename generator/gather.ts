@@ -10,7 +10,8 @@ import { inside, readAll, statOf } from '../io/files.ts';
 import { locate, readManifests, readResources, type OperatorInput, type Reading } from './render/input.ts';
 import { fetchSource } from './fetch/fetch.ts';
 import { renderChart } from './render/helm.ts';
-import type { FetchContext, FetchedSource } from './fetch/source.ts';
+import type { FetchedSource } from './fetch/source.ts';
+import type { FetchContext } from '../io/context.ts';
 import { CHART_KEYS } from './fetch/spec.ts';
 
 /** What the operators of one run share. */

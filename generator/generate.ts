@@ -1,9 +1,11 @@
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import pLimit from 'p-limit';
 import { canonicalJson } from '../core/json/json.ts';
 import { INDEX_FILE } from '../core/payload/payload.ts';
 import { codeOf, InputError, messageOf, suggest, type Problem } from '../core/problems.ts';
 import type { IndexedOperator, PayloadIndex } from '../core/generated/index.ts';
-import { defaultCacheDir, ResultCache } from './cache.ts';
+import { defaultCacheDir } from '../io/user-folders.ts';
+import { ResultCache } from './cache.ts';
 import { loadConfig, type LoadedConfig, type Operator } from '../config/config.ts';
 import { refuse } from '../core/every.ts';
 import { gather, type Gathered } from './gather.ts';
@@ -12,7 +14,6 @@ import { lockOf, locksIn } from './write/locks.ts';
 import { matchesReceipt, receiptOf, type Receipt } from './write/receipt.ts';
 import { recover, writePayload } from './write/write.ts';
 import { localPathOf } from './fetch/spec.ts';
-import { takingTurns } from './fetch/turns.ts';
 
 const PARALLEL_SOURCES = 8;
 
@@ -57,7 +58,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));
-  const inTurn = takingTurns(PARALLEL_SOURCES);
+  const inTurn = pLimit(PARALLEL_SOURCES);
   const operators = loaded.operators.map((operator) =>
     inTurn(() => gather(operator, lockOf(operator.settings, locks ?? []), run)),
   );

@@ -1,22 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { sha256 } from '../core/hash.ts';
 import { codeOf, InputError, messageOf } from '../core/problems.ts';
 import { BUILD_ID } from '../core/version.ts';
 import { digestOf, hexOf, verified } from './digest.ts';
 import { notCached } from './failure.ts';
+import { ignoringErrors, readIfAble } from './files.ts';
 import type { FileTree } from './file-tree.ts';
-import type { FetchContext } from '../generator/fetch/source.ts';
+import type { FetchContext } from './context.ts';
 
 /** Part of every path, so that releases with different layouts never meet. */
 const LAYOUT = 'sources-v1';
@@ -85,9 +77,10 @@ export class SourceCache {
   /** The folder that `build` fills. `key` names immutable content. */
   async unpacked(key: string, build: () => Promise<FileTree>): Promise<string> {
     const entry = join(this.#folder, 'trees', sha256(`${UNPACKER} ${key}`).slice(0, 32));
-    markUsed(entry);
+    // The cache may be read-only, and another run may be removing the same folders.
+    ignoringErrors(() => utimesSync(entry, new Date(), new Date()));
     if (isIntact(entry)) return join(entry, 'files');
-    removeUnused(dirname(entry));
+    ignoringErrors(() => removeUnused(dirname(entry)));
     const tree = await build();
     const fill = (draft: string): void => {
       tree.writeTo(join(draft, 'files'));
@@ -122,14 +115,6 @@ export class SourceCache {
   }
 }
 
-function readIfAble(file: string): Buffer | undefined {
-  try {
-    return readFileSync(file);
-  } catch {
-    return undefined;
-  }
-}
-
 function tryRename(from: string, to: string): boolean {
   try {
     renameSync(from, to);
@@ -139,31 +124,16 @@ function tryRename(from: string, to: string): boolean {
   }
 }
 
-function markUsed(entry: string): void {
-  try {
-    utimesSync(entry, new Date(), new Date());
-  } catch {
-    // It is not there yet, or the cache is read-only.
-  }
-}
-
 /** Only unpacked folders go. The downloads stay, so an offline run can unpack them again. */
 function removeUnused(trees: string): void {
-  try {
-    for (const entry of readdirSync(trees).map((name) => join(trees, name))) {
-      if (Date.now() - lstatSync(entry).mtimeMs > UNUSED_AFTER_MS) rmSync(entry, { recursive: true, force: true });
-    }
-  } catch {
-    // There are none, or another run is removing them.
+  for (const entry of readdirSync(trees).map((name) => join(trees, name))) {
+    if (Date.now() - lstatSync(entry).mtimeMs > UNUSED_AFTER_MS) rmSync(entry, { recursive: true, force: true });
   }
 }
 
 function isIntact(entry: string): boolean {
-  try {
-    return readFileSync(join(entry, 'fingerprint'), 'utf8') === fingerprintOf(join(entry, 'files'));
-  } catch {
-    return false;
-  }
+  const recorded = readIfAble(join(entry, 'fingerprint'))?.toString();
+  return recorded !== undefined && recorded === ignoringErrors(() => fingerprintOf(join(entry, 'files')));
 }
 
 /** As in git's index, change times stand in for content: no edit can keep them, and no file has to be read. */

@@ -18,13 +18,17 @@ export function inside({ path, label }: Location, name: string): Location {
   return { path: join(path, name), label: label === '.' ? name : `${label.replace(/\/$/, '')}/${name}` };
 }
 
-export function statOf(path: string): Stats | undefined {
+/** For work on files that is optional, whatever the reason that it fails. */
+export function ignoringErrors<T>(work: () => T): T | undefined {
   try {
-    return statSync(path);
+    return work();
   } catch {
     return undefined;
   }
 }
+
+export const statOf = (path: string): Stats | undefined => ignoringErrors(() => statSync(path));
+export const readIfAble = (path: string): Buffer | undefined => ignoringErrors(() => readFileSync(path));
 
 function attempt<T>(file: string, whenMissing: string, read: () => T): T {
   try {

@@ -7,7 +7,7 @@ import { FetchFailure } from './failure.ts';
 import { MAX_SOURCE_BYTES, MIB, SILENCE_LIMIT_MS, TIME_LIMIT_MS } from './limits.ts';
 import { allowsPlainHttp, connectionFor } from './proxy.ts';
 import { quotable } from './redact.ts';
-import type { FetchContext } from '../generator/fetch/source.ts';
+import type { FetchContext } from './context.ts';
 
 const MAX_ATTEMPTS = 4;
 const MAX_REDIRECTS = 10;

@@ -7,15 +7,10 @@ import { rootCertificates } from 'node:tls';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { InputError, messageOf } from '../core/problems.ts';
-import type { RegistryConfig } from '../core/generated/config.ts';
-import type { FetchContext } from '../generator/fetch/source.ts';
+import { settingsFor, type FetchContext } from './context.ts';
 
 export function isLoopback({ hostname }: URL): boolean {
   return hostname === 'localhost' || hostname === '[::1]' || (isIPv4(hostname) && hostname.startsWith('127.'));
-}
-
-export function settingsFor(host: string, { registries = {} }: FetchContext): RegistryConfig {
-  return (Object.hasOwn(registries, host) ? registries[host] : undefined) ?? {};
 }
 
 export function allowsPlainHttp(url: URL, context: FetchContext): boolean {

@@ -6,9 +6,8 @@ import { SourceCache } from '../io/cache.ts';
 import { digestOf, verified } from '../io/digest.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
 import { MIB } from '../io/limits.ts';
-import { settingsFor } from '../io/proxy.ts';
 import { withoutCredentials } from '../io/redact.ts';
-import type { FetchContext } from '../generator/fetch/source.ts';
+import { settingsFor, type FetchContext } from '../io/context.ts';
 import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor } from './manifest.ts';
 import { Session } from './session.ts';
 

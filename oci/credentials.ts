@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { entriesOf, objectAt, stringAt, type Json } from '../core/json/json.ts';
 import { codeOf, InputError } from '../core/problems.ts';
-import { helmConfigFolder } from '../generator/fetch/helm-repositories.ts';
+import { helmConfigFolder } from '../io/user-folders.ts';
 import { runProgram } from '../io/exec.ts';
 import { jsonIn } from './manifest.ts';
 import { canonicalHost, DOCKER_HUB, type Repository } from '../core/kube/image.ts';

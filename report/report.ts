@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { CONFIG_FILE } from '../config/file-name.ts';
 import { InputError } from '../core/problems.ts';
 import type { ReportConfig } from '../core/generated/config.ts';
 import type { Report } from '../core/generated/report.ts';
@@ -35,7 +36,7 @@ export async function report(options: ReportOptions = {}): Promise<Report> {
   const path = pathOf(options);
   const reader = new SnapshotReader();
   const head = { name: path, ...reader.head(readFiles(resolve(cwd, path), path)) };
-  const candidates = [...(head.index ? [join(path, '../bindata.yaml')] : []), 'bindata.yaml'];
+  const candidates = [...(head.index ? [join(path, '..', CONFIG_FILE)] : []), CONFIG_FILE];
   const config = options.config ?? candidates.find((file) => existsSync(resolve(cwd, file)));
   const settings = settingsOf(await configured(config, options.cwd), options);
   const base =

@@ -1,7 +1,7 @@
 import { FetchFailure } from '../../io/failure.ts';
 import { basicAuthorization, describeStatus, send } from '../../io/http.ts';
 import { unescaped } from '../../io/redact.ts';
-import type { FetchContext } from './source.ts';
+import type { FetchContext } from '../../io/context.ts';
 
 export function authorizationIn({ username, password }: URL): string | undefined {
   return username || password ? basicAuthorization(unescaped(username), unescaped(password)) : undefined;

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { InputError } from '../../core/problems.ts';
-import type { FetchContext, FetchedSource, SourceRequest } from './source.ts';
+import type { FetchedSource, SourceRequest } from './source.ts';
+import type { FetchContext } from '../../io/context.ts';
 import { localPathOf, lockedSpec, specProblems } from './spec.ts';
-import { takingTurns } from './turns.ts';
 
 /** Hundreds at once would run into rate limits, and hold every archive in memory. */
-const inTurn = takingTurns(8);
+const inTurn = pLimit(8);
 
 /** Makes a source available on disk. */
 export async function fetchSource(request: SourceRequest, context: FetchContext): Promise<FetchedSource> {

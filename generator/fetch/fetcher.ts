@@ -2,7 +2,7 @@ import type { Source } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
 import type { SourceCache } from '../../io/cache.ts';
 import type { FileTree } from '../../io/file-tree.ts';
-import type { FetchContext } from './source.ts';
+import type { FetchContext } from '../../io/context.ts';
 
 export type Pin = Omit<LockedSource, 'spec' | 'requirement'>;
 

@@ -1,14 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 import { basicAuthorization } from '../../io/http.ts';
-
-export function helmConfigFolder(env = process.env): string {
-  const usual = process.platform === 'darwin' ? join(homedir(), 'Library/Preferences') : join(homedir(), '.config');
-  return env['HELM_CONFIG_HOME'] || join(env['XDG_CONFIG_HOME'] || env['APPDATA'] || usual, 'helm');
-}
+import { helmConfigFolder } from '../../io/user-folders.ts';
 
 /** The login that "helm repo add" stored for a repository. */
 export function helmAuthorization(repository: string): string | undefined {

@@ -3,7 +3,7 @@ import { isDigest, parseReference, splitImage, type ImagePins } from '../../core
 import { mapLimited, unique } from '../../core/lists.ts';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
-import type { FetchContext } from './source.ts';
+import type { FetchContext } from '../../io/context.ts';
 
 const PARALLEL_LOOKUPS = 4;
 

@@ -14,7 +14,8 @@ import type { FileTree } from '../../io/file-tree.ts';
 import { fetchGit } from './git.ts';
 import { findRequirement, requiredModules } from './go-mod.ts';
 import { fetchImage } from './image.ts';
-import type { FetchContext, FetchedSource, SourceRequest } from './source.ts';
+import type { FetchedSource, SourceRequest } from './source.ts';
+import type { FetchContext } from '../../io/context.ts';
 import { isSameSpec, kindOf, labelOf, localPathOf, lockedSpec, type SourceKind } from './spec.ts';
 import { fetchLocalArchive, fetchUrl, SINGLE_FILE } from './url.ts';
 

@@ -1,17 +1,7 @@
 import type { JsonObject } from '../../core/json/json.ts';
 import type { Origin } from '../../core/json/validate.ts';
-import type { Config, Source } from '../../core/generated/config.ts';
+import type { Source } from '../../core/generated/config.ts';
 import type { IndexedOperator, LockedSource } from '../../core/generated/index.ts';
-
-/** What every fetch in one run shares. */
-export type FetchContext = {
-  /** The folder of bindata.yaml. */
-  readonly root: string;
-  readonly registries: Config['registries'];
-  readonly cacheDir: string;
-  readonly offline: boolean;
-  readonly onProgress: (message: string) => void;
-};
 
 export type SourceRequest = {
   readonly operator: string;

@@ -2,11 +2,13 @@ import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError, messageOf, type Problem } from '../../core/problems.ts';
 import configSchema from '../../schemas/config.schema.json' with { type: 'json' };
-import { defaultCacheDir } from '../cache.ts';
+import { CONFIG_FILE } from '../../config/file-name.ts';
+import { ignoringErrors, readIfAble } from '../../io/files.ts';
+import { defaultCacheDir } from '../../io/user-folders.ts';
 import { parseReference } from '../../core/kube/image.ts';
 import { asName } from './guess.ts';
 import { guessOperators } from './operators.ts';
-import { CONFIG_FILE, EXAMPLE, startersFor, type Starter } from './starters.ts';
+import { EXAMPLE, startersFor, type Starter } from './starters.ts';
 
 const LONGEST_NAME = configSchema.properties.name.maxLength;
 const LICENSES = 'THIRD-PARTY-LICENSES.txt';
@@ -46,7 +48,7 @@ export async function init(options: InitOptions): Promise<InitResult> {
     onProgress,
   });
   const operators = hasConfig || guesses.length > 0 ? guesses.map(({ operator }) => operator) : [EXAMPLE];
-  const read = (file: string): string | undefined => readIfThere(join(folder, file))?.toString();
+  const read = (file: string): string | undefined => readIfAble(join(folder, file))?.toString();
   const starters = [...startersFor({ name, image, operators, read }), ...programFiles(program)];
 
   const missing = starters.filter(({ file }) => !exists(join(folder, file)));
@@ -78,7 +80,7 @@ function unusedBy({ sources, name, image }: InitOptions): Problem[] {
 
 /** Checked in like a build tool's wrapper: laptops, CI, Renovate and the image then run one version, with only Node. */
 function programFiles(program: string): Starter[] {
-  const licenses = readIfThere(join(dirname(program), LICENSES));
+  const licenses = readIfAble(join(dirname(program), LICENSES));
   return [
     { file: '.bindata/bindata.mjs', content: readFileSync(program) },
     { file: '.bindata/config.schema.json', content: `${JSON.stringify(configSchema, undefined, 2)}\n` },
@@ -87,21 +89,8 @@ function programFiles(program: string): Starter[] {
   ];
 }
 
-function exists(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
-  }
-}
-
-function readIfThere(path: string): Buffer | undefined {
-  try {
-    return readFileSync(path);
-  } catch {
-    return undefined;
-  }
-}
+/** A link that leads nowhere counts too. */
+const exists = (path: string): boolean => ignoringErrors(() => lstatSync(path)) !== undefined;
 
 function create(folder: string, { file, content }: Starter): void {
   try {

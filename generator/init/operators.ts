@@ -5,7 +5,7 @@ import type { OperatorConfig, Source } from '../../core/generated/config.ts';
 import { awaitEvery, mapEvery } from '../../core/every.ts';
 import { fetchSource } from '../fetch/fetch.ts';
 import { withoutCredentials } from '../../io/redact.ts';
-import type { FetchContext } from '../fetch/source.ts';
+import type { FetchContext } from '../../io/context.ts';
 import { guessName, guessSource } from './guess.ts';
 import { inspect } from './inspect.ts';
 

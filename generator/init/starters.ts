@@ -1,4 +1,5 @@
 import Handlebars from 'handlebars';
+import { CONFIG_FILE } from '../../config/file-name.ts';
 import type { OperatorConfig, Source } from '../../core/generated/config.ts';
 import { stringifyYaml } from '../../core/yaml/writer.ts';
 import preset from '../../renovate/default.json' with { type: 'json' };
@@ -8,7 +9,6 @@ import example from '../../templates/starter/example.yaml.hbs';
 import makefile from '../../templates/starter/Makefile.hbs';
 import workflow from '../../templates/starter/workflow.yaml.hbs';
 
-export const CONFIG_FILE = 'bindata.yaml';
 export const EXAMPLE: OperatorConfig = { name: 'example', source: { path: 'operators/example' } };
 
 const RENOVATE_FILES = [

@@ -6,7 +6,8 @@ import { packTar, type TarHeader } from 'modern-tar';
 import { afterAll, afterEach, beforeEach, vi } from 'vitest';
 import type { Source } from '../../core/generated/config.ts';
 import { fetchSource } from '../../generator/fetch/fetch.ts';
-import type { FetchContext, FetchedSource } from '../../generator/fetch/source.ts';
+import type { FetchedSource } from '../../generator/fetch/source.ts';
+import type { FetchContext } from '../../io/context.ts';
 import type { KeyPair } from '../../scripts/cluster/certificates.ts';
 import { scratch } from './cli.ts';
 
