@@ -60,7 +60,7 @@ async function printReport(path: string, flags: Flags, job: GitHubJob | undefine
   const { renderReport, writeReport } = await import('../report/render.ts');
   const result = await report({
     path,
-    base: flags.base ?? (existsSync(path) ? job?.fetchBase(path) : undefined),
+    base: flags.base ?? (existsSync(path) ? await job?.fetchBase(path) : undefined),
     config,
     sizes: { yellow, orange, red },
     failAt,

@@ -106,7 +106,7 @@ export class GitRemote {
     if (result.outcome === 'missing') {
       throw new InputError({ message: 'a source is a git repository, and git is missing', remedy: 'Install git.' });
     }
-    if (result.stdout.length >= MAX_SOURCE_BYTES) {
+    if (result.outcome === 'flooded') {
       throw new FetchFailure(`it holds more than ${MAX_SOURCE_BYTES / MIB} MiB`, 'Use a release manifest or a bundle.');
     }
     const cause = quotable(result.reason.replace(/^(fatal|error): /gm, ''), secretsIn(this.#url));

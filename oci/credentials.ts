@@ -94,9 +94,8 @@ async function askHelper(helper: string, registry: string): Promise<Login | unde
   const input = registry === DOCKER_HUB ? 'https://index.docker.io/v1/' : registry;
   const result = await runProgram(program, ['get'], { input });
   if (result.outcome === 'missing') return { account: `${program} is not on PATH` };
-  if (result.outcome === 'failed') {
-    return result.stdout.includes('credentials not found') ? undefined : { account: `"${program} get" failed` };
-  }
+  if (result.outcome === 'failed' && result.stdout.includes('credentials not found')) return undefined;
+  if (result.outcome !== 'done') return { account: `"${program} get" failed` };
   const answer = jsonIn(result.stdout);
   const [username, secret] = [stringAt(answer, 'Username'), stringAt(answer, 'Secret')];
   if (!secret) return undefined;

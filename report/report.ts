@@ -42,7 +42,7 @@ export async function report(options: ReportOptions = {}): Promise<Report> {
   const base =
     options.base === undefined
       ? undefined
-      : { name: options.base, ...reader.base(readBase(options.base, resolve(cwd, path), cwd)) };
+      : { name: options.base, ...reader.base(await readBase(options.base, resolve(cwd, path), cwd)) };
   if (!head.index && ![...head.entries, ...(base?.entries ?? [])].some(isCrd)) {
     const remedy = 'Name a payload, or a file or folder with CustomResourceDefinitions in YAML or JSON.';
     throw new InputError({ file: path, message: 'holds no CRD', remedy });

@@ -36,7 +36,7 @@ function about(why: string, remedy: string): (remote: RemoteBase) => Problem {
 
 async function runKustomize({ path, label }: Location, remotes: readonly RemoteBase[]): Promise<Uint8Array> {
   for (const [program, verb] of BUILDERS) {
-    const result = await runProgram(program, [verb, path], {});
+    const result = await runProgram(program, [verb, path]);
     if (result.outcome === 'done') return result.stdout;
     if (result.outcome === 'missing') continue;
     const secrets = remotes.flatMap(({ url }) => secretsIn(url));

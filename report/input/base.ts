@@ -6,13 +6,13 @@ import { readFiles, type Files } from './files.ts';
 import { Repository } from './git.ts';
 
 /** The files that `path` is compared with. `base` is a path, relative to `cwd`, or a git ref. */
-export function readBase(base: string, path: string, cwd: string): Files {
+export async function readBase(base: string, path: string, cwd: string): Promise<Files> {
   if (base === '') {
     throw new InputError({ message: 'the base is empty', remedy: 'Give a git ref or a path, or leave --base out.' });
   }
   const repository = new Repository(path);
   if (!existsSync(resolve(cwd, base))) return repository.filesAt(base);
-  if (repository.commitOf(base)) {
+  if (await repository.commitOf(base)) {
     const remedy = `Write "./${base}" for the path, or "${base}^0" for the ref.`;
     throw new InputError({ message: `the base "${base}" is both a path and a git ref`, remedy });
   }

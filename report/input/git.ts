@@ -1,10 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { codeOf, InputError, messageOf, UnreachableError } from '../../core/problems.ts';
+import { InputError, UnreachableError } from '../../core/problems.ts';
+import { runProgram, type ProgramResult } from '../../io/exec.ts';
 import { isManifestPath, type Files } from './files.ts';
-
-type Result = { readonly ok: boolean; readonly stdout: Buffer; readonly stderr: string };
 
 /** The git repository around a file or folder. Nothing here touches its work tree or index. */
 export class Repository {
@@ -19,42 +17,42 @@ export class Repository {
     this.#file = isFolder ? undefined : basename(real);
   }
 
-  commitOf(ref: string): string | undefined {
+  commitOf(ref: string): Promise<string | undefined> {
     return this.#ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
   }
 
   /** Read from the commit itself, since a shallow clone hides the parents from other commands. */
-  parentsOf(ref: string): string[] {
-    const [header = ''] = (this.#ask('cat-file', 'commit', ref) ?? '').split('\n\n');
+  async parentsOf(ref: string): Promise<string[]> {
+    const [header = ''] = ((await this.#ask('cat-file', 'commit', ref)) ?? '').split('\n\n');
     return header.match(/(?<=^parent )\w+$/gm) ?? [];
   }
 
-  fetch(commit: string): void {
-    const depth = this.#isShallow() ? ['--depth=1'] : [];
-    const { ok, stderr } = this.#git(['fetch', '--no-tags', ...depth, '--end-of-options', 'origin', commit]);
-    if (ok) return;
+  async fetch(commit: string): Promise<void> {
+    const depth = (await this.#isShallow()) ? ['--depth=1'] : [];
+    const result = await this.#git(['fetch', '--no-tags', ...depth, '--end-of-options', 'origin', commit]);
+    if (result.outcome === 'done') return;
     const remedy = 'Set "fetch-depth: 0" on actions/checkout, so that nothing is left to fetch.';
-    throw new UnreachableError({ message: `cannot fetch the base commit ${commit}: ${stderr}`, remedy });
+    throw new UnreachableError({ message: `cannot fetch the base commit ${commit}: ${result.reason}`, remedy });
   }
 
   /** The same path as it is in a commit. It has no contents if the commit lacks it. */
-  filesAt(ref: string): Files {
-    const commit = this.commitOf(ref);
-    if (!commit) throw this.#unknown(ref);
-    const prefix = this.#ask('rev-parse', '--show-prefix') ?? '';
-    const listed = this.#must(['ls-tree', '-r', '-z', commit, '--', this.#file ?? '.']).toString();
+  async filesAt(ref: string): Promise<Files> {
+    const commit = await this.commitOf(ref);
+    if (!commit) throw await this.#unknown(ref);
+    const prefix = (await this.#ask('rev-parse', '--show-prefix')) ?? '';
+    const listed = (await this.#must(['ls-tree', '-r', '-z', commit, '--', this.#file ?? '.'])).toString();
     const entries = [...listed.matchAll(/(\d+) blob (\w+)\t([^\0]+)\0/g)]
       .map(([, mode, id = '', name = '']) => ({ name, object: mode === '120000' ? `${commit}:${prefix}${name}` : id }))
       .filter(({ name }) => (this.#file === undefined ? isManifestPath(name) : name === this.#file));
-    const blobs = this.#blobs(entries.map(({ object }) => object));
+    const blobs = await this.#blobs(entries.map(({ object }) => object));
     const contents = new Map(entries.flatMap(({ name }, i) => (blobs[i] ? [[name, blobs[i]] as const] : [])));
     return { place: `${ref}:${prefix}${this.#file ?? ''}`, isFolder: this.#file === undefined, contents };
   }
 
   /** One answer for each object. A link that leads to no file in the repository gives undefined. */
-  #blobs(objects: readonly string[]): (Uint8Array | undefined)[] {
+  async #blobs(objects: readonly string[]): Promise<(Uint8Array | undefined)[]> {
     const input = objects.map((object) => `${object}\n`).join('');
-    const output = this.#must(['cat-file', '--batch', '--follow-symlinks'], input);
+    const output = await this.#must(['cat-file', '--batch', '--follow-symlinks'], input);
     let offset = 0;
     return objects.map(() => {
       const start = output.indexOf('\n', offset) + 1;
@@ -66,13 +64,16 @@ export class Repository {
     });
   }
 
-  #unknown(ref: string): InputError {
-    const { ok, stderr } = this.#git(['rev-parse', '--git-dir']);
-    if (!ok) {
+  async #unknown(ref: string): Promise<InputError> {
+    const result = await this.#git(['rev-parse', '--git-dir']);
+    if (result.outcome !== 'done') {
       const remedy = 'Give --base a file or folder that exists, or run the report in a git clone.';
-      return new InputError({ message: `the base "${ref}" is no path, and cannot be a git ref: ${stderr}`, remedy });
+      return new InputError({
+        message: `the base "${ref}" is no path, and cannot be a git ref: ${result.reason}`,
+        remedy,
+      });
     }
-    const isShallow = this.#isShallow();
+    const isShallow = await this.#isShallow();
     const command = fetchCommand(ref, isShallow);
     return new InputError({
       message: `the base "${ref}" is neither a path nor a commit in this ${isShallow ? 'shallow clone' : 'repository'}`,
@@ -82,32 +83,25 @@ export class Repository {
     });
   }
 
-  #isShallow(): boolean {
-    return this.#ask('rev-parse', '--is-shallow-repository') === 'true';
+  async #isShallow(): Promise<boolean> {
+    return (await this.#ask('rev-parse', '--is-shallow-repository')) === 'true';
   }
 
-  #ask(...args: string[]): string | undefined {
-    const { ok, stdout } = this.#git(args);
-    return ok ? stdout.toString().replace(/\n$/, '') : undefined;
+  async #ask(...args: string[]): Promise<string | undefined> {
+    const result = await this.#git(args);
+    return result.outcome === 'done' ? result.stdout.toString().replace(/\n$/, '') : undefined;
   }
 
-  #must(args: readonly string[], input?: string): Buffer {
-    const { ok, stdout, stderr } = this.#git(args, input);
-    if (ok) return stdout;
-    throw new InputError({ message: `git ${args[0]} failed: ${stderr}`, remedy: 'Fetch the base again.' });
+  async #must(args: readonly string[], input?: string): Promise<Buffer> {
+    const result = await this.#git(args, input);
+    if (result.outcome === 'done') return result.stdout;
+    throw new InputError({ message: `git ${args[0]} failed: ${result.reason}`, remedy: 'Fetch the base again.' });
   }
 
-  #git(args: readonly string[], input?: string): Result {
+  #git(args: readonly string[], input?: string): Promise<ProgramResult> {
     // Hooks set GIT_DIR, which would make git take the current folder for the top of the work tree.
     const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_LITERAL_PATHSPECS: '1' };
-    const { error, status, stdout, stderr } = spawnSync('git', args, {
-      cwd: this.#folder,
-      env,
-      input,
-      maxBuffer: Infinity,
-    });
-    if (error && codeOf(error) !== 'EPIPE') return { ok: false, stdout: Buffer.alloc(0), stderr: messageOf(error) };
-    return { ok: status === 0, stdout, stderr: stderr.toString().trim() };
+    return runProgram('git', args, { cwd: this.#folder, env, input });
   }
 }
 
