@@ -62,6 +62,12 @@ export function backoff(attempt: number, firstMs: number, mostMs: number): numbe
   return Math.min(mostMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);
 }
 
+/** The pause that a Retry-After header asks for, up to half a minute. */
+export function retryAfterMs(header: string | undefined, now: number): number | undefined {
+  const asked = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - now;
+  return Number.isNaN(asked) ? undefined : Math.min(Math.max(asked, 0), 30_000);
+}
+
 /** Ends early, and quietly, when the signal aborts. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await delay(ms, undefined, { signal }).catch(() => undefined);

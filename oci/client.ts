@@ -5,6 +5,7 @@ import { InputError } from '../core/problems.ts';
 import { SourceCache } from '../io/cache.ts';
 import { digestOf, verified } from '../io/digest.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
+import { nextPageOf } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { withoutCredentials } from '../io/redact.ts';
 import { settingsFor, type FetchContext } from '../io/context.ts';
@@ -38,9 +39,9 @@ export class RegistryClient {
   digestOf(tag: string): Promise<string> {
     return this.#cache.resolve(`image ${this.name}:${tag}`, () =>
       this.#fromAny(async (session) => {
-        const { body, headers } = await session.get(`manifests/${tag}`, MANIFEST);
+        const { body, header } = await session.get(`manifests/${tag}`, MANIFEST);
         parseManifest(body);
-        const claimed = String(headers['docker-content-digest']);
+        const claimed = header('docker-content-digest') ?? '';
         const digest = isDigest(claimed) ? claimed : digestOf(body);
         return this.#cache.store(verified(body, digest, CORRUPT), digest);
       }),
@@ -101,9 +102,9 @@ async function tagsOf(session: Session): Promise<string[]> {
   let next: string | undefined = 'tags/list?n=1000';
   while (next !== undefined) {
     if (pages.length === MAX_TAG_PAGES) throw new FetchFailure('its list of tags does not end', 'Name the tag.');
-    const { body, headers } = await session.get(next, { maxBytes: 32 * MIB });
-    pages.push(stringsAt(jsonIn(body), 'tags'));
-    next = /<([^<>]+)>\s*;\s*rel="?next\b/.exec(String(headers['link']))?.[1];
+    const response = await session.get(next, { maxBytes: 32 * MIB });
+    pages.push(stringsAt(jsonIn(response.body), 'tags'));
+    next = nextPageOf(response);
   }
   return pages.flat();
 }

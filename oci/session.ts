@@ -1,6 +1,7 @@
 import { stringAt } from '../core/json/json.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
-import { basicAuthorization, ConnectionFailure, describeStatus, nextUrl, send } from '../io/http.ts';
+import { basicAuthorization } from '../io/authorization.ts';
+import { ConnectionFailure, describeStatus, nextUrl, send } from '../io/http.ts';
 import type { HttpRequest, HttpResponse } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { isLoopback } from '../io/proxy.ts';
@@ -34,7 +35,7 @@ export class Session {
     let response = await this.#send(path, options);
     // A challenge from where a redirect led is not the registry's, and gets no credentials.
     if (response.status === 401 && response.url.origin === this.#base.origin) {
-      this.#authorization = await this.#answer(parseChallenges(response.headers['www-authenticate'] ?? ''));
+      this.#authorization = await this.#answer(parseChallenges(response.header('www-authenticate') ?? ''));
       if (this.#authorization !== undefined) response = await this.#send(path, options);
     }
     if (response.status !== 200) throw this.#failure(response);
@@ -48,7 +49,7 @@ export class Session {
       return await send({ ...options, url, authorization }, this.#context);
     } catch (error) {
       // A certificate that fails is never a reason to give up TLS.
-      const hasNoTls = error instanceof ConnectionFailure && ['EPROTO', 'ECONNREFUSED'].includes(error.code);
+      const hasNoTls = error instanceof ConnectionFailure && error.hasNoTls;
       if (!hasNoTls || this.#base.protocol === 'http:' || !isLoopback(this.#base) || this.#login) throw error;
       this.#base = new URL(`http://${this.#target.registry}${this.#base.pathname}`);
       return this.#send(path, options);
@@ -97,7 +98,8 @@ function basicFrom({ username = '', password }: Credentials): string | undefined
 function tokenRequest(realm: URL, wanted: Record<string, string>, credentials: Credentials): HttpRequest {
   if (credentials.identityToken) {
     const grant = { grant_type: 'refresh_token', refresh_token: credentials.identityToken, client_id: 'bindata' };
-    return { url: realm, form: new URLSearchParams({ ...wanted, ...grant }) };
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+    return { url: realm, method: 'POST', headers, body: new URLSearchParams({ ...wanted, ...grant }).toString() };
   }
   const url = new URL(realm);
   for (const [name, value] of Object.entries(wanted)) url.searchParams.set(name, value);

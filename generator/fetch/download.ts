@@ -1,11 +1,7 @@
 import { FetchFailure } from '../../io/failure.ts';
-import { basicAuthorization, describeStatus, send } from '../../io/http.ts';
-import { unescaped } from '../../io/redact.ts';
+import { describeStatus, send } from '../../io/http.ts';
+import { authorizationIn } from '../../io/authorization.ts';
 import type { FetchContext } from '../../io/context.ts';
-
-export function authorizationIn({ username, password }: URL): string | undefined {
-  return username || password ? basicAuthorization(unescaped(username), unescaped(password)) : undefined;
-}
 
 /** The body of a plain HTTP download. */
 export async function download(url: URL, context: FetchContext, authorization = authorizationIn(url)): Promise<Buffer> {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
-import { basicAuthorization } from '../../io/http.ts';
+import { basicAuthorization } from '../../io/authorization.ts';
 import { helmConfigFolder } from '../../io/user-folders.ts';
 
 /** The login that "helm repo add" stored for a repository. */

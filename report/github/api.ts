@@ -1,18 +1,13 @@
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
-import { text as readText } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { HttpsProxyAgent } from 'https-proxy-agent';
-import { getProxyForUrl } from 'proxy-from-env';
-import { parseJson, stringAt, stringifyJson, type Json } from '../../core/json/json.ts';
-import { messageOf, UnreachableError } from '../../core/problems.ts';
-import { PROGRAM_VERSION } from '../../core/version.ts';
+import { parseJson, stringifyJson, type Json } from '../../core/json/json.ts';
+import { fields, text } from '../../core/json/view.ts';
+import { messageOf, ProblemError, UnreachableError } from '../../core/problems.ts';
+import type { Network } from '../../io/context.ts';
+import { ConnectionFailure, nextPageOf, sendWithoutRedirects } from '../../io/http.ts';
 
 export type Answer = { readonly status: number; readonly body: Json; readonly next?: string };
 
-const ATTEMPTS = 3;
-const TIME_LIMIT_MS = 30_000;
-const REMEDY = 'Run the job again. The report is in the job summary.';
+const NETWORK: Network = { root: '.', registries: {}, onProgress: () => {} };
+const errorView = fields({ message: text });
 
 /** GitHub's REST API. The token goes to its origin and nowhere else. */
 export class GitHubApi {
@@ -30,45 +25,31 @@ export class GitHubApi {
     if (url.origin !== new URL(this.#root).origin) {
       throw new UnreachableError({ message: `GitHub pointed to ${url.origin}`, remedy: 'Check GITHUB_API_URL.' });
     }
-    for (let attempt = 1; ; attempt += 1) {
-      const outcome = await this.#exchange(method, url, body).catch(messageOf);
-      if (typeof outcome !== 'string' && outcome.status < 500) return outcome;
-      // A POST that failed may still have been carried out, and a second one would add a second comment.
-      if (attempt === ATTEMPTS || method === 'POST') {
-        const cause = typeof outcome === 'string' ? outcome : describeAnswer(outcome);
-        throw new UnreachableError({ message: `cannot update the comment at ${url.host}: ${cause}`, remedy: REMEDY });
-      }
-      await sleep(500 * attempt);
-    }
-  }
-
-  async #exchange(method: string, url: URL, body: Json | undefined): Promise<Answer> {
-    const proxy = getProxyForUrl(url.href);
-    const options = {
+    const request = {
+      url,
       method,
-      agent: proxy ? new HttpsProxyAgent(proxy) : undefined,
-      signal: AbortSignal.timeout(TIME_LIMIT_MS),
-      headers: {
-        accept: 'application/vnd.github+json',
-        authorization: `Bearer ${this.#token}`,
-        'content-type': 'application/json',
-        'user-agent': `bindata/${PROGRAM_VERSION}`,
-        'x-github-api-version': '2022-11-28',
-      },
+      accept: 'application/vnd.github+json',
+      authorization: `Bearer ${this.#token}`,
+      headers: { 'content-type': 'application/json', 'x-github-api-version': '2022-11-28' },
+      body: body === undefined ? undefined : stringifyJson(body),
+      // A POST that failed may still have been carried out, and a second one would add a second comment.
+      attempts: method === 'POST' ? 1 : 3,
     };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options, resolve);
-      request.on('error', reject).end(body === undefined ? undefined : stringifyJson(body));
-    });
-    const text = await readText(response);
-    return {
-      status: response.statusCode ?? 0,
-      body: response.headers['content-type']?.includes('json') ? parseJson(text) : null,
-      next: /<([^>]+)>;\s*rel="next"/.exec(String(response.headers['link']))?.[1],
-    };
+    try {
+      const response = await sendWithoutRedirects(request, NETWORK);
+      const content = response.header('content-type')?.includes('json') ? parseJson(response.body.toString()) : null;
+      const answer = { status: response.status, body: content, next: nextPageOf(response) };
+      if (answer.status >= 500) throw new Error(describeAnswer(answer));
+      return answer;
+    } catch (error) {
+      if (error instanceof ProblemError) throw error;
+      const cause = error instanceof ConnectionFailure ? error.reason : messageOf(error);
+      const remedy = 'Run the job again. The report is in the job summary.';
+      throw new UnreachableError({ message: `cannot update the comment at ${url.host}: ${cause}`, remedy });
+    }
   }
 }
 
 export function describeAnswer({ status, body }: Answer): string {
-  return `${status} ${stringAt(body, 'message') ?? ''}`.trim();
+  return `${status} ${errorView(body).message ?? ''}`.trim();
 }

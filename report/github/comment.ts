@@ -1,4 +1,4 @@
-import { numberAt, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import { fields, listOf, number, text, withDefault, type Viewed } from '../../core/json/view.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import { describeAnswer, type Answer, type GitHubApi } from './api.ts';
 
@@ -10,28 +10,30 @@ export type Comment = {
   readonly body: string;
 };
 
+const userView = fields({ login: text, type: text });
+const commentView = fields({ id: number, user: userView, body: withDefault(text, '') });
+
+type StoredComment = Viewed<typeof commentView>;
+
 /** Edits our comment that starts with the marker, or adds it. Returns a warning if the token may not. */
 export async function keepComment(api: GitHubApi, comment: Comment): Promise<Problem[]> {
   const { repository, pullRequest, marker, body } = comment;
   const comments = `/repos/${repository}/issues/${pullRequest}/comments`;
   // A job's or an app's token belongs to no user, and writes as a bot.
-  const login = stringAt((await api.send('GET', '/user')).body, 'login');
-  const isOurs = (one: JsonObject): boolean =>
-    (login === undefined ? stringAt(one, 'user', 'type') === 'Bot' : stringAt(one, 'user', 'login') === login) &&
-    stringAt(one, 'body')?.startsWith(marker) === true;
+  const { login } = userView((await api.send('GET', '/user')).body);
+  const isOurs = (one: StoredComment): boolean =>
+    (login === undefined ? one.user.type === 'Bot' : one.user.login === login) && one.body.startsWith(marker);
 
-  let existing: JsonObject | undefined;
+  let existing: StoredComment | undefined;
   for (let page: string | undefined = `${comments}?per_page=100`; page && !existing;) {
     const answer: Answer = await api.send('GET', page);
     if (answer.status !== 200) return refusal(answer);
-    existing = objectsAt(answer.body).find(isOurs);
+    existing = listOf(commentView)(answer.body).find(isOurs);
     page = answer.next;
   }
   if (existing) {
-    if (stringAt(existing, 'body')?.trim() === body.trim()) return [];
-    const edited = await api.send('PATCH', `/repos/${repository}/issues/comments/${numberAt(existing, 'id')}`, {
-      body,
-    });
+    if (existing.body.trim() === body.trim()) return [];
+    const edited = await api.send('PATCH', `/repos/${repository}/issues/comments/${existing.id}`, { body });
     const wasDeletedMeanwhile = edited.status === 404;
     if (!wasDeletedMeanwhile) return edited.status === 200 ? [] : refusal(edited);
   }
