@@ -1,18 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { dirname, resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
-import {
-  objectAt,
-  objectsAt,
-  parseJson,
-  stringAt,
-  stringifyJson,
-  stringsAt,
-  type JsonObject,
-} from '../../core/json/json.ts';
-import { InputError, messageOf, UnreachableError } from '../../core/problems.ts';
-import { bytesAt, type Connection } from './kubeconfig.ts';
+import { parseJson, stringifyJson } from '../../core/json/json.ts';
+import { fields, text, type Viewed } from '../../core/json/view.ts';
+import { InputError, UnreachableError } from '../../core/problems.ts';
+import { basicAuthorization } from '../../io/authorization.ts';
+import { bytesAt, type Connection, type Plugin, type User } from './kubeconfig.ts';
 
 export type Identity = {
   readonly headers: Readonly<Record<string, string | string[]>>;
@@ -52,66 +43,65 @@ export class Credentials {
   }
 }
 
+const execCredentialView = fields({
+  status: fields({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: text }),
+});
+
+type Issued = Partial<Viewed<typeof execCredentialView>['status']>;
+
 async function identityOf(connection: Connection): Promise<Identity> {
   const { user } = connection;
-  const plugin = objectAt(user.values, 'exec');
-  const issued = plugin && (await runPlugin(plugin, connection));
+  const { exec: plugin, 'auth-provider': provider } = user.values;
+  const issued = plugin ? await runPlugin(plugin, connection) : {};
   const token =
-    bytesAt(user, 'tokenFile')?.toString().trim() ??
-    stringAt(user.values, 'token') ??
-    stringAt(issued, 'token') ??
-    stringAt(user.values, 'auth-provider', 'config', 'id-token');
-  const expiry = Date.parse(stringAt(issued, 'expirationTimestamp') ?? '') || Infinity;
+    bytesAt(user, 'tokenFile')?.toString().trim() ?? user.values.token ?? issued.token ?? provider.config['id-token'];
   return {
     headers: { ...authorization(token, user.values), ...impersonation(user.values) },
-    cert: bytesAt(user, 'client-certificate') ?? stringAt(issued, 'clientCertificateData'),
-    key: bytesAt(user, 'client-key') ?? stringAt(issued, 'clientKeyData'),
-    expires: issued ? expiry : Date.now() + REREAD_MS,
+    cert: bytesAt(user, 'client-certificate') ?? issued.clientCertificateData,
+    key: bytesAt(user, 'client-key') ?? issued.clientKeyData,
+    expires: plugin ? Date.parse(issued.expirationTimestamp ?? '') || Infinity : Date.now() + REREAD_MS,
   };
 }
 
-function authorization(token: string | undefined, user: JsonObject): Identity['headers'] {
+function authorization(token: string | undefined, { username, password }: User): Identity['headers'] {
   if (token) return { authorization: `Bearer ${token}` };
-  const name = stringAt(user, 'username');
-  const pair = `${name}:${stringAt(user, 'password') ?? ''}`;
-  return name ? { authorization: `Basic ${Buffer.from(pair).toString('base64')}` } : {};
+  return username ? { authorization: basicAuthorization(username, password) } : {};
 }
 
-function impersonation(user: JsonObject): Identity['headers'] {
-  const name = stringAt(user, 'as');
-  return name ? { 'impersonate-user': name, 'impersonate-group': stringsAt(user, 'as-groups') } : {};
+function impersonation(user: User): Identity['headers'] {
+  return user.as ? { 'impersonate-user': user.as, 'impersonate-group': [...user['as-groups']] } : {};
 }
 
-/** Runs a credential plugin, such as those of the cloud providers, and gives the status of its ExecCredential. */
-async function runPlugin(plugin: JsonObject, { server, cluster, user }: Connection): Promise<JsonObject> {
-  const command = stringAt(plugin, 'command');
-  if (!command) throw new InputError({ file: user.file, message: '"exec" has no command', remedy: 'Add it.' });
-  const interactive = process.stdin.isTTY === true && plugin['interactiveMode'] !== 'Never';
-  const ca = bytesAt(cluster, 'certificate-authority')?.toString('base64');
-  const about = plugin['provideClusterInfo'] ? { server: server.href, 'certificate-authority-data': ca } : undefined;
-  const request = { apiVersion: plugin['apiVersion'], kind: 'ExecCredential', spec: { interactive, cluster: about } };
-  const env: NodeJS.ProcessEnv = { ...process.env, KUBERNETES_EXEC_INFO: stringifyJson(request) };
-  for (const variable of objectsAt(plugin, 'env')) env[stringAt(variable, 'name') ?? ''] = stringAt(variable, 'value');
-
-  const program = /[/\\]/.test(command) ? resolve(dirname(user.file), command) : command;
+/** Runs a credential plugin, such as those of the cloud providers. */
+async function runPlugin(plugin: Plugin, connection: Connection): Promise<Issued> {
+  const { command, args, installHint, interactiveMode } = plugin;
+  const { file } = connection.user;
+  if (!command) throw new InputError({ file, message: '"exec" has no command', remedy: 'Add it.' });
   const failure = (cause: string): UnreachableError =>
     new UnreachableError({
-      file: user.file,
+      file,
       message: `the credential plugin ${command} failed: ${cause}`,
-      remedy: stringAt(plugin, 'installHint') ?? 'Check that kubectl can log in with this kubeconfig.',
+      remedy: installHint ?? 'Check that kubectl can log in with this kubeconfig.',
     });
-  const child = spawn(program, stringsAt(plugin, 'args'), {
-    env,
-    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+  const interactive = process.stdin.isTTY === true && interactiveMode !== 'Never';
+  const { runProgram } = await import('../../io/exec.ts');
+  const result = await runProgram(/[/\\]/.test(command) ? resolve(dirname(file), command) : command, args, {
+    env: environmentOf(plugin, connection, interactive),
+    inherit: { stdin: interactive, stderr: true },
   });
-  const [output] = await Promise.all([text(child.stdout), once(child, 'close')]).catch((error: unknown) => {
-    throw failure(messageOf(error));
-  });
-  if (child.exitCode !== 0) throw failure(`exit code ${child.exitCode ?? child.signalCode}`);
+  if (result.outcome !== 'done') throw failure(result.reason);
   try {
-    return objectAt(parseJson(output), 'status') ?? {};
+    return execCredentialView(parseJson(result.stdout.toString())).status;
   } catch {
     // The parser's own message would quote the credential.
     throw failure('it printed no JSON');
   }
+}
+
+function environmentOf(plugin: Plugin, { server, cluster }: Connection, interactive: boolean): NodeJS.ProcessEnv {
+  const ca = bytesAt(cluster, 'certificate-authority')?.toString('base64');
+  const about = plugin.provideClusterInfo ? { server: server.href, 'certificate-authority-data': ca } : undefined;
+  const request = { apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec: { interactive, cluster: about } };
+  const own = Object.fromEntries(plugin.env.map(({ name, value }) => [name, value]));
+  return { ...process.env, KUBERNETES_EXEC_INFO: stringifyJson(request), ...own };
 }

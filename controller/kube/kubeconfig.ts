@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
+import { fields, flag, listOf, optional, text, texts, withDefault, type Viewed } from '../../core/json/view.ts';
 import { unique } from '../../core/lists.ts';
 import { InputError, messageOf, suggest } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
@@ -9,12 +9,60 @@ import { parseYaml } from '../../core/yaml/yaml.ts';
 
 export type ClusterChoice = { readonly kubeconfig?: string; readonly context?: string };
 
+const clusterView = fields({
+  server: withDefault(text, ''),
+  'proxy-url': text,
+  'tls-server-name': text,
+  'insecure-skip-tls-verify': flag,
+  'certificate-authority': text,
+  'certificate-authority-data': text,
+});
+
+const pluginView = fields({
+  apiVersion: text,
+  command: text,
+  args: texts,
+  env: listOf(fields({ name: withDefault(text, ''), value: text })),
+  installHint: text,
+  interactiveMode: text,
+  provideClusterInfo: flag,
+});
+
+const userView = fields({
+  token: text,
+  tokenFile: text,
+  username: text,
+  password: withDefault(text, ''),
+  'client-certificate': text,
+  'client-certificate-data': text,
+  'client-key': text,
+  'client-key-data': text,
+  'auth-provider': fields({ config: fields({ 'id-token': text }) }),
+  exec: optional(pluginView),
+  as: text,
+  'as-groups': texts,
+});
+
+const kubeconfigView = fields({
+  'current-context': text,
+  contexts: listOf(fields({ name: text, context: fields({ cluster: withDefault(text, ''), user: text }) })),
+  clusters: listOf(fields({ name: text, cluster: clusterView })),
+  users: listOf(fields({ name: text, user: userView })),
+});
+
+export type User = Viewed<typeof userView>;
+export type Plugin = Viewed<typeof pluginView>;
+
 /** A `cluster` or `user` of a kubeconfig. Its paths are relative to the file that it came from. */
-export type Section = { readonly file: string; readonly values: JsonObject };
+export type Section<Values> = { readonly file: string; readonly values: Values };
 
-export type Connection = { readonly server: URL; readonly cluster: Section; readonly user: Section };
+export type Connection = {
+  readonly server: URL;
+  readonly cluster: Section<Viewed<typeof clusterView>>;
+  readonly user: Section<User>;
+};
 
-type Loaded = { readonly file: string; readonly config: Json };
+type Loaded = Viewed<typeof kubeconfigView> & { readonly file: string };
 
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -36,8 +84,8 @@ export function loadConnection(choice: ClusterChoice, env: NodeJS.ProcessEnv = p
 }
 
 function load(file: string): Loaded {
-  const text = decodeText(read(file, { file, remedy: 'Correct --kubeconfig or KUBECONFIG.' }), file);
-  return { file, config: parseYaml(text, file)[0]?.value ?? {} };
+  const bytes = read(file, { file, remedy: 'Correct --kubeconfig or KUBECONFIG.' });
+  return { file, ...kubeconfigView(parseYaml(decodeText(bytes, file), file)[0]?.value) };
 }
 
 function read(path: string, problem: { file: string; remedy: string }): Buffer {
@@ -49,16 +97,18 @@ function read(path: string, problem: { file: string; remedy: string }): Buffer {
 }
 
 function fromFiles(loaded: readonly Loaded[], chosen: string | undefined): Connection {
-  const name = chosen ?? loaded.map(({ config }) => stringAt(config, 'current-context')).find(Boolean);
+  const name = chosen ?? loaded.map((config) => config['current-context']).find(Boolean);
   if (name === undefined) {
     const remedy = 'Pass --context, or run "kubectl config use-context".';
     throw new InputError({ file: loaded[0]?.file, message: 'no current context', remedy });
   }
-  const context = sectionOf(loaded, 'context', name);
-  const cluster = sectionOf(loaded, 'cluster', stringAt(context.values, 'cluster') ?? '');
-  const userName = stringAt(context.values, 'user');
-  const user = userName ? sectionOf(loaded, 'user', userName) : { file: context.file, values: {} };
-  const address = stringAt(cluster.values, 'server') ?? '';
+  const context = sectionOf(loaded, 'context', name, ({ contexts }) => contexts);
+  const { cluster: clusterName, user: userName } = context.values;
+  const cluster = sectionOf(loaded, 'cluster', clusterName, ({ clusters }) => clusters);
+  const user = userName
+    ? sectionOf(loaded, 'user', userName, ({ users }) => users)
+    : { file: context.file, values: userView({}) };
+  const address = cluster.values.server;
   const server = /^https?:\/\//.test(address) ? address : `https://${address}`;
   if (!URL.canParse(server)) {
     const message = `the server of context "${name}" is not a URL`;
@@ -68,11 +118,16 @@ function fromFiles(loaded: readonly Loaded[], chosen: string | undefined): Conne
 }
 
 /** The first file that has the name wins. */
-function sectionOf(loaded: readonly Loaded[], type: 'context' | 'cluster' | 'user', name: string): Section {
-  const entries = loaded.flatMap(({ file, config }) => objectsAt(config, `${type}s`).map((entry) => ({ file, entry })));
-  const found = entries.find(({ entry }) => at(entry, 'name') === name);
-  if (found) return { file: found.file, values: objectAt(found.entry, type) ?? {} };
-  const names = unique(entries.flatMap(({ entry }) => stringAt(entry, 'name') ?? []));
+function sectionOf<Type extends string, Entry extends Record<Type, unknown> & { readonly name?: string }>(
+  loaded: readonly Loaded[],
+  type: Type,
+  name: string,
+  entriesIn: (config: Loaded) => readonly Entry[],
+): Section<Entry[Type]> {
+  const entries = loaded.flatMap((config) => entriesIn(config).map((entry) => ({ file: config.file, entry })));
+  const found = entries.find(({ entry }) => entry.name === name);
+  if (found) return { file: found.file, values: found.entry[type] };
+  const names = unique(entries.flatMap(({ entry }) => entry.name ?? []));
   const remedy = names.length > 0 ? suggest(name, names) : `Add the ${type} to the kubeconfig.`;
   throw new InputError({ file: loaded[0]?.file, message: `no ${type} named "${name}"`, remedy });
 }
@@ -81,15 +136,18 @@ function fromPod(host: string, port: string): Connection {
   const file = join(POD_ACCOUNT, 'token');
   return {
     server: new URL(`https://${host.includes(':') ? `[${host}]` : host}:${port}`),
-    cluster: { file, values: { 'certificate-authority': 'ca.crt' } },
-    user: { file, values: { tokenFile: 'token' } },
+    cluster: { file, values: clusterView({ 'certificate-authority': 'ca.crt' }) },
+    user: { file, values: userView({ tokenFile: 'token' }) },
   };
 }
 
 /** The content of `<key>-data`, or else of the file that `<key>` names. */
-export function bytesAt({ file, values }: Section, key: string): Buffer | undefined {
-  const inline = stringAt(values, `${key}-data`);
+export function bytesAt<Key extends string>(
+  { file, values }: Section<NoInfer<Partial<Record<Key | `${Key}-data`, string>>>>,
+  key: Key,
+): Buffer | undefined {
+  const inline = values[`${key}-data`];
   if (inline) return Buffer.from(inline, 'base64');
-  const path = stringAt(values, key);
+  const path = values[key];
   return path ? read(resolve(dirname(file), path), { file, remedy: `Correct "${key}".` }) : undefined;
 }

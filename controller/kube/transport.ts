@@ -2,11 +2,10 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { getProxyForUrl } from 'proxy-from-env';
-import { stringAt } from '../../core/json/json.ts';
 import { codeOf, messageOf, ProblemError, UnreachableError } from '../../core/problems.ts';
 import { PROGRAM_VERSION } from '../../core/version.ts';
-import { backoff, sleep } from '../../io/retry.ts';
+import { proxyFor } from '../../io/proxy.ts';
+import { retryAfterMs, sleep, withRetry } from '../../io/retry.ts';
 import { Credentials } from './credentials.ts';
 import { ApiError } from './errors.ts';
 import { bytesAt, type Connection } from './kubeconfig.ts';
@@ -26,7 +25,6 @@ export type Request = {
 export type Response = { readonly code: number; readonly headers: IncomingHttpHeaders; readonly text: string };
 
 const ATTEMPTS = 5;
-const LONGEST_RETRY_AFTER_MS = 30_000;
 
 /** HTTP to one API server, over kept-alive connections. */
 export class Transport {
@@ -37,34 +35,37 @@ export class Transport {
   readonly #agent: Promise<http.Agent>;
 
   constructor(connection: Connection, timeoutMs: number) {
-    const { cluster } = connection;
+    const { server, cluster } = connection;
     this.#connection = connection;
     this.#credentials = new Credentials(connection);
     this.#timeoutMs = timeoutMs;
     this.#tls = {
       ca: bytesAt(cluster, 'certificate-authority'),
-      servername: stringAt(cluster.values, 'tls-server-name'),
+      servername: cluster.values['tls-server-name'],
       rejectUnauthorized: cluster.values['insecure-skip-tls-verify'] !== true,
     };
-    this.#agent = agentFor(connection);
+    this.#agent = agentFor(server, cluster.values['proxy-url'] ?? proxyFor(server));
   }
 
   /** Retries what may pass. That is safe because each of our writes is idempotent or has a precondition. */
   async send(request: Request): Promise<Response> {
     const compressed = { ...request, headers: { 'accept-encoding': 'gzip', ...request.headers } };
-    for (let attempt = 1; ; attempt++) {
-      let waitMs = backoff(attempt, 50, 2000);
-      try {
-        const incoming = await this.open(compressed);
-        const response = { code: incoming.statusCode ?? 0, headers: incoming.headers, text: await textOf(incoming) };
-        if (response.code < 300 || response.code === 304) return response;
-        waitMs += Math.min(LONGEST_RETRY_AFTER_MS, Number(incoming.headers['retry-after']) * 1000 || 0);
-        throw new ApiError(response.code, response.text);
-      } catch (error) {
-        request.signal?.throwIfAborted();
-        if (attempt >= (request.attempts ?? ATTEMPTS) || !mayPass(error)) throw this.explain(error);
-      }
-      await sleep(waitMs, request.signal);
+    const { signal, attempts = ATTEMPTS } = request;
+    let askedMs: number | undefined;
+    const attempt = async (): Promise<Response> => {
+      askedMs = undefined;
+      const incoming = await this.open(compressed);
+      const response = { code: incoming.statusCode ?? 0, headers: incoming.headers, text: await textOf(incoming) };
+      if (response.code < 300 || response.code === 304) return response;
+      askedMs = retryAfterMs(incoming.headers['retry-after'], Date.now());
+      throw new ApiError(response.code, response.text);
+    };
+    const onRetry = (): Promise<void> => sleep(askedMs ?? 0, signal);
+    try {
+      return await withRetry(attempt, { attempts, firstMs: 100, mostMs: 2000, signal, mayPass, onRetry });
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw this.explain(error);
     }
   }
 
@@ -128,10 +129,8 @@ export async function textOf(incoming: IncomingMessage): Promise<string> {
   return (incoming.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
 }
 
-async function agentFor({ server, cluster }: Connection): Promise<http.Agent> {
+async function agentFor(server: URL, proxy: string | URL | undefined): Promise<http.Agent> {
   const options = { keepAlive: true, noDelay: true };
-  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(server.hostname);
-  const proxy = stringAt(cluster.values, 'proxy-url') ?? (isLoopback ? '' : getProxyForUrl(server.href));
   if (proxy) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
   return server.protocol === 'https:' ? new https.Agent(options) : new http.Agent(options);
 }
