@@ -135,21 +135,32 @@ class BlockReader {
   #value(column: number, parent: number, depth: number, followsKey: boolean): Json {
     const text = this.#line.slice(column);
     this.#row += 1;
-    if (text === '' || text.startsWith('#')) {
-      const indent = this.#nextIndent();
-      const isNested = indent > parent || (followsKey && indent === parent && isDashAt(this.#line, indent));
-      return isNested ? this.#collection(indent, depth + 1) : null;
-    }
+    if (text === '' || text.startsWith('#')) return this.#nested(parent, depth, followsKey);
     if (text === '{}' || text === '[]') return text === '{}' ? {} : [];
     if (text === '|' || text === '|-') return this.#literal(parent) + (text === '|' ? '\n' : '');
     return text[0] === '"' || text[0] === "'" ? this.#quoted(text, parent) : this.#plain(text, parent);
   }
 
-  #plain(first: string, parent: number): Json {
-    const comment = first.indexOf(' #');
-    let text = trimSpaces(comment === -1 ? first : first.slice(0, comment));
-    if (!PLAIN_START.test(text) || ENDS_PLAIN.test(text)) throw UNSURE;
-    for (let breaks = 0; comment === -1 && this.#row < this.#lines.length; this.#row += 1) {
+  /** A value that starts on a later line. A list under a key need not be indented. */
+  #nested(parent: number, depth: number, followsKey: boolean): Json {
+    const indent = this.#nextIndent();
+    const isNested = indent > parent || (followsKey && indent === parent && isDashAt(this.#line, indent));
+    return isNested ? this.#collection(indent, depth + 1) : null;
+  }
+
+  #plain(line: string, parent: number): Json {
+    const comment = line.indexOf(' #');
+    const first = trimSpaces(comment === -1 ? line : line.slice(0, comment));
+    if (!PLAIN_START.test(first) || ENDS_PLAIN.test(first)) throw UNSURE;
+    const value = readPlainScalar(comment === -1 ? this.#continued(first, parent) : first);
+    if (typeof value === 'number' && !Number.isFinite(value)) throw UNSURE;
+    return value;
+  }
+
+  /** A plain scalar with the lines that continue it, folded. */
+  #continued(first: string, parent: number): string {
+    let text = first;
+    for (let breaks = 0; this.#row < this.#lines.length; this.#row += 1) {
       const line = this.#line;
       const indent = skipSpaces(line);
       if (indent === line.length) {
@@ -162,9 +173,7 @@ class BlockReader {
       text += ('\n'.repeat(breaks) || ' ') + more;
       breaks = 0;
     }
-    const value = readPlainScalar(text);
-    if (typeof value === 'number' && !Number.isFinite(value)) throw UNSURE;
-    return value;
+    return text;
   }
 
   #quoted(first: string, parent: number): string {

@@ -102,6 +102,8 @@ function offsetOf(node: unknown, [key, ...rest]: Path): number | undefined {
   return offsetOf(rest.length === 0 ? pair?.key : pair?.value, rest) ?? own;
 }
 
+const isMergeKey = (key: Json, node: Node): boolean => key === '<<' && isScalar(node) && node.type === 'PLAIN';
+
 function setKey(object: JsonObject, key: string, value: Json): void {
   if (key !== '__proto__') object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
@@ -177,7 +179,7 @@ class NodeReader {
       const keyNode = isNode(pair.key) ? pair.key : node;
       const key = this.read(pair.key, depth + 1);
       const value = this.read(pair.value, depth + 1);
-      if (key === '<<' && isScalar(keyNode) && keyNode.type === 'PLAIN') {
+      if (isMergeKey(key, keyNode)) {
         merged ??= new Set();
         // As in kubectl, a merge overwrites the keys above it, and the first of several mappings wins.
         for (const [name, item] of this.#mergedEntries(keyNode, value)) {
