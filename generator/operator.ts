@@ -10,7 +10,7 @@ import { stringifyYaml } from '../core/yaml/writer.ts';
 import { FIRST_WAVE, marked } from './transform/marks.ts';
 import { CSV, openBundle } from './bundle/bundle.ts';
 import { convertBundle } from './bundle/convert.ts';
-import { factsOf, type BundleFacts } from './bundle/facts.ts';
+import { factsOf, holdsFacts, type BundleFacts, type MetadataDocument } from './bundle/facts.ts';
 import { mapEvery } from '../core/every.ts';
 import { ofKind, type Format, type Manifest, type Step, type StepContext } from './model/manifest.ts';
 import type { OperatorInput } from './render/input.ts';
@@ -25,6 +25,7 @@ import { dropLeftovers } from './transform/leftovers.ts';
 import { addNamespaces, fillNamespaces, homeOf, PLACEHOLDERS, relocate } from './transform/namespace.ts';
 import { patches } from './transform/patches.ts';
 import { switchOffWebhooks } from './transform/webhooks-off.ts';
+import { parseDocuments } from '../io/documents.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
 const STEPS: readonly Step[] = [
@@ -78,8 +79,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
     throw new InputError({ ...placeOf('source'), message: `the source of ${settings.name} has no objects`, remedy });
   }
   const format = input.format ?? (ofKind(shipped, CSV).length > 0 ? 'bundle' : 'manifests');
-  const home = format === 'bundle' || format === 'helm' ? undefined : homeOf(shipped);
-  const namespace = settings.namespace ?? (home && !PLACEHOLDERS.includes(home) ? home : recipe.payloadNamespace);
+  const namespace = settings.namespace ?? ownNamespace(shipped, format) ?? recipe.payloadNamespace;
 
   const warnings: Problem[] = [];
   const matched: BuiltOperator['matched'] = { exclude: [], patches: [] };
@@ -99,7 +99,20 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const manifests = STEPS.reduce((current, step) => step(current, context), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,
   );
-  return { format, namespace, manifests, bundle: bundle && factsOf(bundle, input.metadata), warnings, matched };
+  return { format, namespace, manifests, bundle: bundle && factsOf(bundle, parseMetadata(input)), warnings, matched };
+}
+
+/** A bundle or chart is made for any namespace, and other manifests may be made for one. */
+function ownNamespace(shipped: readonly Manifest[], format: Format): string | undefined {
+  const home = format === 'bundle' || format === 'helm' ? undefined : homeOf(shipped);
+  return home && !PLACEHOLDERS.includes(home) ? home : undefined;
+}
+
+function parseMetadata({ metadata }: OperatorInput): MetadataDocument[] {
+  const known = metadata.filter(({ file }) => holdsFacts(file));
+  return mapEvery(known, (input) =>
+    parseDocuments(input).map((document) => ({ ...document, file: input.file })),
+  ).flat();
 }
 
 function finishedCrd(manifest: Manifest, payload: string): BuiltManifest {

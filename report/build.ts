@@ -29,13 +29,8 @@ export function buildReport(head: Named, base: Named | undefined, settings: Sett
     path: head.name,
     name: head.index?.name ?? head.name,
     version: head.index?.version,
-    base: base && { name: base.name, found: base.entries.length > 0, version: base.index?.version },
-    notes: [
-      ...head.notes,
-      ...(base?.notes ?? []),
-      ...bundleNotes(comparison),
-      ...(base ? unused(settings, breaks) : []),
-    ],
+    base: base && describeBase(base),
+    notes: [...head.notes, ...(base ? comparisonNotes(comparison, settings, breaks) : [])],
     levels: settings.levels,
     total: totals.total,
     baseTotal: baseTotals?.total,
@@ -56,10 +51,18 @@ export function buildReport(head: Named, base: Named | undefined, settings: Sett
   return { formatVersion, ...verdictOf(findings, settings), ...rest };
 }
 
+function describeBase({ name, entries, index }: Named): Report['base'] {
+  return { name, found: entries.length > 0, version: index?.version };
+}
+
 function objectChanges({ pairs, removed }: Comparison): Report['objects'] {
   const having = (status: Pair['status']): string[] =>
     unique(pairs.filter((pair) => pair.status === status).map(({ after }) => describeRef(after)));
   return { added: having('added'), changed: having('changed'), removed: removed.map(describeRef) };
+}
+
+function comparisonNotes(comparison: Comparison, settings: Settings, breaks: readonly Break[]): string[] {
+  return [...comparison.base.notes, ...bundleNotes(comparison), ...unused(settings, breaks)];
 }
 
 function bundleNotes({ pairs }: Comparison): string[] {

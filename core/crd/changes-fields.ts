@@ -1,6 +1,19 @@
 import { KEYWORD_CHECKS, typeChange, type Harm } from './changes-keywords.ts';
-import { ANYTHING, fieldPath, fieldsOf, IMPLICIT_FIELDS, itemsPath, unlistedOf, valuesPath } from './schema.ts';
-import { at, objectAt, stringsAt, type JsonObject } from '../json/json.ts';
+import {
+  ANYTHING,
+  defaultOfField,
+  fieldPath,
+  fieldsOf,
+  IMPLICIT_FIELDS,
+  itemsPath,
+  listedField,
+  schemaOf,
+  unlistedOf,
+  valuesPath,
+  type KeywordsView,
+  type StructureView,
+} from './schema.ts';
+import type { JsonObject } from '../json/json.ts';
 
 export type FieldHarm = Harm & { readonly path: string };
 
@@ -18,53 +31,56 @@ const PRUNED: Harm = {
 /** A removed or retyped field is one finding, however much lies below it. */
 export function compareSchemas(before: JsonObject, after: JsonObject, path = ''): FieldHarm[] {
   if (after === ANYTHING) return [];
-  const retyped = typeChange(before, after);
+  const [was, now] = [schemaOf(before), schemaOf(after)];
+  const retyped = typeChange(was.keywords, now.keywords);
   if (retyped?.severity === 'data-loss') return [{ path, ...retyped }];
-  const own = [...(retyped ? [retyped] : []), ...KEYWORD_CHECKS.flatMap((check) => check(before, after))];
-  const [itemsBefore, itemsAfter] = [objectAt(before, 'items'), objectAt(after, 'items')];
+  const own = [...(retyped ? [retyped] : []), ...KEYWORD_CHECKS.flatMap((check) => check(was.keywords, now.keywords))];
+  const [itemsBefore, itemsAfter] = [was.structure.items, now.structure.items];
   return [
     ...own.map((harm) => ({ path, ...harm })),
-    ...newlyRequired(before, after, path),
-    ...listedFields(before, after, path),
-    ...unlistedFields(before, after, path),
+    ...newlyRequired(was.structure, now.structure, path),
+    ...listedFields(was.structure, now.structure, path),
+    ...(holdsFields(now.keywords) ? unlistedFields(was.structure, now.structure, path) : []),
     ...(itemsBefore && itemsAfter ? compareSchemas(itemsBefore, itemsAfter, itemsPath(path)) : []),
   ];
 }
 
+const holdsFields = (schema: KeywordsView): boolean =>
+  (schema.type ?? 'object') === 'object' && schema['x-kubernetes-int-or-string'] !== true;
+
 /** Defaults are filled in before validation, so a required field that has one is never missing. */
-function newlyRequired(before: JsonObject, after: JsonObject, path: string): FieldHarm[] {
-  const added = stringsAt(after, 'required').filter((name) => !stringsAt(before, 'required').includes(name));
+function newlyRequired(before: StructureView, after: StructureView, path: string): FieldHarm[] {
+  const added = after.required.filter((name) => !before.required.includes(name));
   return added.flatMap((name): FieldHarm[] => {
     const place = { path: fieldPath(path, name), change: 'required-added' } as const;
-    if (at(after, 'properties', name, 'default') === undefined) {
+    if (defaultOfField(after, name) === undefined) {
       return [
         { ...place, severity: 'breaking', reason: 'The field is now required, so resources without it are refused.' },
       ];
     }
-    if (at(before, 'properties', name) === undefined) return [];
+    if (listedField(before, name) === undefined) return [];
     const reason = 'The field is now required. The server fills in its default, but offline validators may not.';
     return [{ ...place, severity: 'behaviour', reason }];
   });
 }
 
-function listedFields(before: JsonObject, after: JsonObject, path: string): FieldHarm[] {
+function listedFields(before: StructureView, after: StructureView, path: string): FieldHarm[] {
   const isResource = path === '' || after['x-kubernetes-embedded-resource'] === true;
   return fieldsOf(before).flatMap(([name, was]) => {
     const isImplicit = isResource && IMPLICIT_FIELDS.includes(name);
-    const now = objectAt(after, 'properties', name) ?? (isImplicit ? ANYTHING : unlistedOf(after));
+    const now = listedField(after, name) ?? (isImplicit ? ANYTHING : unlistedOf(after));
     if (!now) return [{ path: fieldPath(path, name), ...REMOVED }];
     const harms = compareSchemas(was, now, fieldPath(path, name));
     return isImplicit ? harms.filter((harm) => harm.severity !== 'data-loss') : harms;
   });
 }
 
-function unlistedFields(before: JsonObject, after: JsonObject, path: string): FieldHarm[] {
+function unlistedFields(before: StructureView, after: StructureView, path: string): FieldHarm[] {
   const [was, now] = [unlistedOf(before), unlistedOf(after)];
-  const holdsFields = (after['type'] ?? 'object') === 'object' && after['x-kubernetes-int-or-string'] !== true;
-  if (!was || !holdsFields) return [];
+  if (!was) return [];
   if (!now) return [{ path, ...PRUNED }];
   const isImplicit = (name: string): boolean => path === '' && IMPLICIT_FIELDS.includes(name);
-  const newlyListed = fieldsOf(after).filter(([name]) => !at(before, 'properties', name) && !isImplicit(name));
+  const newlyListed = fieldsOf(after).filter(([name]) => !listedField(before, name) && !isImplicit(name));
   return [
     ...compareSchemas(was, now, valuesPath(path)),
     ...newlyListed.flatMap(([name, schema]) => compareSchemas(was, schema, fieldPath(path, name))),

@@ -1,12 +1,14 @@
-import { at, canonicalJson, equal, listAt, numberAt, objectsAt, stringAt, stringsAt } from '../json/json.ts';
-import type { Json, JsonObject } from '../json/json.ts';
+import { canonicalJson, equal } from '../json/json.ts';
+import type { Json } from '../json/json.ts';
 import { summarize } from '../lists.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
+import { number } from '../json/view.ts';
+import { type KeywordsView } from './schema.ts';
 
 export type Harm = { readonly change: SchemaChange; readonly severity: Severity; readonly reason: string };
 
-/** Judges one keyword of a field that exists on both sides. */
-type KeywordCheck = (before: JsonObject, after: JsonObject) => Harm[];
+/** Compares one keyword of a field that exists on both sides. */
+type KeywordCheck = (before: KeywordsView, after: KeywordsView) => Harm[];
 
 const refuses = (change: SchemaChange, reason: string): Harm[] => [{ change, severity: 'breaking', reason }];
 const alters = (change: SchemaChange, reason: string): Harm[] => [{ change, severity: 'behaviour', reason }];
@@ -17,8 +19,8 @@ function shown(value: Json): string {
   return typeof value === 'string' ? canonicalJson(clipped(value)) : clipped(canonicalJson(value));
 }
 
-function typeOf(schema: JsonObject): string {
-  return schema['x-kubernetes-int-or-string'] === true ? 'int-or-string' : (stringAt(schema, 'type') ?? 'any');
+function typeOf(schema: KeywordsView): string {
+  return schema['x-kubernetes-int-or-string'] === true ? 'int-or-string' : (schema.type ?? 'any');
 }
 
 const WIDER_TYPES: Readonly<Record<string, readonly string[]>> = {
@@ -26,7 +28,7 @@ const WIDER_TYPES: Readonly<Record<string, readonly string[]>> = {
   string: ['int-or-string'],
 };
 
-export function typeChange(before: JsonObject, after: JsonObject): Harm | undefined {
+export function typeChange(before: KeywordsView, after: KeywordsView): Harm | undefined {
   const [was, now] = [typeOf(before), typeOf(after)];
   if (was === now || now === 'any' || WIDER_TYPES[was]?.includes(now)) return undefined;
   if (was === 'any' || WIDER_TYPES[now]?.includes(was)) {
@@ -38,7 +40,7 @@ export function typeChange(before: JsonObject, after: JsonObject): Harm | undefi
 }
 
 const enumValues: KeywordCheck = (before, after) => {
-  const [was, now] = [listAt(before, 'enum'), listAt(after, 'enum')];
+  const [was, now] = [before.enum, after.enum];
   if (now.length === 0) return [];
   if (was.length === 0)
     return refuses('enum-narrowed', `Only these values are now accepted: ${summarize(now.map(shown))}.`);
@@ -48,11 +50,12 @@ const enumValues: KeywordCheck = (before, after) => {
 
 /** `sign` is 1 where a higher value refuses more. `absent` is the bound that holds when none is written. */
 function bound(keyword: string, sign: 1 | -1, absent: number, exclusiveFlag?: string): KeywordCheck {
-  const isExclusive = (schema: JsonObject): boolean => exclusiveFlag !== undefined && schema[exclusiveFlag] === true;
-  const describe = (schema: JsonObject): string =>
-    `${shown(schema[keyword] ?? null)}${isExclusive(schema) ? ' (exclusive)' : ''}`;
+  const isExclusive = (schema: KeywordsView): boolean =>
+    exclusiveFlag !== undefined && schema.json[exclusiveFlag] === true;
+  const describe = (schema: KeywordsView): string =>
+    `${shown(schema.json[keyword] ?? null)}${isExclusive(schema) ? ' (exclusive)' : ''}`;
   return (before, after) => {
-    const [was, now] = [numberAt(before, keyword), numberAt(after, keyword)];
+    const [was, now] = [number(before.json[keyword]), number(after.json[keyword])];
     if (now === undefined) return [];
     const isTighter = now === was ? isExclusive(after) && !isExclusive(before) : sign * (now - (was ?? absent)) > 0;
     if (!isTighter) return [];
@@ -62,15 +65,15 @@ function bound(keyword: string, sign: 1 | -1, absent: number, exclusiveFlag?: st
 }
 
 const multipleOf: KeywordCheck = (before, after) => {
-  const was = numberAt(before, 'multipleOf') ?? (typeOf(before) === 'integer' ? 1 : NaN);
-  const now = numberAt(after, 'multipleOf');
+  const was = before.multipleOf ?? (typeOf(before) === 'integer' ? 1 : NaN);
+  const now = after.multipleOf;
   if (now === undefined || Number.isInteger(was / now)) return [];
   return refuses('bound-tightened', `Values must now be multiples of ${now}.`);
 };
 
 /** Whether one pattern includes another is out of reach in general, so only an added alternative counts as looser. */
 const pattern: KeywordCheck = (before, after) => {
-  const [was, now] = [stringAt(before, 'pattern'), stringAt(after, 'pattern')];
+  const [was, now] = [before.pattern, after.pattern];
   if (!now || now === was) return [];
   if (!was) return refuses('pattern-changed', `Values must now match ${shown(now)}.`);
   if (now.startsWith(`${was}|`) || now === `^$|${was}`) return [];
@@ -80,29 +83,29 @@ const pattern: KeywordCheck = (before, after) => {
 const FORMATS_THAT_REFUSE_NOTHING = ['int64', 'double', 'password'];
 
 const format: KeywordCheck = (before, after) => {
-  const now = stringAt(after, 'format');
-  if (!now || now === before['format'] || FORMATS_THAT_REFUSE_NOTHING.includes(now)) return [];
+  const now = after.format;
+  if (!now || now === before.format || FORMATS_THAT_REFUSE_NOTHING.includes(now)) return [];
   return refuses('format-changed', `Values must now have the format ${now}.`);
 };
 
 const nullable: KeywordCheck = (before, after) => {
-  const now = after['nullable'] === true;
-  if (now === (before['nullable'] === true)) return [];
+  const now = after.nullable === true;
+  if (now === (before.nullable === true)) return [];
   if (now) return alters('nullable-changed', 'A null is now stored, where it used to be dropped or defaulted.');
   return refuses('nullable-changed', 'A null is no longer stored: it is dropped, defaulted or refused.');
 };
 
 const defaultValue: KeywordCheck = (before, after) => {
-  const [was, now] = [before['default'], after['default']];
+  const [was, now] = [before.default, after.default];
   if (equal(was, now)) return [];
   const describe = (value: Json | undefined): string => (value === undefined ? 'none' : shown(value));
   const change = `The default changes from ${describe(was)} to ${describe(now)}`;
   return alters('default-changed', `${change} for resources that leave this out.`);
 };
 
-function listTypeOf(schema: JsonObject): string {
-  const keys = stringsAt(schema, 'x-kubernetes-list-map-keys').toSorted();
-  return keys.length > 0 ? `map by ${keys.join(', ')}` : (stringAt(schema, 'x-kubernetes-list-type') ?? 'atomic');
+function listTypeOf(schema: KeywordsView): string {
+  const keys = schema['x-kubernetes-list-map-keys'].toSorted();
+  return keys.length > 0 ? `map by ${keys.join(', ')}` : (schema['x-kubernetes-list-type'] ?? 'atomic');
 }
 
 const listType: KeywordCheck = (before, after) => {
@@ -114,14 +117,13 @@ const listType: KeywordCheck = (before, after) => {
 };
 
 const mapType: KeywordCheck = (before, after) => {
-  const [was, now] = [before, after].map((schema) => stringAt(schema, 'x-kubernetes-map-type') ?? 'granular');
+  const [was, now] = [before, after].map((schema) => schema['x-kubernetes-map-type'] ?? 'granular');
   if (was === now) return [];
   return alters('map-type-changed', `The map type changes from ${was} to ${now}, so applies merge differently.`);
 };
 
-function rulesOf(schema: JsonObject): string[] {
-  const rules = objectsAt(schema, 'x-kubernetes-validations').map((rule) => stringAt(rule, 'rule') ?? '');
-  return rules.map((rule) => rule.trim().replace(/\s+/g, ' '));
+function rulesOf(schema: KeywordsView): string[] {
+  return schema['x-kubernetes-validations'].map(({ rule }) => rule.trim().replace(/\s+/g, ' '));
 }
 
 const celRules: KeywordCheck = (before, after) =>
@@ -130,9 +132,9 @@ const celRules: KeywordCheck = (before, after) =>
     .flatMap((rule) => refuses('rule-added', `A new CEL rule may refuse resources: ${shown(rule)}.`));
 
 /** controller-gen spells int-or-string out as an `anyOf` too, which the type already covers. */
-function branchesOf(schema: JsonObject, keyword: string): string[] {
+function branchesOf(schema: KeywordsView, keyword: string): string[] {
   if (keyword === 'anyOf' && typeOf(schema) === 'int-or-string') return [];
-  return [at(schema, keyword) ?? []].flat().map(canonicalJson);
+  return [schema.json[keyword] ?? []].flat().map(canonicalJson);
 }
 
 function combinator(keyword: 'allOf' | 'anyOf' | 'oneOf' | 'not'): KeywordCheck {

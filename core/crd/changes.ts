@@ -1,7 +1,6 @@
 import { compareSchemas, type FieldHarm } from './changes-fields.ts';
-import { converts } from './definition.ts';
+import { converts, crdView } from './definition.ts';
 import { versionsOf, type CrdVersion } from './schema.ts';
-import { stringAt } from '../json/json.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
 
@@ -32,13 +31,16 @@ export function compareCrds(before: KubeObject, after: KubeObject): SchemaBreak[
 }
 
 function identityChanges(before: KubeObject, after: KubeObject): SchemaBreak[] {
-  const changed = (change: SchemaChange, ...path: string[]): SchemaBreak[] => {
-    const [was, now] = [stringAt(before, 'spec', ...path), stringAt(after, 'spec', ...path)];
+  const changed = (change: SchemaChange, what: string, was?: string, now?: string): SchemaBreak[] => {
     if (!was || !now || was === now) return [];
-    const reason = `The ${path.at(-1)} changes from ${was} to ${now}, which takes deleting the CRD and all its resources.`;
+    const reason = `The ${what} changes from ${was} to ${now}, which takes deleting the CRD and all its resources.`;
     return [{ path: '', change, severity: 'data-loss', reason }];
   };
-  return [...changed('scope-changed', 'scope'), ...changed('kind-changed', 'names', 'kind')];
+  const [old, next] = [crdView(before).spec, crdView(after).spec];
+  return [
+    ...changed('scope-changed', 'scope', old.scope, next.scope),
+    ...changed('kind-changed', 'kind', old.names.kind, next.names.kind),
+  ];
 }
 
 function compareVersions(was: CrdVersion, now: CrdVersion | undefined): FieldHarm[] {

@@ -1,5 +1,6 @@
-import { entriesOf, isObject, objectAt, withValue, type Json, type JsonObject } from '../json/json.ts';
+import { entriesOf, isObject, withChanged, withValue, type Json, type JsonObject } from '../json/json.ts';
 import type { KubeObject } from '../kube/object.ts';
+import { mapping } from '../json/view.ts';
 
 /** Keep them, drop them, or cut each to a number of characters. */
 export type Descriptions = 'keep' | 'drop' | number;
@@ -10,20 +11,21 @@ const HOLD_SCHEMAS = ['items', 'additionalProperties', 'not', 'allOf', 'anyOf', 
 export function limitDescriptions(crd: KubeObject, setting: Descriptions): KubeObject {
   if (setting === 'keep') return crd;
   const limit = setting === 'drop' ? 0 : setting;
-  const limitAt = <T extends JsonObject>(holder: T, ...path: string[]): T => {
-    const schema = objectAt(holder, ...path);
-    return schema ? withValue(holder, path, limitSchema(schema, limit)) : holder;
-  };
-  const shared = limitAt(crd, 'spec', 'validation', 'openAPIV3Schema');
-  const versions = objectAt(crd, 'spec')?.['versions'];
+  const limitIn = <T extends JsonObject>(holder: T, ...path: string[]): T =>
+    withChanged(holder, path, (schema) => limitKeywords(schema, limit));
+  const shared = limitIn(crd, 'spec', 'validation', 'openAPIV3Schema');
+  const versions = mapping(crd['spec'])?.['versions'];
   if (!Array.isArray(versions)) return shared;
-  const limited = versions.map((one) => (isObject(one) ? limitAt(one, 'schema', 'openAPIV3Schema') : one));
+  const limited = versions.map((one) => (isObject(one) ? limitIn(one, 'schema', 'openAPIV3Schema') : one));
   return withValue(shared, ['spec', 'versions'], limited);
 }
 
 function limitSchema(schema: Json, limit: number): Json {
   if (Array.isArray(schema)) return schema.map((item) => limitSchema(item, limit));
-  if (!isObject(schema)) return schema;
+  return isObject(schema) ? limitKeywords(schema, limit) : schema;
+}
+
+function limitKeywords(schema: JsonObject, limit: number): JsonObject {
   const entries = entriesOf(schema).flatMap(([keyword, value]): [string, Json][] => {
     if (keyword === 'description' && typeof value === 'string') {
       return limit === 0 ? [] : [[keyword, shorten(value, limit)]];

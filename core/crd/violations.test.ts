@@ -69,3 +69,27 @@ it.each<[string, any, any, any, string[]]>([
   );
   expect(found.map(({ path, fate }) => `${path} ${fate}`)).toEqual(expected);
 });
+
+it.each([
+  ['(?i)^abc$', 'aBC', 'abd'],
+  ['^\\pL+$', 'Größe', 'pL1'],
+  ['^[[:alpha:]]+$', 'word', 'a]'],
+  ['^\\Qa.b\\E\\z', 'a.b', 'axb'],
+  ['^.$', '😀', 'ab'],
+  ['b+', 'abba', 'aa'],
+])('reads the pattern %s as Go does', (pattern, accepted, refused) => {
+  const found = (value: string) => schemaViolations(value, text, { ...text, pattern }, 'spec');
+  expect(found(accepted)).toEqual([]);
+  expect(found(refused)).toEqual([{ path: 'spec', fate: `would be refused: it must match pattern "${pattern}"` }]);
+
+  const expression = `self.matches(${JSON.stringify(pattern)})`;
+  const broken = (value: string) => schemaViolations(value, text, { ...text, ...rule(expression) }, 'spec');
+  expect([broken(accepted), broken(refused)]).toEqual([
+    [],
+    [{ path: 'spec', fate: `would fail the rule ${expression}` }],
+  ]);
+});
+
+it('holds no pattern against a resource that Go cannot compile', () => {
+  expect(schemaViolations('a', text, { ...text, pattern: '(?=b)' }, 'spec')).toEqual([]);
+});

@@ -1,18 +1,9 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { Ajv } from 'ajv';
-import { ANYTHING, fieldPath, fieldsOf, IMPLICIT_FIELDS, itemsPath, unlistedOf } from './schema.ts';
-import {
-  at,
-  canonicalJson,
-  entriesOf,
-  equal,
-  isObject,
-  objectAt,
-  objectsAt,
-  stringAt,
-  stringsAt,
-} from '../json/json.ts';
-import type { Json, JsonObject } from '../json/json.ts';
+import { RE2JS } from 're2js';
+import { ANYTHING, defaultOfField, fieldPath, fieldsOf, IMPLICIT_FIELDS, itemsPath, listedField } from './schema.ts';
+import { schemaOf, unlistedOf } from './schema.ts';
+import { at, canonicalJson, entriesOf, equal, isObject, type Json, type JsonObject } from '../json/json.ts';
 import { memoized } from '../memoized.ts';
 
 /** A place in a stored resource that a new schema would drop or refuse. It never quotes the value. */
@@ -23,8 +14,19 @@ const OWN_KEYWORDS = [
   ['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties'],
 ].flat();
 
-const ajv = new Ajv({ strict: false, logger: false, validateSchema: false, unicodeRegExp: false });
-const cel = new Environment({ unlistedVariablesAreDyn: true, enableOptionalTypes: true });
+/** Ajv asks for `code` only to write validators out as source, which these never are. */
+const regExp = Object.assign((pattern: string) => RE2JS.compile(pattern), { code: 'RE2JS.compile' });
+const ajv = new Ajv({ strict: false, logger: false, validateSchema: false, code: { regExp } });
+const cel = new Environment({ unlistedVariablesAreDyn: true, enableOptionalTypes: true }).registerFunction(
+  'string.matchesInGo(string): bool',
+  (value: string, pattern: string) => RE2JS.compile(pattern).test(value),
+);
+
+/** The library's own `matches` takes JavaScript's patterns, and cannot be replaced. */
+const withGoPatterns = (rule: string): string => rule.replace(/\.matches\s*\(/g, '.matchesInGo(');
+
+/** Every stored resource walks the same schemas. */
+const viewOf = memoized(schemaOf);
 
 /** What a schema asks of the value itself, without its members, in plain JSON Schema. */
 const constraintsOf = memoized((schema: JsonObject): JsonObject => {
@@ -39,7 +41,7 @@ const constraintsOf = memoized((schema: JsonObject): JsonObject => {
   };
 });
 
-/** Go's patterns are not all JavaScript's. One that cannot be compiled is not held against the resource. */
+/** A schema that cannot be compiled is not held against the resource. The API server refuses it with a better reason. */
 const checkerOf = memoized((schema: JsonObject): ((value: Json) => string | undefined) => {
   try {
     const validate = ajv.compile(JSON.parse(canonicalJson(constraintsOf(schema))) as object);
@@ -52,22 +54,23 @@ const checkerOf = memoized((schema: JsonObject): ((value: Json) => string | unde
 });
 
 function forCel(value: Json, schema: JsonObject): unknown {
-  if (Array.isArray(value)) return value.map((item) => forCel(item, objectAt(schema, 'items') ?? ANYTHING));
-  if (!isObject(value)) return Number.isInteger(value) && schema['type'] !== 'number' ? BigInt(Number(value)) : value;
-  const defaults = fieldsOf(schema).map(([name, field]) => [name, field['default']]);
+  const { structure, keywords } = viewOf(schema);
+  if (Array.isArray(value)) return value.map((item) => forCel(item, structure.items ?? ANYTHING));
+  if (!isObject(value)) return Number.isInteger(value) && keywords.type !== 'number' ? BigInt(Number(value)) : value;
+  const defaults = fieldsOf(structure).map(([name, field]) => [name, viewOf(field).keywords.default]);
   const fields = entriesOf({ ...(Object.fromEntries(defaults) as JsonObject), ...value });
   return Object.fromEntries(
     fields.map(([name, field]) => [name, forCel(field, schemaOfField(schema, name) ?? ANYTHING)]),
   );
 }
 
-/** Rules about a change, and rules that use Kubernetes' own functions, cannot be judged here. */
+/** Rules about a change, and rules that use Kubernetes' own functions, cannot be evaluated here. */
 function brokenRules(value: Json, before: JsonObject, after: JsonObject): string[] {
   const rulesOf = (schema: JsonObject): string[] =>
-    objectsAt(schema, 'x-kubernetes-validations').flatMap((validation) => stringAt(validation, 'rule') ?? []);
+    viewOf(schema).keywords['x-kubernetes-validations'].map(({ rule }) => rule);
   const fails = (rule: string): boolean => {
     try {
-      return cel.evaluate(rule, { self: forCel(value, after) }) === false;
+      return cel.evaluate(withGoPatterns(rule), { self: forCel(value, after) }) === false;
     } catch {
       return false;
     }
@@ -77,17 +80,18 @@ function brokenRules(value: Json, before: JsonObject, after: JsonObject): string
 }
 
 function hasDuplicates(value: Json, schema: JsonObject): boolean {
-  const keys = stringsAt(schema, 'x-kubernetes-list-map-keys');
-  if (!Array.isArray(value) || (keys.length === 0 && schema['x-kubernetes-list-type'] !== 'set')) return false;
+  const { structure, keywords } = viewOf(schema);
+  const keys = keywords['x-kubernetes-list-map-keys'];
+  if (!Array.isArray(value) || (keys.length === 0 && keywords['x-kubernetes-list-type'] !== 'set')) return false;
+  const items = viewOf(structure.items ?? ANYTHING).structure;
   const keyOf = (item: Json): Json =>
-    keys.length > 0
-      ? keys.map((key) => at(item, key) ?? at(schema, 'items', 'properties', key, 'default') ?? null)
-      : item;
+    keys.length > 0 ? keys.map((key) => at(item, key) ?? defaultOfField(items, key) ?? null) : item;
   return new Set(value.map((item) => canonicalJson(keyOf(item)))).size < value.length;
 }
 
 function schemaOfField(schema: JsonObject, name: string): JsonObject | undefined {
-  return objectAt(schema, 'properties', name) ?? unlistedOf(schema);
+  const { structure } = viewOf(schema);
+  return listedField(structure, name) ?? unlistedOf(structure);
 }
 
 function refusals(value: Json, before: JsonObject, after: JsonObject): string[] {
@@ -101,9 +105,10 @@ function refusals(value: Json, before: JsonObject, after: JsonObject): string[] 
 }
 
 function missingFields(value: JsonObject, before: JsonObject, after: JsonObject): string[] {
-  return stringsAt(after, 'required')
-    .filter((name) => at(value, name) === undefined && at(after, 'properties', name, 'default') === undefined)
-    .filter((name) => !stringsAt(before, 'required').includes(name));
+  const [was, now] = [viewOf(before).structure, viewOf(after).structure];
+  return now.required
+    .filter((name) => at(value, name) === undefined && defaultOfField(now, name) === undefined)
+    .filter((name) => !was.required.includes(name));
 }
 
 /** Only what the change brings counts: a resource that already breaks its schema is no worse off. */
@@ -111,12 +116,12 @@ export function schemaViolations(value: Json, before: JsonObject, after: JsonObj
   if (after === ANYTHING || value === null) return [];
   const own = refusals(value, before, after).map((fate) => ({ path, fate }));
   if (Array.isArray(value)) {
-    const [was = ANYTHING, now = ANYTHING] = [before, after].map((schema) => objectAt(schema, 'items'));
+    const [was = ANYTHING, now = ANYTHING] = [before, after].map((schema) => viewOf(schema).structure.items);
     return [...own, ...value.flatMap((item) => schemaViolations(item, was, now, itemsPath(path)))];
   }
   if (!isObject(value)) return own;
 
-  const isResource = path === '' || after['x-kubernetes-embedded-resource'] === true;
+  const isResource = path === '' || viewOf(after).structure['x-kubernetes-embedded-resource'] === true;
   const fields = entriesOf(value).filter(([name]) => !(isResource && IMPLICIT_FIELDS.includes(name)));
   return [
     ...own,

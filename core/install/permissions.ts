@@ -1,5 +1,4 @@
 import { INSTALLATION_CRD } from './crds.ts';
-import { stringAt } from '../json/json.ts';
 import * as kinds from '../kube/kinds.ts';
 import type { Kind } from '../kube/kinds.ts';
 import { unique } from '../lists.ts';
@@ -10,9 +9,10 @@ import { memoized } from '../memoized.ts';
 import { objectOf } from '../payload/facts.ts';
 import type { Payload } from '../payload/payload.ts';
 import { isRetained } from '../kube/retention.ts';
-import type { Permission } from '../kube/rbac.ts';
+import { bindingView, type Permission } from '../kube/rbac.ts';
 import { trackedSecretsIn } from '../payload/secret-use.ts';
 import type { IndexedObject, PayloadIndex, Phase } from '../generated/index.ts';
+import { splitCrdName } from '../crd/definition.ts';
 
 /** Gives the resource name of a kind. */
 export type Plurals = (kind: Kind) => string;
@@ -39,8 +39,8 @@ export function isWatchedByName(kind: Kind): boolean {
 export const pluralsIn = memoized(({ index }: Payload): Plurals => {
   const defined = new Map<string, string>(
     index.objects.flatMap(({ defines, name }) => {
-      const [plural = '', ...group] = name.split('.');
-      return defines === undefined ? [] : [[`${defines}.${group.join('.')}`, plural] as const];
+      const { plural, group } = splitCrdName(name);
+      return defines === undefined ? [] : [[`${defines}.${group}`, plural] as const];
     }),
   );
   return (kind) => defined.get(groupKindOf(kind)) ?? kinds.conventionalResource(kind);
@@ -61,7 +61,7 @@ export function permissionsToRead(ref: ObjectRef, plurals: Plurals): Permission[
 export function permissionsToWrite(entry: IndexedObject, payload: Payload, plurals: Plurals): Permission[] {
   const own = may(isKind(entry, ...kinds.ROLES) ? [...WRITE, 'escalate'] : WRITE, entry, plurals(entry));
   if (!isKind(entry, ...kinds.BINDINGS)) return own;
-  const [kind = '', name] = ['kind', 'name'].map((key) => stringAt(objectOf(entry, payload), 'roleRef', key));
+  const { kind, name } = bindingView(objectOf(entry, payload)).roleRef;
   return [...own, ...may(['bind'], { apiVersion: entry.apiVersion, kind, namespace: entry.namespace, name })];
 }
 
@@ -71,9 +71,9 @@ export function permissionsToRemove(object: ObjectRef & { readonly phase: Phase 
 
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
 function permissionsToMigrate(crd: IndexedObject): Permission[] {
-  const [resource = '', ...group] = crd.name.split('.');
+  const { plural: resource, group } = splitCrdName(crd.name);
   return [
-    ...['list', 'patch'].map((verb) => ({ verb, group: group.join('.'), resource })),
+    ...['list', 'patch'].map((verb) => ({ verb, group, resource })),
     ...may(['patch'], crd, 'customresourcedefinitions/status'),
   ];
 }
@@ -92,7 +92,7 @@ export function permissionsToTrack(secrets: readonly ObjectRef[]): Permission[] 
   return secrets.flatMap((secret) => may(READ, secret));
 }
 
-/** A guarded Secret is found by its label, and RBAC cannot limit by label. */
+/** A Secret with our finalizer is found by its label, and RBAC cannot limit by label. */
 export function permissionsToAddFinalizers(namespaces: readonly (string | undefined)[]): Permission[] {
   return unique(namespaces).flatMap((namespace) => may([...READ, 'patch'], { ...kinds.SECRET, namespace }));
 }
@@ -163,13 +163,13 @@ export function installedNamespaces({ index }: Payload): string[] {
 export const installedPermissions = memoized((payload: Payload): Permission[] => {
   const { index } = payload;
   const [secrets, namespaces] = [trackedSecretsIn(payload), installedNamespaces(payload)];
-  const guarded = secrets.map((secret) => secret.namespace).filter((name) => namespaces.includes(name ?? ''));
+  const withFinalizers = secrets.map((secret) => secret.namespace).filter((name) => namespaces.includes(name ?? ''));
   return [
     ...permissionsToRun(index),
     ...permissionsToRecord(index, mostRevisionParts(payload)),
     ...permissionsOver(payload),
     ...permissionsToTrack(secrets),
-    ...permissionsToAddFinalizers([index.namespace, ...guarded]),
+    ...permissionsToAddFinalizers([index.namespace, ...withFinalizers]),
     ...(index.controller?.rbac === 'preinstalled' ? permissionsToPruneUnnamed(payload) : permissionsToRetain(index)),
   ].map((permission) =>
     namespaces.includes(permission.namespace ?? '') ? permission : { ...permission, namespace: undefined },

@@ -61,6 +61,16 @@ export function withValue<T extends JsonObject>(object: T, path: readonly string
   return copy;
 }
 
+/** A copy in which the mapping at `path` is changed. Without a mapping there, the object is returned as it is. */
+export function withChanged<T extends JsonObject>(
+  object: T,
+  path: readonly string[],
+  change: (found: JsonObject) => JsonObject,
+): T {
+  const found = objectAt(object, ...path);
+  return found ? withValue(object, path, change(found)) : object;
+}
+
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));

@@ -1,7 +1,10 @@
-import { at, entriesOf, equal, isObject, stringAt, stringifyJson, type Json, type JsonObject } from './json.ts';
+import { at, entriesOf, equal, isObject, stringifyJson, type Json, type JsonObject } from './json.ts';
 import { suggest } from '../problems.ts';
+import { anything, fields, text, withDefault } from './view.ts';
 
 const OPERATIONS = ['add', 'remove', 'replace', 'move', 'copy', 'test'];
+
+const operationView = fields({ op: withDefault(text, ''), path: text, from: text, value: anything });
 
 /** A patch that does not fit its target. */
 export class PatchError extends Error {
@@ -30,15 +33,14 @@ export function jsonPatch(target: Json, operations: readonly Json[]): Json {
 }
 
 function applyOperation(target: Json, operation: Json): Json {
-  const op = stringAt(operation, 'op') ?? '';
+  const { op, value, ...pointers } = operationView(operation);
   if (!OPERATIONS.includes(op)) throw new PatchError(`"${op}" is not an op of JSON patch`, suggest(op, OPERATIONS));
-  const path = pointerAt(operation, 'path');
+  const path = tokensOf(pointers.path, 'path');
   if (op === 'remove') return edit(target, path, 'remove', null);
   if (op === 'move' || op === 'copy') {
-    const from = pointerAt(operation, 'from');
+    const from = tokensOf(pointers.from, 'from');
     return edit(op === 'move' ? edit(target, from, 'remove', null) : target, path, 'add', from.reduce(childOf, target));
   }
-  const value = at(operation, 'value');
   if (value === undefined) throw new PatchError(`"${op}" lacks a value`, 'Add "value".');
   if (op !== 'test') return edit(target, path, op === 'add' ? 'add' : 'replace', value);
   const found = path.reduce(childOf, target);
@@ -47,8 +49,7 @@ function applyOperation(target: Json, operation: Json): Json {
   throw new PatchError(message, 'The source has changed; bring the patch up to date.');
 }
 
-function pointerAt(operation: Json, key: string): string[] {
-  const pointer = stringAt(operation, key);
+function tokensOf(pointer: string | undefined, key: string): string[] {
   if (!pointer?.startsWith('/'))
     throw new PatchError(`"${key}" must start with a slash`, 'Write it as /spec/replicas.');
   const tokens = pointer.slice(1).split('/');

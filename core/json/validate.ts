@@ -1,10 +1,13 @@
 import type { ErrorObject, SchemaObject, ValidateFunction } from 'ajv';
-import { at, isObject, objectAt, stringAt, type Json, type Path } from './json.ts';
+import type { Json, Path } from './json.ts';
 import { InputError, suggest, type Place, type Problem } from '../problems.ts';
 import { compileSchema } from './schema-compiler.ts';
+import { fields, mapping, text, texts, withDefault } from './view.ts';
 
 export type Origin = Place & { readonly lineOf?: (path: Path) => number };
 export type Validator<T> = (value: Json, origin: Origin) => T;
+
+const schemaView = fields({ type: text, description: text, required: texts, properties: withDefault(mapping, {}) });
 
 /** The edge where outside data gets its type. Throws an InputError with every problem. Compiles on first use. */
 export function validator<T>(schema: SchemaObject): Validator<T> {
@@ -36,8 +39,7 @@ function problemOf(error: ErrorObject, { file, line, lineOf }: Origin): Problem 
   const schema = error.parentSchema as Json;
 
   if (typeof unknownKey === 'string') {
-    const known = at(schema, 'properties');
-    const remedy = suggest(unknownKey, isObject(known) ? Object.keys(known) : []);
+    const remedy = suggest(unknownKey, Object.keys(schemaView(schema).properties));
     return { ...place, message: `unknown key "${unknownKey}" in ${subject}`, remedy };
   }
   const missing = params['missingProperty'];
@@ -45,7 +47,7 @@ function problemOf(error: ErrorObject, { file, line, lineOf }: Origin): Problem 
     return {
       ...place,
       message: `${subject} lacks "${missing}"`,
-      remedy: hint(at(schema, 'properties', missing), 'Add it.'),
+      remedy: hint(schemaView(schema).properties[missing], 'Add it.'),
     };
   }
   const choices = params['allowedValues'];
@@ -67,14 +69,15 @@ function explain(
   const fix = 'Correct the value.';
   if (data === null) return { fault: 'has no value', fix: 'Give it one, or remove the key.' };
   if (keyword.endsWith('Of')) return { fault: 'is not valid', fix };
-  const type = keyword === 'type' ? at(schema, 'type') : undefined;
+  if (keyword !== 'type') return { fault: message, fix };
+  const { type, required, properties } = schemaView(schema);
   if (type === 'array') return { fault: 'must be a list', fix: 'Start each item with "- ", or put the items in [ ].' };
   if (type !== 'object') return { fault: message, fix };
-  const key = stringAt(schema, 'required', 0) ?? Object.keys(objectAt(schema, 'properties') ?? {})[0] ?? 'key';
+  const key = required[0] ?? Object.keys(properties)[0] ?? 'key';
   return { fault: 'must be a mapping', fix: `Write it as {${key}: …}.` };
 }
 
 function hint(schema: Json | undefined, fallback: string): string {
-  const description = at(schema, 'description');
-  return typeof description === 'string' ? `${fallback} ${description}` : fallback;
+  const { description } = schemaView(schema);
+  return description !== undefined ? `${fallback} ${description}` : fallback;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { fields, flag, listOf, number, optional, text, textMap, texts, withDefault } from './view.ts';
+import { fields, flag, list, listOf, number, optional, text, textMap, texts, withDefault, withJson } from './view.ts';
 
 const view = fields({
   name: text,
@@ -36,4 +36,12 @@ describe('a view', () => {
       { seed: 1 },
     );
   });
+});
+
+it.each([
+  [{ args: ['a', 1], unknown: true }, ['a', 1], { args: ['a', 1], unknown: true }],
+  [{ args: 'a' }, [], { args: 'a' }],
+  [null, [], {}],
+])('withJson keeps %j beside its view', (value, args, json) => {
+  expect(withJson({ args: list })(value)).toEqual({ args, json });
 });

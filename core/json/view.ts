@@ -1,4 +1,4 @@
-import { at, entriesOf, isObject, type Json, type JsonObject } from './json.ts';
+import { entriesOf, isObject, type Json, type JsonObject } from './json.ts';
 
 /**
  * Reads the fields that we know out of unstructured JSON, with their types. A view never fails: what is missing or of
@@ -54,9 +54,12 @@ type Shape = Readonly<Record<string, View<unknown>>>;
 /** A mapping with these fields. One that is absent reads as if it were empty, so paths need no `?.`. */
 export function fields<S extends Shape>(shape: S): View<{ readonly [Key in keyof S]: Viewed<S[Key]> }> {
   const members = Object.entries(shape);
+  // A copy of this has its keys at once, which V8 makes much faster than adding them one by one.
+  const blank = Object.fromEntries(members.map(([key]) => [key, undefined]));
   return (value) => {
-    const viewed: Record<string, unknown> = {};
-    for (const [key, view] of members) viewed[key] = view(at(value, key));
+    const object = mapping(value) ?? {};
+    const viewed: Record<string, unknown> = { ...blank };
+    for (const [key, view] of members) viewed[key] = view(Object.hasOwn(object, key) ? object[key] : undefined);
     return viewed as { readonly [Key in keyof S]: Viewed<S[Key]> };
   };
 }

@@ -1,4 +1,5 @@
-import { isObject, stringAt, type Json, type JsonObject } from '../json/json.ts';
+import type { Json, JsonObject } from '../json/json.ts';
+import { fields, mapping, text } from '../json/view.ts';
 
 export type Metadata = JsonObject & { name: string; namespace?: string };
 
@@ -15,9 +16,15 @@ export type ObjectRef = {
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
+const objectView = fields({
+  apiVersion: text,
+  kind: text,
+  metadata: fields({ name: text, namespace: text, labels: mapping, annotations: mapping }),
+});
+
 export function isKubeObject(value: Json | undefined): value is KubeObject {
-  const required = [stringAt(value, 'apiVersion'), stringAt(value, 'kind'), stringAt(value, 'metadata', 'name')];
-  return isObject(value) && required.every(Boolean);
+  const { apiVersion, kind, metadata } = objectView(value);
+  return Boolean(apiVersion && kind && metadata.name);
 }
 
 export function groupOf({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): string {
@@ -51,10 +58,14 @@ export function describeRef(ref: ObjectRef): string {
   return `${ref.kind} ${qualifiedName(ref)}`;
 }
 
-export function labelOf(object: Json | undefined, label: string): string | undefined {
-  return stringAt(object, 'metadata', 'labels', label);
-}
+/** Undefined also where a manifest that has not been checked yet has something other than text there. */
+export const namespaceOf = (object: Json | undefined): string | undefined => objectView(object).metadata.namespace;
 
-export function annotationOf(object: Json | undefined, annotation: string): string | undefined {
-  return stringAt(object, 'metadata', 'annotations', annotation);
-}
+export const labelsOf = (object: Json | undefined): JsonObject => objectView(object).metadata.labels ?? {};
+
+export const annotationsOf = (object: Json | undefined): JsonObject => objectView(object).metadata.annotations ?? {};
+
+export const labelOf = (object: Json | undefined, label: string): string | undefined => text(labelsOf(object)[label]);
+
+export const annotationOf = (object: Json | undefined, annotation: string): string | undefined =>
+  text(annotationsOf(object)[annotation]);

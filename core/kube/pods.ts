@@ -1,4 +1,4 @@
-import { objectAt, withValue, type JsonObject } from '../json/json.ts';
+import { at, withChanged, type JsonObject } from '../json/json.ts';
 import { anything, fields, flag, jsonOf, list, listOf, mapping, mappings, number, optional } from '../json/view.ts';
 import { text, texts, withJson, type Viewed } from '../json/view.ts';
 import { CONFIG_MAP, CRON_JOB, JOB, POD, REPLICA_SET, SECRET, WORKLOADS, type Kind } from './kinds.ts';
@@ -80,7 +80,7 @@ export function podSpecPath(object: KubeObject): string[] | undefined {
 
 export function podSpecOf(object: KubeObject): JsonObject | undefined {
   const path = podSpecPath(object);
-  return path && objectAt(object, ...path);
+  return path && mapping(at(object, ...path));
 }
 
 /** An object that runs no Pod reads as an empty spec. */
@@ -89,18 +89,13 @@ export const podOf = (object: KubeObject): PodSpecView => podSpecView(podSpecOf(
 /** An object that runs no Pod is returned as it is. */
 export function mapPodSpec(object: KubeObject, change: (pod: JsonObject) => JsonObject): KubeObject {
   const path = podSpecPath(object);
-  const pod = podSpecOf(object);
-  return path && pod ? withValue(object, path, change(pod)) : object;
+  return path ? withChanged(object, path, change) : object;
 }
 
 const CONTAINER_LISTS = ['initContainers', 'containers'];
 
 /** The containers that a Pod starts with. Ephemeral ones are only ever added to a running Pod. */
 export const allContainers = (pod: PodSpecView): ContainerView[] => [...pod.initContainers, ...pod.containers];
-
-export function containersOf(pod: JsonObject | undefined): JsonObject[] {
-  return CONTAINER_LISTS.flatMap((key) => mappings(pod?.[key]));
-}
 
 export function mapContainers(pod: JsonObject, change: (container: JsonObject) => JsonObject): JsonObject {
   const keys = CONTAINER_LISTS.filter((key) => Array.isArray(pod[key]));

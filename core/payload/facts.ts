@@ -1,11 +1,12 @@
-import { objectAt, stringAt, type JsonObject } from '../json/json.ts';
+import type { JsonObject } from '../json/json.ts';
 import { CERTIFICATE, SERVICE } from '../kube/kinds.ts';
 import { OPENSHIFT_SERVING_SECRET } from '../names.ts';
 import { annotationOf, isKind, qualifiedName, type KubeObject } from '../kube/object.ts';
 import { bytesOf, parseObject, type Payload } from './payload.ts';
 import type { IndexedObject } from '../generated/index.ts';
-import { parseYaml } from '../yaml/yaml.ts';
 import { memoized } from '../memoized.ts';
+import { fields, mapping } from '../json/view.ts';
+import { certificateView } from '../kube/certificates.ts';
 
 /** For small objects that are read again and again. A CRD is too large to keep parsed. */
 export const objectOf = memoized((entry: IndexedObject, payload: Payload): KubeObject => parseObject(payload, entry));
@@ -15,19 +16,20 @@ function bufferOf(payload: Payload, entry: IndexedObject): Buffer {
   return Buffer.from(buffer, byteOffset, byteLength);
 }
 
-/** `spec.conversion` of a CRD, cut out by its indentation to spare parsing the schemas around it. */
+const conversionView = fields({ spec: fields({ conversion: mapping }) });
+
+/** `spec.conversion` of a CRD that calls a webhook. Few do, and the others are spared the parsing. */
 export const conversionOf = memoized((entry: IndexedObject, payload: Payload): JsonObject | undefined => {
-  const bytes = bufferOf(payload, entry);
-  const start = bytes.indexOf('\n  conversion:\n');
-  if (start < 0) return undefined;
-  const section = bytes.toString('utf8', start + 1, bytes.indexOf('\n  group:', start));
-  return objectAt(parseYaml(section, entry.file)[0]?.value, 'conversion');
+  if (!bufferOf(payload, entry).includes('clientConfig:')) return undefined;
+  const { conversion } = conversionView(parseObject(payload, entry)).spec;
+  // The parser's strings are slices of the CRD's whole text, which only a copy lets go of.
+  return conversion?.['webhook'] ? structuredClone(conversion) : undefined;
 });
 
 /** The serving certificates that the payload has issued, as namespace/name. Operators reload these by themselves. */
 export const issuedSecrets = memoized((payload: Payload): ReadonlySet<string> => {
   const secretOf = (entry: IndexedObject): string | undefined => {
-    if (isKind(entry, CERTIFICATE)) return stringAt(objectOf(entry, payload), 'spec', 'secretName');
+    if (isKind(entry, CERTIFICATE)) return certificateView(objectOf(entry, payload)).spec.secretName;
     const asksForOne = isKind(entry, SERVICE) && bufferOf(payload, entry).includes(OPENSHIFT_SERVING_SECRET);
     return asksForOne ? annotationOf(objectOf(entry, payload), OPENSHIFT_SERVING_SECRET) : undefined;
   };

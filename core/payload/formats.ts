@@ -1,9 +1,12 @@
-import { numberAt, type Json } from '../json/json.ts';
+import type { Json } from '../json/json.ts';
 import { InputError } from '../problems.ts';
+import { fields, number } from '../json/view.ts';
+
+const storedView = fields({ formatVersion: number });
 
 /** Refuses stored data from a later release before any of it is interpreted. */
 export function refuseNewerFormat(stored: Json, supported: number, file: string): void {
-  const found = numberAt(stored, 'formatVersion');
+  const found = storedView(stored).formatVersion;
   if (found === undefined || found <= supported) return;
   throw new InputError({
     file,

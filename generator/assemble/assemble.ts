@@ -1,5 +1,5 @@
 import { sha256 } from '../../core/hash.ts';
-import { compareText, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { compareText, stringifyJson } from '../../core/json/json.ts';
 import { BINDINGS, ROLES } from '../../core/kube/kinds.ts';
 import { identityOf, isKind, refOf } from '../../core/kube/object.ts';
 import { INDEX_FILE, PAYLOAD_FORMAT, sealIndex } from '../../core/payload/payload.ts';
@@ -9,6 +9,7 @@ import type { IndexedObject, IndexedOperator, PayloadIndex } from '../../core/ge
 import { stringifyYaml } from '../../core/yaml/writer.ts';
 import type { LoadedConfig } from '../../config/config.ts';
 import { distinct, refuse } from '../../core/every.ts';
+import { crdView } from '../../core/crd/definition.ts';
 import { INSTALL_FILES, installFiles } from './install/install.ts';
 import { withOwnEndpoints } from './endpoints.ts';
 import { imagesIn } from './images.ts';
@@ -86,7 +87,7 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
         phase,
         file: fileOf(member, part?.namespace, preinstalled),
         hash: crd?.hash ?? sha256(text),
-        ...(crd && { defines: stringAt(object, 'spec', 'names', 'kind'), size: crd.size }),
+        ...(crd && { defines: crdView(object).spec.names.kind, size: crd.size }),
         ...(preinstalled && { preinstalled }),
       };
       return { entry, text };

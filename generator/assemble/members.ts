@@ -1,7 +1,7 @@
-import { compareText, entriesOf, equal, isObject, objectAt, withValue, type Json } from '../../core/json/json.ts';
+import { compareText, entriesOf, equal, isObject, withValue, type Json } from '../../core/json/json.ts';
 import { NAMESPACE } from '../../core/kube/kinds.ts';
 import { groupBy, unique } from '../../core/lists.ts';
-import { identityOf, isKind, refOf } from '../../core/kube/object.ts';
+import { annotationsOf, identityOf, isKind, labelsOf, refOf } from '../../core/kube/object.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import type { IndexedOperator } from '../../core/generated/index.ts';
 import type { LoadedConfig, Operator } from '../../config/config.ts';
@@ -71,8 +71,8 @@ function differingPath(a: Json | undefined, b: Json | undefined): string {
 
 /** Operators that share a namespace each bring their labels to it. The first wins, unless Pod security is at stake. */
 function mergedNamespace(first: Member, second: Member): Member {
-  const labels = objectAt(first.object, 'metadata', 'labels') ?? {};
-  const disputed = entriesOf(objectAt(second.object, 'metadata', 'labels')).find(
+  const labels = labelsOf(first.object);
+  const disputed = entriesOf(labelsOf(second.object)).find(
     ([key, value]) => key === 'pod-security.kubernetes.io/enforce' && (labels[key] ?? value) !== value,
   );
   if (disputed) {
@@ -83,9 +83,10 @@ function mergedNamespace(first: Member, second: Member): Member {
       remedy: `Give ${second.operator} its own "namespace", or patch the label.`,
     });
   }
-  const object = ['labels', 'annotations'].reduce((rest, field) => {
-    const values = { ...objectAt(second.object, 'metadata', field), ...objectAt(first.object, 'metadata', field) };
-    return withValue(rest, ['metadata', field], values);
-  }, first.object);
-  return { ...first, object };
+  const metadata = {
+    ...first.object.metadata,
+    labels: { ...labelsOf(second.object), ...labels },
+    annotations: { ...annotationsOf(second.object), ...annotationsOf(first.object) },
+  };
+  return { ...first, object: { ...first.object, metadata } };
 }

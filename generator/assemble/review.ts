@@ -1,9 +1,10 @@
-import { objectAt, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { stringifyJson } from '../../core/json/json.ts';
 import { API_SERVICE, CERTIFICATE, CRD, isBuiltIn, SERVICE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { groupBy, summarize, unique } from '../../core/lists.ts';
-import { groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { annotationsOf, groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
+import { apiServiceView } from '../../core/kube/webhooks.ts';
 import { describeObject, ofKind } from '../model/manifest.ts';
 import { callsOf, clientsOf } from '../transform/calls.ts';
 import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR } from '../transform/mounts.ts';
@@ -83,7 +84,7 @@ const untrustedWebhooks: Review = (_members, parts) =>
     const hasSecrets = manifests.some(({ object }) => secretMadeBy(object) ?? secretMounts(object).length > 0);
     const hasCa = (caller: KubeObject): boolean =>
       clientsOf(caller).some((client) => client['caBundle'] ?? client['insecureSkipTLSVerify']) ||
-      Object.keys(objectAt(caller, 'metadata', 'annotations') ?? {}).some((key) => key.includes('/inject-'));
+      Object.keys(annotationsOf(caller)).some((key) => key.includes('/inject-'));
     return (hasSecrets ? [] : ofKind(manifests, ...WEBHOOK_CONFIGURATIONS))
       .filter(({ object }) => callsOf(object).length > 0 && !hasCa(object))
       .map(({ object, origin }) => ({
@@ -98,7 +99,7 @@ const foreignKinds: Review = (members) => {
   const defined = new Set(ofKind(members, CRD).map(({ object }) => definedKind(object)));
   const groups = [
     groupOf(CERTIFICATE),
-    ...ofKind(members, API_SERVICE).map(({ object }) => stringAt(object, 'spec', 'group')),
+    ...ofKind(members, API_SERVICE).map(({ object }) => apiServiceView(object).spec.group),
   ];
   const foreign = members.filter(
     ({ object }) => !isBuiltIn(object) && !defined.has(groupKindOf(object)) && !groups.includes(groupOf(object)),

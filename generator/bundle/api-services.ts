@@ -20,7 +20,7 @@ export function apiServices(bundle: Bundle): KubeObject[] {
   return [...new Map(all.map((object) => [object.metadata.name, object])).values()];
 }
 
-/** An aggregated API server leaves authentication and authorization to the main one, and needs rights to ask it. */
+/** An aggregated API server leaves authentication and authorization to the main one, and needs permission to ask it. */
 export function authDelegation(bundle: Bundle): KubeObject[] {
   const accounts = apiDefinitions(bundle).map((definition) =>
     accountOf(deploymentSpec(bundle, apiEndpoint(bundle, definition).deployment)),

@@ -1,14 +1,14 @@
-import { at, objectAt, objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { isKind } from '../../core/kube/object.ts';
 import { InputError, type Place } from '../../core/problems.ts';
 import { ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
+import { csvView, type CsvView, type DeploymentSpecView } from './csv.ts';
 
 export const CSV: Kind = { apiVersion: 'operators.coreos.com/v1alpha1', kind: 'ClusterServiceVersion' };
 
 /** An OLM registry+v1 bundle, and where it is to be installed. */
 export type Bundle = {
-  readonly csv: KubeObject;
+  readonly csv: CsvView;
   readonly origin: Place;
   /** The bundle's manifests apart from the ClusterServiceVersion. */
   readonly others: readonly Manifest[];
@@ -29,19 +29,20 @@ export function openBundle(manifests: readonly Manifest[], context: StepContext)
     const message = `a second ClusterServiceVersion; the first is in ${first.origin.file}`;
     throw new InputError({ ...second.origin, message, remedy: 'Name the folder of one version of the bundle.' });
   }
+  const csv = csvView(first.object);
   return {
-    csv: first.object,
+    csv,
     origin: first.origin,
     others: manifests.filter(({ object }) => !isKind(object, CSV)),
     operator: context.settings.name,
     namespace: context.namespace,
-    watched: watchedNamespaces(first.object, context),
+    watched: watchedNamespaces(csv, context),
   };
 }
 
-function watchedNamespaces(csv: KubeObject, { settings, namespace, placeOf }: StepContext): string[] {
-  const modes = objectsAt(csv, 'spec', 'installModes');
-  const supported = modes.filter((mode) => mode['supported'] === true).map((mode) => stringAt(mode, 'type'));
+function watchedNamespaces(csv: CsvView, { settings, namespace, placeOf }: StepContext): string[] {
+  const modes = csv.spec.installModes;
+  const supported = modes.filter((mode) => mode.supported).map(({ type }) => type);
   const supports = (mode: string): boolean => modes.length === 0 || supported.includes(mode);
   const ownByDefault = !supports('AllNamespaces') && supports('OwnNamespace');
   const watched = settings.watchNamespaces ?? (ownByDefault ? [namespace] : []);
@@ -67,31 +68,33 @@ function installModeFor(watched: readonly string[], own: string): string {
   return watched[0] === own ? 'OwnNamespace' : 'SingleNamespace';
 }
 
-export function installList({ csv }: Bundle, list: 'deployments' | 'permissions' | 'clusterPermissions'): JsonObject[] {
-  return objectsAt(csv, 'spec', 'install', 'spec', list);
-}
+export const installOf = ({ csv }: Bundle): CsvView['spec']['install']['spec'] => csv.spec.install.spec;
 
 export function bundleError({ origin }: Bundle, message: string): InputError {
   return new InputError({ ...origin, message, remedy: 'Correct the ClusterServiceVersion.' });
 }
 
 /** A field without which an entry of the ClusterServiceVersion has no meaning. */
-export function requiredText(bundle: Bundle, entry: Json, key: string, what: string): string {
-  const text = stringAt(entry, key);
+export function requiredText<Key extends string>(
+  bundle: Bundle,
+  entry: Readonly<Record<NoInfer<Key>, string | undefined>>,
+  key: Key,
+  what: string,
+): string {
+  const text = entry[key];
   if (!text) throw bundleError(bundle, `${what} lacks "${key}"`);
   return text;
 }
 
-export function deploymentSpec(bundle: Bundle, name: string): JsonObject {
-  const entry = installList(bundle, 'deployments').find((candidate) => at(candidate, 'name') === name);
-  const spec = objectAt(entry, 'spec');
+export function deploymentSpec(bundle: Bundle, name: string): DeploymentSpecView {
+  const spec = installOf(bundle).deployments.find((entry) => entry.name === name)?.spec;
   if (!spec) throw bundleError(bundle, `the bundle has no spec for the Deployment "${name}"`);
   return spec;
 }
 
-export function accountOf(deployment: Json | undefined): string {
-  const pod = objectAt(deployment, 'template', 'spec');
-  return stringAt(pod, 'serviceAccountName') || stringAt(pod, 'serviceAccount') || 'default';
+export function accountOf(deployment: DeploymentSpecView | undefined): string {
+  const pod = deployment?.template.spec;
+  return pod?.serviceAccountName || pod?.serviceAccount || 'default';
 }
 
 /** Unique to the operator, and free of versions and hashes, so that an update changes an object in place. */

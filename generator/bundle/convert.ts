@@ -1,11 +1,11 @@
-import { objectsAt, stringAt, withValue } from '../../core/json/json.ts';
-import { BINDINGS, CRD } from '../../core/kube/kinds.ts';
-import { annotationOf, groupKindOf, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { withValue } from '../../core/json/json.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import { annotationOf, groupKindOf, type KubeObject } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
 import { mapEvery } from '../../core/every.ts';
 import { mapObjects, ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
 import { callsOf } from '../transform/calls.ts';
-import { moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
+import { mapSubjects, moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
 import { apiServices, authDelegation } from './api-services.ts';
 import type { Bundle } from './bundle.ts';
 import { accountNames, deployments, serviceAccounts } from './deployments.ts';
@@ -42,8 +42,8 @@ export function convertBundle(shipped: Bundle, context: StepContext): Manifest[]
 
 function absentCrdWarnings({ csv, others, origin }: Bundle): Problem[] {
   const shipped = ofKind(others, CRD).map(({ object }) => object.metadata.name);
-  return objectsAt(csv, 'spec', 'customresourcedefinitions', 'owned')
-    .flatMap((owned) => stringAt(owned, 'name') ?? [])
+  return csv.spec.customresourcedefinitions.owned
+    .flatMap(({ name }) => name ?? [])
     .filter((name) => !shipped.includes(name))
     .map((name) => ({
       ...origin,
@@ -58,17 +58,13 @@ function relocated(bundle: Bundle): Manifest[] {
   const assumed = [
     ...PLACEHOLDERS,
     csv.metadata.namespace,
-    annotationOf(csv, 'operatorframework.io/suggested-namespace'),
+    annotationOf(csv.json, 'operatorframework.io/suggested-namespace'),
     ...ofKind(others, CRD).flatMap(({ object }) => callsOf(object).map((service) => service.namespace)),
   ].filter((name) => name !== undefined);
   const accounts = accountNames(bundle);
-  return mapObjects(moveNamespaces(others, assumed, namespace), (object) => {
-    const placed = withValue(object, ['metadata', 'namespace'], undefined);
-    if (!isKind(object, ...BINDINGS) || !Array.isArray(object['subjects'])) return placed;
-    const subjects = objectsAt(object, 'subjects').map((subject) => {
-      const isOwn = subject['kind'] === 'ServiceAccount' && accounts.includes(stringAt(subject, 'name') ?? '');
-      return isOwn ? { ...subject, namespace } : subject;
-    });
-    return { ...placed, subjects };
-  });
+  return mapObjects(moveNamespaces(others, assumed, namespace), (object) =>
+    mapSubjects(withValue(object, ['metadata', 'namespace'], undefined), ({ kind, name, json }) =>
+      kind === 'ServiceAccount' && accounts.includes(name) ? { ...json, namespace } : json,
+    ),
+  );
 }

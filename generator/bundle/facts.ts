@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { objectsAt, stringAt, type Json, type JsonObject } from '../../core/json/json.ts';
 import type { Place } from '../../core/problems.ts';
-import { mapEvery } from '../../core/every.ts';
-import { parseDocuments } from '../../io/documents.ts';
-import type { InputFile } from '../../io/files.ts';
+import { anything, fields, listOf, text, textMap, withDefault, type Viewed } from '../../core/json/view.ts';
+import { type YamlDocument } from '../../core/yaml/yaml.ts';
+import { splitCrdName } from '../../core/crd/definition.ts';
 import type { Bundle } from './bundle.ts';
+import { apiView, type ApiView } from './csv.ts';
 
 const PACKAGE_ANNOTATION = 'operators.operatorframework.io.bundle.package.v1';
 
@@ -22,45 +22,51 @@ export type BundleFacts = {
   readonly dependencies: Dependency[];
 };
 
-export function factsOf({ csv, origin }: Bundle, metadata: readonly InputFile[]): BundleFacts {
-  const known = metadata.filter(({ file }) => /^(annotations|dependencies|properties)\./i.test(basename(file)));
-  const documents = mapEvery(known, (input) =>
-    parseDocuments(input).map((document) => ({ file: input.file, document })),
-  ).flat();
-  const declared = documents.flatMap(({ file, document }) =>
-    ['dependencies', 'properties'].flatMap((list) =>
-      objectsAt(document.value, list).flatMap((entry, index) => {
-        const isDependency =
-          list === 'dependencies' || /\.required$|^olm\.constraint$/.test(stringAt(entry, 'type') ?? '');
-        return isDependency ? [dependencyOf(entry, { file, line: document.lineOf([list, index]) })] : [];
-      }),
-    ),
-  );
-  const required = ['customresourcedefinitions', 'apiservicedefinitions'].flatMap((section) =>
-    objectsAt(csv, 'spec', section, 'required').map((api) => apiDependency(api, origin)),
-  );
+/** A document from a bundle's metadata/ folder. */
+export type MetadataDocument = YamlDocument & { readonly file: string };
+
+/** The folder may hold other files, which need not even be YAML. */
+export const holdsFacts = (file: string): boolean => /^(annotations|dependencies|properties)\./i.test(basename(file));
+
+const entryView = fields({ type: withDefault(text, ''), value: anything });
+const documentView = fields({ annotations: textMap, dependencies: listOf(entryView), properties: listOf(entryView) });
+const constraintView = fields({
+  packageName: withDefault(text, ''),
+  version: text,
+  versionRange: text,
+  failureMessage: text,
+  label: text,
+});
+
+export function factsOf({ csv: { spec }, origin }: Bundle, documents: readonly MetadataDocument[]): BundleFacts {
+  const required = [...spec.customresourcedefinitions.required, ...spec.apiservicedefinitions.required];
   return {
-    package: documents.map(({ document }) => stringAt(document.value, 'annotations', PACKAGE_ANNOTATION)).find(Boolean),
-    version: stringAt(csv, 'spec', 'version'),
-    relatedImages: objectsAt(csv, 'spec', 'relatedImages').flatMap((entry) => stringAt(entry, 'image') || []),
-    dependencies: [...declared, ...required],
+    package: documents.map(({ value }) => documentView(value).annotations.get(PACKAGE_ANNOTATION)).find(Boolean),
+    version: spec.version,
+    relatedImages: spec.relatedImages.flatMap(({ image }) => image || []),
+    dependencies: [...documents.flatMap(declaredIn), ...required.map((api) => apiDependency(api, origin))],
   };
 }
 
-/** A required CRD has no `group`, but its name is `<plural>.<group>`. */
-function apiDependency(api: Json | undefined, origin: Place): Dependency {
-  const group = stringAt(api, 'group') ?? stringAt(api, 'name')?.replace(/^[^.]*\./, '') ?? '';
-  return { origin, type: 'api', group, version: stringAt(api, 'version') ?? '', kind: stringAt(api, 'kind') ?? '' };
+function declaredIn({ file, value, lineOf }: MetadataDocument): Dependency[] {
+  return (['dependencies', 'properties'] as const).flatMap((list) =>
+    documentView(value)[list].flatMap((entry, index) => {
+      const isDependency = list === 'dependencies' || /\.required$|^olm\.constraint$/.test(entry.type);
+      return isDependency ? [dependencyOf(entry, { file, line: lineOf([list, index]) })] : [];
+    }),
+  );
 }
 
-function dependencyOf(entry: JsonObject, origin: Place): Dependency {
-  const type = stringAt(entry, 'type') ?? '';
-  const { value } = entry;
-  if (type.startsWith('olm.gvk')) return apiDependency(value, origin);
-  if (type.startsWith('olm.package')) {
-    const range = stringAt(value, 'version') ?? stringAt(value, 'versionRange');
-    return { origin, type: 'package', name: stringAt(value, 'packageName') ?? '', range };
-  }
-  const detail = stringAt(value, 'failureMessage') ?? stringAt(value, 'label');
+/** A required CRD has no `group`, but its name is `<plural>.<group>`. */
+function apiDependency({ group, name = '', version = '', kind = '' }: ApiView, origin: Place): Dependency {
+  return { origin, type: 'api', group: group ?? splitCrdName(name).group, version, kind };
+}
+
+function dependencyOf({ type, value }: Viewed<typeof entryView>, origin: Place): Dependency {
+  if (type.startsWith('olm.gvk')) return apiDependency(apiView(value), origin);
+  const { packageName, version, versionRange, failureMessage, label } = constraintView(value);
+  if (type.startsWith('olm.package'))
+    return { origin, type: 'package', name: packageName, range: version ?? versionRange };
+  const detail = failureMessage ?? label;
   return { origin, type: 'other', description: detail ? `${type} (${detail})` : type };
 }

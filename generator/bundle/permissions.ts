@@ -1,19 +1,21 @@
-import { listAt, stringAt, stringsAt, type Json, type JsonObject } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, type Kind } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
 import { groupOf, type KubeObject, type Metadata } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
-import { generatedName, installList, type Bundle } from './bundle.ts';
+import { policyRuleView } from '../../core/kube/rbac.ts';
+import { generatedName, installOf, type Bundle } from './bundle.ts';
 
 /** OLM adds this when it widens an operator's namespaced permissions to the whole cluster. */
 const READ_NAMESPACES = { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list', 'watch'] };
 
-export const grantedAccount = (grant: JsonObject): string => stringAt(grant, 'serviceAccountName') || 'default';
+export const accountIn = (entry: { readonly serviceAccountName?: string }): string =>
+  entry.serviceAccountName || 'default';
 
 function rulesByAccount(bundle: Bundle, list: 'permissions' | 'clusterPermissions'): [string, Json[]][] {
-  return [...groupBy(installList(bundle, list), grantedAccount)].map(([account, grants]) => [
+  return [...groupBy(installOf(bundle)[list], accountIn)].map(([account, entries]) => [
     account,
-    grants.flatMap((grant) => listAt(grant, 'rules')),
+    entries.flatMap(({ rules }) => rules),
   ]);
 }
 
@@ -55,11 +57,11 @@ export function leaderElectionWarnings(bundle: Bundle): Problem[] {
   const { watched, namespace, operator, origin } = bundle;
   const grantsLeases = (list: 'permissions' | 'clusterPermissions'): boolean =>
     rulesByAccount(bundle, list).some(([, rules]) =>
-      rules.some((rule) => stringsAt(rule, 'resources').includes('leases')),
+      rules.some((rule) => policyRuleView(rule).resources.includes('leases')),
     );
   if (watched.length === 0 || watched.includes(namespace)) return [];
   if (!grantsLeases('permissions') || grantsLeases('clusterPermissions')) return [];
   const message = `${operator} may use Leases in ${watched.join(', ')}, but not in its own namespace ${namespace}`;
-  const remedy = `If it elects a leader there, add ${namespace} to watchNamespaces or grant the right under "resources".`;
+  const remedy = `If it elects a leader there, add ${namespace} to watchNamespaces or grant the permission under "resources".`;
   return [{ ...origin, message, remedy }];
 }

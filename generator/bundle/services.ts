@@ -1,11 +1,14 @@
-import { at, numberAt, objectAt, objectsAt, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { withValue, type Json, type JsonObject } from '../../core/json/json.ts';
 import { SERVICE } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
+import { number } from '../../core/json/view.ts';
+import { serviceView } from '../../core/kube/services.ts';
 import serviceTemplate from '../../templates/operator/service.yaml.hbs';
 import { ofKind } from '../model/manifest.ts';
 import { objectTemplate } from '../model/template.ts';
 import { bundleError, deploymentSpec, requiredText, type Bundle } from './bundle.ts';
+import { type ApiView, type WebhookDefinitionView } from './csv.ts';
 
 const HTTPS = 443;
 const MAX_SERVICE_NAME = 63;
@@ -19,20 +22,19 @@ const renderService = objectTemplate<{ name: string; namespace: string; selector
   serviceTemplate,
 );
 
-export const webhookDefinitions = ({ csv }: Bundle): JsonObject[] => objectsAt(csv, 'spec', 'webhookdefinitions');
-export const apiDefinitions = ({ csv }: Bundle): JsonObject[] =>
-  objectsAt(csv, 'spec', 'apiservicedefinitions', 'owned');
+export const webhookDefinitions = ({ csv }: Bundle): readonly WebhookDefinitionView[] => csv.spec.webhookdefinitions;
+export const apiDefinitions = ({ csv }: Bundle): readonly ApiView[] => csv.spec.apiservicedefinitions.owned;
 
 /** Despite its name, a webhook's `containerPort` is the port of the Service. */
-export function webhookEndpoint(bundle: Bundle, definition: JsonObject): Endpoint {
-  const port = numberAt(definition, 'containerPort') || HTTPS;
+export function webhookEndpoint(bundle: Bundle, definition: WebhookDefinitionView): Endpoint {
+  const port = definition.containerPort || HTTPS;
   const deployment = requiredText(bundle, definition, 'deploymentName', 'a webhook definition');
-  return { deployment, port, targetPort: definition['targetPort'] || port };
+  return { deployment, port, targetPort: definition.targetPort || port };
 }
 
-export function apiEndpoint(bundle: Bundle, definition: JsonObject): Endpoint {
+export function apiEndpoint(bundle: Bundle, definition: ApiView): Endpoint {
   const deployment = requiredText(bundle, definition, 'deploymentName', 'an APIService definition');
-  const targetPort = numberAt(definition, 'containerPort') || HTTPS;
+  const targetPort = definition.containerPort || HTTPS;
   const isTaken = webhookDefinitions(bundle)
     .map((webhook) => webhookEndpoint(bundle, webhook))
     .some((other) => other.deployment === deployment && other.port === HTTPS && other.targetPort !== targetPort);
@@ -68,14 +70,14 @@ export function services(bundle: Bundle): KubeObject[] {
   return [...groupBy(endpoints, ({ deployment }) => deployment)].map(([deployment, own]) => {
     const name = serviceName(deployment);
     const spec = deploymentSpec(bundle, deployment);
-    const selector =
-      objectAt(spec, 'selector', 'matchLabels') ?? objectAt(spec, 'template', 'metadata', 'labels') ?? {};
+    const selector = spec.selector.matchLabels ?? spec.template.metadata.labels ?? {};
     const ports = portsOf(bundle, own);
     const shipped = ofKind(bundle.others, SERVICE).find(({ object }) => object.metadata.name === name)?.object;
     if (!shipped) return renderService({ name, namespace: bundle.namespace, selector, ports });
-    const otherPorts = objectsAt(shipped, 'spec', 'ports')
-      .filter((other) => !ports.some(({ port }) => port === at(other, 'port')))
-      .map((other) => ({ name: String(numberAt(other, 'port')), ...other }));
-    return withValue(shipped, ['spec'], { ...objectAt(shipped, 'spec'), selector, ports: [...ports, ...otherPorts] });
+    const theirs = serviceView(shipped).spec;
+    const otherPorts = theirs.ports
+      .filter((other) => !ports.some(({ port }) => port === other.port))
+      .map((other) => ({ name: String(number(other.port)), ...other.json }));
+    return withValue(shipped, ['spec'], { ...theirs.json, selector, ports: [...ports, ...otherPorts] });
   });
 }

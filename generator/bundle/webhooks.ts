@@ -1,9 +1,10 @@
-import { compareText, stringAt, stringsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { compareText, withValue, type JsonObject } from '../../core/json/json.ts';
 import { CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../core/kube/kinds.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { ofKind } from '../model/manifest.ts';
 import { bundleError, requiredText, type Bundle } from './bundle.ts';
 import { serviceReference, webhookDefinitions, webhookEndpoint } from './services.ts';
+import { type WebhookDefinitionView } from './csv.ts';
 
 const CONVERSION = 'ConversionWebhook';
 const ADMISSION = [
@@ -12,7 +13,7 @@ const ADMISSION = [
 ];
 const COPIED_FIELDS = ['failurePolicy', 'matchPolicy', 'objectSelector', 'rules', 'timeoutSeconds'];
 
-function definitionsOf(bundle: Bundle, type: string): JsonObject[] {
+function definitionsOf(bundle: Bundle, type: string): WebhookDefinitionView[] {
   return webhookDefinitions(bundle).filter((definition) => {
     const own = requiredText(bundle, definition, 'type', 'a webhook definition');
     if (own === CONVERSION || ADMISSION.some((known) => known.type === own)) return own === type;
@@ -20,19 +21,19 @@ function definitionsOf(bundle: Bundle, type: string): JsonObject[] {
   });
 }
 
-function clientConfig(bundle: Bundle, definition: JsonObject): JsonObject {
+function clientConfig(bundle: Bundle, definition: WebhookDefinitionView): JsonObject {
   const service = serviceReference(bundle, webhookEndpoint(bundle, definition));
-  return { service: { ...service, path: stringAt(definition, 'webhookPath') } };
+  return { service: { ...service, path: definition.webhookPath } };
 }
 
-function admissionWebhook(bundle: Bundle, definition: JsonObject): JsonObject & { name: string } {
+function admissionWebhook(bundle: Bundle, definition: WebhookDefinitionView): JsonObject & { name: string } {
   const watched = { key: 'kubernetes.io/metadata.name', operator: 'In', values: [...bundle.watched] };
   return {
-    ...Object.fromEntries(COPIED_FIELDS.map((field) => [field, definition[field]])),
+    ...Object.fromEntries(COPIED_FIELDS.map((field) => [field, definition.json[field]])),
     name: requiredText(bundle, definition, 'generateName', 'a webhook definition').replace(/-$/, ''),
-    admissionReviewVersions: definition['admissionReviewVersions'] ?? ['v1'],
-    sideEffects: definition['sideEffects'] ?? 'None',
-    reinvocationPolicy: definition['type'] === ADMISSION[0]?.type ? definition['reinvocationPolicy'] : undefined,
+    admissionReviewVersions: definition.admissionReviewVersions ?? ['v1'],
+    sideEffects: definition.sideEffects ?? 'None',
+    reinvocationPolicy: definition.type === ADMISSION[0]?.type ? definition.reinvocationPolicy : undefined,
     clientConfig: clientConfig(bundle, definition),
     namespaceSelector: bundle.watched.length > 0 ? { matchExpressions: [watched] } : undefined,
   };
@@ -52,12 +53,12 @@ export function admissionWebhooks(bundle: Bundle): KubeObject[] {
 
 export function conversionWebhooks(bundle: Bundle): KubeObject[] {
   return definitionsOf(bundle, CONVERSION).flatMap((definition) =>
-    stringsAt(definition, 'conversionCRDs').map((name) => {
+    definition.conversionCRDs.map((name) => {
       const crd = ofKind(bundle.others, CRD).find(({ object }) => object.metadata.name === name);
       if (!crd) throw bundleError(bundle, `a conversion webhook names the CRD ${name}, which the bundle lacks`);
       const webhook = {
         clientConfig: clientConfig(bundle, definition),
-        conversionReviewVersions: definition['admissionReviewVersions'] ?? ['v1'],
+        conversionReviewVersions: definition.admissionReviewVersions ?? ['v1'],
       };
       return withValue(crd.object, ['spec', 'conversion'], { strategy: 'Webhook', webhook });
     }),

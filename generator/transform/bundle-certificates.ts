@@ -1,7 +1,8 @@
-import { objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import type { JsonObject } from '../../core/json/json.ts';
 import { API_SERVICE } from '../../core/kube/kinds.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
-import { containersOf, mapPodSpec, mergeByName } from '../../core/kube/pods.ts';
+import { allContainers, mapPodSpec, mergeByName, podSpecView, type ContainerView } from '../../core/kube/pods.ts';
+import { jsonOf } from '../../core/json/view.ts';
 import { mapObjects, ofKind, type Step } from '../model/manifest.ts';
 import { calledServices, calls, selects } from './calls.ts';
 import { mountPathOf, webhookCertDir } from './mounts.ts';
@@ -13,14 +14,14 @@ const API_FILES = [
   { key: 'tls.key', path: 'apiserver.key' },
 ];
 
-type Spot = {
+type CertificateMount = {
   readonly volume: string;
-  readonly dirOf: (container: JsonObject) => string;
+  readonly dirOf: (container: ContainerView) => string;
   readonly items?: JsonObject[];
 };
 
-const WEBHOOK_SPOT: Spot = { volume: 'webhook-cert', dirOf: webhookCertDir };
-const API_SPOT: Spot = { volume: 'apiservice-cert', dirOf: () => API_CERT_DIR, items: API_FILES };
+const WEBHOOK_MOUNT: CertificateMount = { volume: 'webhook-cert', dirOf: webhookCertDir };
+const API_MOUNT: CertificateMount = { volume: 'apiservice-cert', dirOf: () => API_CERT_DIR, items: API_FILES };
 
 /** A bundle counts on OLM to mount a serving certificate, in place of whatever it has at those paths. */
 export const mountBundleCertificates: Step = (manifests, { format }) => {
@@ -35,43 +36,34 @@ export const mountBundleCertificates: Step = (manifests, { format }) => {
     return mapPodSpec(object, (pod) => {
       // A volume at the webhook path shows where the operator looks. Without one it may be either place.
       const needsBoth =
-        servesApi(service) || volumesAt(pod, WEBHOOK_SPOT).length === 0 || volumesAt(pod, API_SPOT).length > 0;
-      const spots = needsBoth ? [WEBHOOK_SPOT, API_SPOT] : [WEBHOOK_SPOT];
-      return spots.reduce((rest, spot) => mount(rest, spot, secret), pod);
+        servesApi(service) || volumesAt(pod, WEBHOOK_MOUNT).length === 0 || volumesAt(pod, API_MOUNT).length > 0;
+      const mounts = needsBoth ? [WEBHOOK_MOUNT, API_MOUNT] : [WEBHOOK_MOUNT];
+      return mounts.reduce((rest, wanted) => mount(rest, wanted, secret), pod);
     });
   });
 };
 
-function volumesAt(pod: JsonObject, { dirOf }: Spot): string[] {
-  return objectsAt(pod, 'containers').flatMap((container) =>
-    objectsAt(container, 'volumeMounts')
-      .filter((entry) => mountPathOf(entry) === dirOf(container))
-      .flatMap((entry) => stringAt(entry, 'name') ?? []),
+function volumesAt(pod: JsonObject, { dirOf }: CertificateMount): string[] {
+  return podSpecView(pod).containers.flatMap((container) =>
+    container.volumeMounts.filter((entry) => mountPathOf(entry) === dirOf(container)).flatMap(({ name }) => name ?? []),
   );
 }
 
-function mount(pod: JsonObject, spot: Spot, secretName: string): JsonObject {
-  const volumes = objectsAt(pod, 'volumes');
-  const mounted = containersOf(pod).flatMap((container) =>
-    objectsAt(container, 'volumeMounts').map(({ name }) => name),
-  );
-  const existing = volumesAt(pod, spot);
-  const freeName = mounted.includes(spot.volume) ? `olm-${spot.volume}` : spot.volume;
+function mount(pod: JsonObject, wanted: CertificateMount, secretName: string): JsonObject {
+  const spec = podSpecView(pod);
+  const mounted = allContainers(spec).flatMap(({ volumeMounts }) => volumeMounts.map(({ name }) => name));
+  const existing = volumesAt(pod, wanted);
+  const freeName = mounted.includes(wanted.volume) ? `olm-${wanted.volume}` : wanted.volume;
   const names = existing.length > 0 ? existing : [freeName];
-  const containers = objectsAt(pod, 'containers').map((container) => {
-    const mountPath = spot.dirOf(container);
-    const isThere = (entry: JsonObject): boolean => mountPathOf(entry) === mountPath;
-    if (objectsAt(container, 'volumeMounts').some(isThere)) return container;
-    const added = { name: names[0], mountPath, readOnly: true };
-    return { ...container, volumeMounts: [...objectsAt(container, 'volumeMounts'), added] };
+  const containers = spec.containers.map((container) => {
+    const { volumeMounts, json } = container;
+    const mountPath = wanted.dirOf(container);
+    if (volumeMounts.some((entry) => mountPathOf(entry) === mountPath)) return json;
+    return { ...json, volumeMounts: [...jsonOf(volumeMounts), { name: names[0], mountPath, readOnly: true }] };
   });
   const replacements = names.map((name) => {
-    const own = objectsAt(
-      volumes.find((volume) => volume['name'] === name),
-      'secret',
-      'items',
-    );
-    return { name, secret: { secretName, items: existing.length > 0 && own.length > 0 ? own : spot.items } };
+    const own = spec.volumes.find((volume) => volume.name === name)?.secret?.items ?? [];
+    return { name, secret: { secretName, items: existing.length > 0 && own.length > 0 ? [...own] : wanted.items } };
   });
-  return { ...pod, containers, volumes: mergeByName(volumes, replacements) };
+  return { ...pod, containers, volumes: mergeByName(jsonOf(spec.volumes), replacements) };
 }

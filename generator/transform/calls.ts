@@ -1,9 +1,10 @@
-import { objectAt, objectsAt, stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { withChanged, type JsonObject } from '../../core/json/json.ts';
 import { API_SERVICE, CRD, SERVICE, WEBHOOK_CONFIGURATIONS, WORKLOADS } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { podTemplateOf } from '../../core/kube/pods.ts';
 import { isSelectedByService } from '../../core/kube/selectors.ts';
 import { serviceView } from '../../core/kube/services.ts';
+import { clientConfigView, webhooksOf } from '../../core/kube/webhooks.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
 const CONVERSION_CLIENT = ['spec', 'conversion', 'webhook', 'clientConfig'];
@@ -12,14 +13,10 @@ export type ServiceName = { readonly name: string; readonly namespace?: string }
 
 /** Rewrites each part of an object that tells the API server whom to call: a `service` beside its `caBundle`. */
 export function mapClients(object: KubeObject, change: (client: JsonObject) => JsonObject): KubeObject {
-  const changeAt = <T extends JsonObject>(holder: T, path: readonly string[]): T => {
-    const client = objectAt(holder, ...path);
-    return client ? withValue(holder, path, change(client)) : holder;
-  };
-  if (isKind(object, CRD)) return changeAt(object, CONVERSION_CLIENT);
-  if (isKind(object, API_SERVICE)) return changeAt(object, ['spec']);
+  if (isKind(object, CRD)) return withChanged(object, CONVERSION_CLIENT, change);
+  if (isKind(object, API_SERVICE)) return withChanged(object, ['spec'], change);
   if (!isKind(object, ...WEBHOOK_CONFIGURATIONS) || !Array.isArray(object['webhooks'])) return object;
-  return { ...object, webhooks: objectsAt(object, 'webhooks').map((webhook) => changeAt(webhook, ['clientConfig'])) };
+  return { ...object, webhooks: webhooksOf(object).map(({ json }) => withChanged(json, ['clientConfig'], change)) };
 }
 
 export function clientsOf(object: KubeObject): JsonObject[] {
@@ -34,8 +31,8 @@ export function clientsOf(object: KubeObject): JsonObject[] {
 /** The Services that the API server calls on behalf of a webhook configuration, CRD or APIService. */
 export function callsOf(object: KubeObject): ServiceName[] {
   return clientsOf(object).flatMap((client) => {
-    const name = stringAt(client, 'service', 'name');
-    return name ? [{ name, namespace: stringAt(client, 'service', 'namespace') }] : [];
+    const { name, namespace } = clientConfigView(client).service ?? {};
+    return name ? [{ name, namespace }] : [];
   });
 }
 

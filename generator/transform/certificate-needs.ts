@@ -1,8 +1,8 @@
-import { objectsAt, stringAt } from '../../core/json/json.ts';
 import { CERTIFICATE, SECRET, SERVICE } from '../../core/kube/kinds.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Place } from '../../core/problems.ts';
+import { serviceView } from '../../core/kube/services.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 import { calledServices, selects } from './calls.ts';
 import { secretMadeBy, secretMounts, type SecretMount } from './mounts.ts';
@@ -65,8 +65,5 @@ function mountedByPods(manifests: readonly Manifest[]): Need[] {
 }
 
 function namesOf(service: KubeObject): string[] {
-  return [
-    service.metadata.name,
-    ...objectsAt(service, 'spec', 'ports').flatMap((port) => stringAt(port, 'name') ?? []),
-  ];
+  return [service.metadata.name, ...serviceView(service).spec.ports.flatMap(({ name }) => name ?? [])];
 }

@@ -1,10 +1,12 @@
-import { objectsAt, stringAt, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { withValue, type Json, type JsonObject } from '../../core/json/json.ts';
 import { CRD, SECRET } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
 import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA, OPENSHIFT_SERVING_SECRET } from '../../core/names.ts';
 import { identityOf, isKind, refOf, type KubeObject } from '../../core/kube/object.ts';
-import { mapPodSpec } from '../../core/kube/pods.ts';
+import { mapPodSpec, podSpecView } from '../../core/kube/pods.ts';
 import { InputError } from '../../core/problems.ts';
+import { jsonOf } from '../../core/json/view.ts';
+import { webhooksOf } from '../../core/kube/webhooks.ts';
 import certificateTemplate from '../../templates/operator/certificate.yaml.hbs';
 import issuerTemplate from '../../templates/operator/issuer.yaml.hbs';
 import {
@@ -107,7 +109,7 @@ function injected(manifest: Manifest, needs: readonly Need[]): Manifest[] {
   });
   const only = (...webhooks: JsonObject[]): KubeObject => ({ ...object, webhooks });
   const needOf = (webhook: JsonObject): Need | undefined => needs.find(isCalledBy(only(webhook)));
-  const webhooks = objectsAt(object, 'webhooks');
+  const webhooks = jsonOf(webhooksOf(object));
   const groups = unique(webhooks.map(needOf));
   if (groups.length <= 1) return needs.slice(0, 1).map((need) => withCa(object, need));
   return groups.map((need) => {
@@ -142,10 +144,10 @@ function fromServiceCa(manifests: readonly Manifest[], needs: readonly Need[], {
 
 /** The service CA writes no ca.crt, and a Pod that asks for a missing key never starts. */
 function withoutCaFile(pod: JsonObject, secrets: readonly string[]): JsonObject {
-  const volumes = objectsAt(pod, 'volumes').map((volume) => {
-    const items = objectsAt(volume, 'secret', 'items').filter(({ key }) => key !== 'ca.crt');
-    const isOurs = secrets.includes(stringAt(volume, 'secret', 'secretName') ?? '');
-    return isOurs && items.length > 0 ? withValue(volume, ['secret', 'items'], items) : volume;
+  const volumes = podSpecView(pod).volumes.map(({ secret, json }) => {
+    const items = secret?.items.filter(({ key }) => key !== 'ca.crt') ?? [];
+    const isOurs = secrets.includes(secret?.secretName ?? '');
+    return isOurs && items.length > 0 ? withValue(json, ['secret', 'items'], items) : json;
   });
   return volumes.length > 0 ? { ...pod, volumes } : pod;
 }

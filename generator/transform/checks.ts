@@ -1,12 +1,15 @@
 import { escapedSize, SENDABLE_LIMIT, STORABLE_LIMIT, storedSize } from '../../core/crd/size.ts';
-import { at, entriesOf, isObject, listAt, objectsAt, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { at, entriesOf, isObject, stringifyJson } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { CRD, isBuiltIn, isWorkload } from '../../core/kube/kinds.ts';
 import { grouped } from '../../core/lists.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { containersOf, podSpecOf, podSpecPath } from '../../core/kube/pods.ts';
+import { allContainers, podOf, podSpecPath } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
 import { refuse } from '../../core/every.ts';
+import { serviceView } from '../../core/kube/services.ts';
+import { anything, fields, mappings } from '../../core/json/view.ts';
+import { crdView } from '../../core/crd/definition.ts';
 import { describeObject, type Step } from '../model/manifest.ts';
 import { resourceEntries } from './leftovers.ts';
 
@@ -78,14 +81,14 @@ const mistypedKind: Check = (object) => {
     : [];
 };
 
+const replicasView = fields({ spec: fields({ replicas: anything }) });
+
 const quotedNumbers: Check = (object) => {
   const ports = [
-    ...containersOf(podSpecOf(object)).flatMap((container) =>
-      objectsAt(container, 'ports').map((port) => port['containerPort']),
-    ),
-    ...(isKind(object, kinds.SERVICE) ? objectsAt(object, 'spec', 'ports').map(({ port }) => port) : []),
+    ...allContainers(podOf(object)).flatMap((container) => container.ports.map(({ containerPort }) => containerPort)),
+    ...(isKind(object, kinds.SERVICE) ? serviceView(object).spec.ports.map(({ port }) => port) : []),
   ];
-  return [...ports, isWorkload(object) ? at(object, 'spec', 'replicas') : undefined]
+  return [...ports, isWorkload(object) ? replicasView(object).spec.replicas : undefined]
     .filter((value) => typeof value === 'string')
     .map((text) => ({
       message: `has the text "${text}" for a port or replica count`,
@@ -118,33 +121,31 @@ const untypedValues: Check = (object) =>
   });
 
 const untypedArguments: Check = (object) =>
-  containersOf(podSpecOf(object)).flatMap((container) =>
-    ['command', 'args']
-      .flatMap((list) => listAt(container, list))
+  allContainers(podOf(object)).flatMap((container) =>
+    [...container.command, ...container.args]
       .filter((word) => typeof word !== 'string' && word !== null)
       .map((word) => ({
-        message: `passes ${stringifyJson(word)}, which is not text, to the container ${stringAt(container, 'name')}`,
+        message: `passes ${stringifyJson(word)}, which is not text, to the container ${container.name}`,
         remedy: 'Put the value in quotes.',
       })),
   );
 
 /** Server-side apply answers these with a 500 that never passes. */
 const faultyEnv: Check = (object) =>
-  containersOf(podSpecOf(object)).flatMap((container) =>
-    objectsAt(container, 'env').flatMap((variable, index, all) => {
-      if (!stringAt(variable, 'name'))
-        return [{ message: 'has an env entry without a name', remedy: 'Name it, as text.' }];
-      const subject = `sets ${stringAt(variable, 'name')} in the container ${stringAt(container, 'name')}`;
-      if (all.findIndex(({ name }) => name === variable['name']) < index) {
+  allContainers(podOf(object)).flatMap((container) =>
+    container.env.flatMap((variable, index, all) => {
+      if (!variable.name) return [{ message: 'has an env entry without a name', remedy: 'Name it, as text.' }];
+      const subject = `sets ${variable.name} in the container ${container.name}`;
+      if (all.findIndex(({ name }) => name === variable.name) < index) {
         return [{ message: `${subject} twice`, remedy: 'Remove the first one, in the source or with a patch.' }];
       }
-      const isText = typeof (variable['value'] ?? '') === 'string';
+      const isText = typeof (variable.json['value'] ?? '') === 'string';
       return isText ? [] : [{ message: `${subject} to a value that is not text`, remedy: 'Put the value in quotes.' }];
     }),
   );
 
 const faultyResources: Check = (object) =>
-  containersOf(podSpecOf(object))
+  allContainers(podOf(object))
     .flatMap(resourceEntries)
     .filter(({ isKnown, isQuantity }) => !isKnown || !isQuantity)
     .map(({ path, isKnown }) => ({
@@ -152,12 +153,14 @@ const faultyResources: Check = (object) =>
       remedy: 'Write it as "cpu: 100m" or "memory: 64Mi".',
     }));
 
+/** `versionsOf` would also take the sole `version` of v1beta1, which v1 does not. */
+const listedVersionsView = fields({ spec: fields({ versions: mappings }) });
+
 const malformedCrd: Check = (object) => {
   if (!isKind(object, CRD) || object.apiVersion !== CRD.apiVersion) return [];
-  const [plural, group, kind] = [['names', 'plural'], ['group'], ['names', 'kind']].map((path) =>
-    stringAt(object, 'spec', ...path),
-  );
-  if (!plural || !group || !kind || objectsAt(object, 'spec', 'versions').length === 0) {
+  const { group, names } = crdView(object).spec;
+  const { plural, kind } = names;
+  if (!plural || !group || !kind || listedVersionsView(object).spec.versions.length === 0) {
     return [
       {
         message: 'lacks spec.group, spec.names or spec.versions',

@@ -1,6 +1,8 @@
-import { at, entriesOf, objectAt, stringAt, withValue } from '../../core/json/json.ts';
+import { at, entriesOf, withValue } from '../../core/json/json.ts';
 import { CLUSTER_ROLE, CRD } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { clientConfigView } from '../../core/kube/webhooks.ts';
+import { roleView } from '../../core/kube/rbac.ts';
 import { mapObjects, type Step } from '../model/manifest.ts';
 import { mapClients } from './calls.ts';
 
@@ -35,14 +37,16 @@ function withoutServerState(object: KubeObject): KubeObject {
 /** Applied, an empty `caBundle` wipes the injected one, and any other placeholder is refused. */
 function withoutPlaceholderCa(object: KubeObject): KubeObject {
   return mapClients(object, (client) => {
-    const isReal = Buffer.from(stringAt(client, 'caBundle') ?? '', 'base64').includes('-----BEGIN CERTIFICATE-----');
+    const isReal = Buffer.from(clientConfigView(client).caBundle ?? '', 'base64').includes(
+      '-----BEGIN CERTIFICATE-----',
+    );
     return isReal ? client : withValue(client, ['caBundle'], undefined);
   });
 }
 
 /** The control plane fills these rules in, and applying any would undo its work. */
 function withoutAggregatedRules(object: KubeObject): KubeObject {
-  return isKind(object, CLUSTER_ROLE) && objectAt(object, 'aggregationRule') ? without(object, 'rules') : object;
+  return isKind(object, CLUSTER_ROLE) && roleView(object).aggregationRule ? without(object, 'rules') : object;
 }
 
 /** The server does not store `false`, so GitOps tools would see a difference for ever. */

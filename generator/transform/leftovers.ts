@@ -1,14 +1,6 @@
-import {
-  entriesOf,
-  objectAt,
-  objectsAt,
-  stringAt,
-  stringifyJson,
-  withValue,
-  type Json,
-  type JsonObject,
-} from '../../core/json/json.ts';
-import { mapContainers, mapPodSpec } from '../../core/kube/pods.ts';
+import { entriesOf, stringifyJson, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { containerView, mapContainers, mapPodSpec, type ContainerView } from '../../core/kube/pods.ts';
+import { jsonOf } from '../../core/json/view.ts';
 import { describeObject, type Step } from '../model/manifest.ts';
 
 const RESOURCE_NAME = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
@@ -17,10 +9,10 @@ const QUANTITY = /^[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/
 type Tidy = (container: JsonObject, note: (leftover: string) => void) => JsonObject;
 export type ResourceEntry = { readonly path: string[]; readonly isKnown: boolean; readonly isQuantity: boolean };
 
-export function resourceEntries(container: JsonObject): ResourceEntry[] {
+export function resourceEntries({ resources }: ContainerView): ResourceEntry[] {
   const isQuantity = (value: Json): boolean => typeof value !== 'string' || QUANTITY.test(value.trim());
-  return ['limits', 'requests'].flatMap((list) =>
-    entriesOf(objectAt(container, 'resources', list)).map(([name, value]) => ({
+  return (['limits', 'requests'] as const).flatMap((list) =>
+    entriesOf(resources[list]).map(([name, value]) => ({
       path: ['resources', list, name],
       isKnown: RESOURCE_NAME.test(name),
       isQuantity: isQuantity(value),
@@ -30,22 +22,25 @@ export function resourceEntries(container: JsonObject): ResourceEntry[] {
 
 /** Server-side apply keys `env` by name, so each entry needs one of its own. Of two, the kubelet takes the last. */
 const withoutIdleEnv: Tidy = (container, note) => {
-  const env = objectsAt(container, 'env');
-  const kept = env.filter((variable, index) => {
-    const name = stringAt(variable, 'name');
+  const { env } = containerView(container);
+  const kept = env.filter(({ name, json: variable }, index) => {
     const isPlaceholder = ['name', 'value', 'valueFrom'].every((key) => !(key in variable));
-    const isOverridden = name !== undefined && env.findLastIndex((other) => other['name'] === name) > index;
-    const isRepeat = isOverridden && !env.some((other) => stringAt(other, 'value')?.includes(`$(${name})`));
+    const isOverridden = name !== undefined && env.findLastIndex((other) => other.name === name) > index;
+    const isRepeat = isOverridden && !env.some((other) => other.value?.includes(`$(${name})`));
     if (isPlaceholder || isRepeat)
       note(isRepeat ? `the earlier env entry for ${name}` : `the env entry ${stringifyJson(variable)}`);
     return !isPlaceholder && !isRepeat;
   });
-  return kept.length === env.length ? container : withValue(container, ['env'], kept.length > 0 ? kept : undefined);
+  return kept.length === env.length
+    ? container
+    : withValue(container, ['env'], kept.length > 0 ? jsonOf(kept) : undefined);
 };
 
 /** With only its name or only its value wrong, an entry is a mistake to report, and not a placeholder. */
 const withoutPlaceholderResources: Tidy = (container, note) => {
-  const placeholders = resourceEntries(container).filter(({ isKnown, isQuantity }) => !isKnown && !isQuantity);
+  const placeholders = resourceEntries(containerView(container)).filter(
+    ({ isKnown, isQuantity }) => !isKnown && !isQuantity,
+  );
   for (const { path } of placeholders) note(path.join('.'));
   return placeholders.reduce((rest, { path }) => withValue(rest, path, undefined), container);
 };

@@ -1,8 +1,10 @@
-import { objectAt, objectsAt, stringAt, stringsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { withValue, type JsonObject } from '../../core/json/json.ts';
 import { CERTIFICATE, SECRET, SERVICE } from '../../core/kube/kinds.ts';
 import { OPENSHIFT_SERVING_SECRET } from '../../core/names.ts';
 import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { containersOf, mapContainers, podSpecOf } from '../../core/kube/pods.ts';
+import { allContainers, mapContainers, podOf, type ContainerView } from '../../core/kube/pods.ts';
+import { mappings, text, texts } from '../../core/json/view.ts';
+import { certificateView } from '../../core/kube/certificates.ts';
 
 /** Where controller-runtime looks for a webhook's certificate. */
 export const WEBHOOK_CERT_DIR = '/tmp/k8s-webhook-server/serving-certs';
@@ -17,11 +19,12 @@ export type SecretMount = {
   readonly purpose?: 'webhook' | 'metrics';
 };
 
-export const mountPathOf = (mount: JsonObject): string => (stringAt(mount, 'mountPath') ?? '').replace(/\/+$/, '');
+export const mountPathOf = ({ mountPath = '' }: ContainerView['volumeMounts'][number]): string =>
+  mountPath.replace(/\/+$/, '');
 
 /** The folder in which a container looks for its webhook certificate. */
-export function webhookCertDir(container: JsonObject): string {
-  const words = [...stringsAt(container, 'command'), ...stringsAt(container, 'args')];
+export function webhookCertDir({ command, args }: ContainerView): string {
+  const words = texts([...command, ...args]);
   const named = words.flatMap((word, index) => {
     const [, option, value = words[index + 1]] = WEBHOOK_CERT_FLAG.exec(word) ?? [];
     return (option === 'path' || option === 'dir') && value?.startsWith('/') ? [value.replace(/\/+$/, '')] : [];
@@ -30,14 +33,12 @@ export function webhookCertDir(container: JsonObject): string {
 }
 
 export function secretMounts(workload: KubeObject): SecretMount[] {
-  const pod = podSpecOf(workload);
-  return objectsAt(pod, 'volumes').flatMap((entry): SecretMount[] => {
-    const [volume, secret] = [stringAt(entry, 'name'), stringAt(entry, 'secret', 'secretName')];
+  const pod = podOf(workload);
+  return pod.volumes.flatMap(({ name: volume, secret: source }): SecretMount[] => {
+    const secret = source?.secretName;
     if (!volume || !secret) return [];
-    const isAtCertDir = containersOf(pod).some((container) =>
-      objectsAt(container, 'volumeMounts').some(
-        (mount) => mount['name'] === volume && mountPathOf(mount) === webhookCertDir(container),
-      ),
+    const isAtCertDir = allContainers(pod).some((container) =>
+      container.volumeMounts.some((mount) => mount.name === volume && mountPathOf(mount) === webhookCertDir(container)),
     );
     const isCertificateFor = (word: string): boolean =>
       [volume, secret].some(
@@ -45,26 +46,26 @@ export function secretMounts(workload: KubeObject): SecretMount[] {
           name.includes(word) && /(^|-)(certs?|certificates?|tls)$/.test(name) && !/(^|-)(client|ca)-/.test(name),
       );
     const purpose = isAtCertDir ? 'webhook' : (['metrics', 'webhook'] as const).find(isCertificateFor);
-    return [{ volume, secret, optional: objectAt(entry, 'secret')?.['optional'] === true, purpose }];
+    return [{ volume, secret, optional: source.optional === true, purpose }];
   });
 }
 
 /** The Secret that an object is, or has someone make in its namespace. */
 export function secretMadeBy(object: KubeObject): string | undefined {
   if (isKind(object, SECRET)) return object.metadata.name;
-  if (isKind(object, CERTIFICATE)) return stringAt(object, 'spec', 'secretName');
+  if (isKind(object, CERTIFICATE)) return certificateView(object).spec.secretName;
   return isKind(object, SERVICE) ? annotationOf(object, OPENSHIFT_SERVING_SECRET) : undefined;
 }
 
 /** Removes the items of a list that `isUnwanted`, and the list with its last item. */
 function withoutItems(holder: JsonObject, list: string, isUnwanted: (item: JsonObject) => boolean): JsonObject {
-  const items = objectsAt(holder, list);
+  const items = mappings(holder[list]);
   const kept = items.filter((item) => !isUnwanted(item));
   return kept.length === items.length ? holder : withValue(holder, [list], kept.length > 0 ? kept : undefined);
 }
 
 export function withoutVolumes(pod: JsonObject, names: readonly string[]): JsonObject {
-  const isNamed = (item: JsonObject): boolean => names.includes(stringAt(item, 'name') ?? '');
+  const isNamed = (item: JsonObject): boolean => names.includes(text(item['name']) ?? '');
   return mapContainers(withoutItems(pod, 'volumes', isNamed), (container) =>
     withoutItems(container, 'volumeMounts', isNamed),
   );

@@ -1,9 +1,12 @@
-import { objectAt, objectsAt, stringAt, stringifyJson, withValue, type JsonObject } from '../../core/json/json.ts';
+import { at, stringifyJson, withValue, type JsonObject } from '../../core/json/json.ts';
 import { BINDINGS, CONFIG_MAP, CRD, NAMESPACE, ROLE_BINDING, SERVICE, WORKLOADS } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
 import { INJECT_CA_FROM } from '../../core/names.ts';
-import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { containersOf, podSpecOf } from '../../core/kube/pods.ts';
+import { annotationOf, isKind, namespaceOf, type KubeObject } from '../../core/kube/object.ts';
+import { allContainers, podOf } from '../../core/kube/pods.ts';
+import { bindingView, type SubjectView } from '../../core/kube/rbac.ts';
+import { anything, fields, jsonOf, text } from '../../core/json/view.ts';
+import { clientConfigView, webhooksOf } from '../../core/kube/webhooks.ts';
 import { describeObject, mapObjects, ofKind, withAnnotation, type Manifest, type Step } from '../model/manifest.ts';
 import { mapClients } from './calls.ts';
 import { clusterScopeTest } from './scope.ts';
@@ -19,24 +22,20 @@ const CA_SOURCES = [INJECT_CA_FROM, `${INJECT_CA_FROM}-secret`];
 /** The namespace that manifests were written for: that of their workloads, or else the first one that they name. */
 export function homeOf(manifests: readonly Manifest[]): string | undefined {
   const workloads = ofKind(manifests, ...WORKLOADS);
-  if (workloads.length > 0)
-    return workloads.map(({ object }) => stringAt(object, 'metadata', 'namespace')).find(Boolean);
+  if (workloads.length > 0) return workloads.map(({ object }) => namespaceOf(object)).find(Boolean);
   const [declared] = ofKind(manifests, NAMESPACE);
-  return (
-    declared?.object.metadata.name ??
-    manifests.map(({ object }) => stringAt(object, 'metadata', 'namespace')).find(Boolean)
-  );
+  return declared?.object.metadata.name ?? manifests.map(({ object }) => namespaceOf(object)).find(Boolean);
 }
 
-function mapSubjects(object: KubeObject, change: (subject: JsonObject) => JsonObject): KubeObject {
+export function mapSubjects(object: KubeObject, change: (subject: SubjectView) => JsonObject): KubeObject {
   const hasSubjects = isKind(object, ...BINDINGS) && Array.isArray(object['subjects']);
-  return hasSubjects ? { ...object, subjects: objectsAt(object, 'subjects').map(change) } : object;
+  return hasSubjects ? { ...object, subjects: bindingView(object).subjects.map(change) } : object;
 }
 
 /** Moves the objects in the namespaces `from`, and every reference to them whose meaning is certain. */
 export function moveNamespaces(manifests: readonly Manifest[], from: readonly string[], to: string): Manifest[] {
   const moveAt = <T extends JsonObject>(holder: T, ...path: string[]): T =>
-    from.includes(stringAt(holder, ...path) ?? '') ? withValue(holder, path, to) : holder;
+    from.includes(text(at(holder, ...path)) ?? '') ? withValue(holder, path, to) : holder;
   const names = `(?:${from.map(escapeRegExp).join('|')})`;
   const serviceNames = ofKind(manifests, SERVICE).map(({ object }) => escapeRegExp(object.metadata.name));
   const host = new RegExp(
@@ -48,7 +47,7 @@ export function moveNamespaces(manifests: readonly Manifest[], from: readonly st
 
   const moves: readonly ((object: KubeObject) => KubeObject)[] = [
     (object) => moveAt(object, 'metadata', isKind(object, NAMESPACE) ? 'name' : 'namespace'),
-    (object) => mapSubjects(object, (subject) => moveAt(subject, 'namespace')),
+    (object) => mapSubjects(object, ({ json }) => moveAt(json, 'namespace')),
     (object) => mapClients(object, (client) => moveAt(client, 'service', 'namespace')),
     (object) =>
       CA_SOURCES.reduce(
@@ -56,7 +55,7 @@ export function moveNamespaces(manifests: readonly Manifest[], from: readonly st
         object,
       ),
     (object) =>
-      isKind(object, CRD) ? object : mapStrings(object, (text) => text.replace(host, to).replace(account, to)),
+      isKind(object, CRD) ? object : mapStrings(object, (value) => value.replace(host, to).replace(account, to)),
   ];
   return mapObjects(manifests, (object) => moves.reduce((rest, move) => move(rest), object));
 }
@@ -76,10 +75,13 @@ export const relocate: Step = (manifests, { format, namespace, settings, warn })
   return [...moved, ...manifests.filter(({ isResource }) => isResource)];
 };
 
+const selectingView = fields({ spec: fields({ namespaceSelector: anything }) });
+
 function mentions(object: KubeObject, namespace: string): boolean {
   const settings = [
-    ...containersOf(podSpecOf(object)).flatMap(({ command, args, env }) => [command, args, env]),
-    ...[objectAt(object, 'spec'), ...objectsAt(object, 'webhooks')].map((holder) => holder?.['namespaceSelector']),
+    ...allContainers(podOf(object)).flatMap(({ command, args, env }) => [...command, ...args, ...jsonOf(env)]),
+    selectingView(object).spec.namespaceSelector,
+    ...webhooksOf(object).map(({ namespaceSelector }) => namespaceSelector),
     isKind(object, CONFIG_MAP) ? object['data'] : undefined,
   ].filter((value) => value !== undefined);
   return new RegExp(`(?<![\\w/-])${escapeRegExp(namespace)}(?![\\w-]|\\.(?!svc))`).test(stringifyJson(settings));
@@ -88,23 +90,20 @@ function mentions(object: KubeObject, namespace: string): boolean {
 /** Gives the operator's namespace to whatever needs one and has none, and takes it from cluster-scoped objects. */
 export const fillNamespaces: Step = (manifests, { namespace }) => {
   const isClusterScoped = clusterScopeTest(manifests);
-  const namespaceOf = (object: KubeObject): string | undefined => {
+  const namespaceFor = (object: KubeObject): string | undefined => {
     if (isClusterScoped(object)) return undefined;
-    const readsAuth = isKind(object, ROLE_BINDING) && stringAt(object, 'roleRef', 'name') === AUTH_READER.name;
+    const readsAuth = isKind(object, ROLE_BINDING) && bindingView(object).roleRef.name === AUTH_READER.name;
     return readsAuth ? AUTH_READER.namespace : (object.metadata.namespace ?? namespace);
   };
   return mapObjects(manifests, (object) => {
-    const own = namespaceOf(object);
-    const placed = mapSubjects(withValue(object, ['metadata', 'namespace'], own), (subject) =>
-      subject['kind'] === 'ServiceAccount' && !subject['namespace']
-        ? { ...subject, namespace: own ?? namespace }
-        : subject,
+    const own = namespaceFor(object);
+    const placed = mapSubjects(withValue(object, ['metadata', 'namespace'], own), ({ kind, json }) =>
+      kind === 'ServiceAccount' && !json['namespace'] ? { ...json, namespace: own ?? namespace } : json,
     );
-    return mapClients(placed, (client) =>
-      objectAt(client, 'service') && !stringAt(client, 'service', 'namespace')
-        ? withValue(client, ['service', 'namespace'], namespace)
-        : client,
-    );
+    return mapClients(placed, (client) => {
+      const { service } = clientConfigView(client);
+      return service && !service.namespace ? withValue(client, ['service', 'namespace'], namespace) : client;
+    });
   });
 };
 

@@ -1,6 +1,6 @@
 import { isObject, stringifyJson, type Json } from '../../core/json/json.ts';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
-import { containersOf, podSpecOf } from '../../core/kube/pods.ts';
+import { allContainers, podOf } from '../../core/kube/pods.ts';
 import { InputError, type Place } from '../../core/problems.ts';
 import type { Patch } from '../../core/generated/config.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -46,7 +46,8 @@ function patched(object: KubeObject, body: Json): KubeObject {
   const result = Array.isArray(body) ? jsonPatch(object, body) : mergePatch(object, body);
   if (!isKubeObject(result))
     throw new PatchError('it leaves no apiVersion, kind or name', 'Use "exclude" to drop an object.');
-  const hasImages = (candidate: KubeObject): boolean => containersOf(podSpecOf(candidate)).every(({ image }) => image);
+  const hasImages = (candidate: KubeObject): boolean =>
+    allContainers(podOf(candidate)).every(({ json }) => json['image']);
   if (hasImages(object) && !hasImages(result))
     throw new PatchError('it leaves a container with no image', USE_JSON_PATCH);
   return result;

@@ -1,6 +1,6 @@
-import { stringAt } from '../../core/json/json.ts';
 import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
 import { groupKindOf, type KubeObject } from '../../core/kube/object.ts';
+import { crdView } from '../../core/crd/definition.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
 const BUILT_IN = new Set([
@@ -42,14 +42,13 @@ const WELL_KNOWN =
 
 /** The kind that a CRD defines, written as `groupKindOf` writes it. */
 export function definedKind(crd: KubeObject): string {
-  return `${stringAt(crd, 'spec', 'names', 'kind')}.${stringAt(crd, 'spec', 'group')}`;
+  const { names, group } = crdView(crd).spec;
+  return `${names.kind}.${group}`;
 }
 
 /** Tells which objects have no namespace, going by Kubernetes' own kinds and the CRDs among `manifests`. */
 export function clusterScopeTest(manifests: readonly Manifest[]): (object: KubeObject) => boolean {
-  const scopes = new Map(
-    ofKind(manifests, CRD).map(({ object }) => [definedKind(object), stringAt(object, 'spec', 'scope')]),
-  );
+  const scopes = new Map(ofKind(manifests, CRD).map(({ object }) => [definedKind(object), crdView(object).spec.scope]));
   return (object) => {
     if (isBuiltIn(object)) return BUILT_IN.has(object.kind);
     const scope = scopes.get(groupKindOf(object));

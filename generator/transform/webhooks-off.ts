@@ -1,12 +1,15 @@
 import { converts } from '../../core/crd/definition.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
-import { objectsAt, stringAt, stringifyJson, stringsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { stringifyJson, withValue, type JsonObject } from '../../core/json/json.ts';
 import { CERTIFICATE, CRD, ISSUER, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA } from '../../core/names.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { mainContainerName, mapContainers, mapPodSpec, mergeByName, podSpecOf } from '../../core/kube/pods.ts';
+import { mapContainers, mapPodSpec, withMainEnv } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
 import { refuse } from '../../core/every.ts';
+import { serviceView } from '../../core/kube/services.ts';
+import { texts } from '../../core/json/view.ts';
+import { certificateView } from '../../core/kube/certificates.ts';
 import {
   describeObject,
   mapObjects,
@@ -44,15 +47,15 @@ export const switchOffWebhooks: Step = (manifests, context) => {
     // A Secret that ships with the operator, or is optional, never keeps the Pod from starting.
     const blocking = mounts.filter(({ secret, optional }) => !optional && !shippedSecrets.includes(secret));
     const keepsCertificate = blocking.length < mounts.length || stillCalled.some((service) => selects(service, object));
-    if (keepsCertificate) return withSwitch(object);
+    if (keepsCertificate) return withMainEnv(object, [SWITCH]);
     freedSecrets.push(...blocking.map(({ secret }) => secret));
     const volumes = blocking.map(({ volume }) => volume);
-    return mapPodSpec(withSwitch(object), (pod) => mapContainers(withoutVolumes(pod, volumes), withoutCertFlags));
+    return mapPodSpec(withMainEnv(object, [SWITCH]), (pod) =>
+      mapContainers(withoutVolumes(pod, volumes), withoutCertFlags),
+    );
   });
   const isIdle = (service: KubeObject): boolean =>
-    formerlyCalled.includes(service) &&
-    !stillCalled.includes(service) &&
-    objectsAt(service, 'spec', 'ports').length <= 1;
+    formerlyCalled.includes(service) && !stillCalled.includes(service) && serviceView(service).spec.ports.length <= 1;
   return withoutCertificates(
     switched.filter(({ object }) => !isIdle(object)),
     freedSecrets,
@@ -90,18 +93,10 @@ function withoutConversion(crd: KubeObject): KubeObject {
   return [INJECT_CA_FROM, OPENSHIFT_INJECT_CA].reduce((rest, key) => withAnnotation(rest, key, undefined), plain);
 }
 
-function withSwitch(workload: KubeObject): KubeObject {
-  const main = mainContainerName(workload);
-  const containers = objectsAt(podSpecOf(workload), 'containers').map((container) =>
-    container['name'] === main ? { ...container, env: mergeByName(objectsAt(container, 'env'), [SWITCH]) } : container,
-  );
-  return mapPodSpec(workload, (pod) => ({ ...pod, containers }));
-}
-
 function withoutCertFlags(container: JsonObject): JsonObject {
   const takesNextWord = (word = ''): boolean => WEBHOOK_CERT_FLAG.test(word) && !word.includes('=');
   return ['command', 'args'].reduce((rest, list) => {
-    const words = stringsAt(rest, list);
+    const words = texts(rest[list]);
     const kept = words.filter((word, index) => !WEBHOOK_CERT_FLAG.test(word) && !takesNextWord(words[index - 1]));
     return kept.length < words.length ? { ...rest, [list]: kept } : rest;
   }, container);
@@ -113,7 +108,7 @@ function withoutCertificates(manifests: readonly Manifest[], freed: readonly str
   const isUnused = (secret = ''): boolean => freed.includes(secret) && !mounted.includes(secret);
   const kept = manifests.filter(({ object }) => !(isKind(object, CERTIFICATE) && isUnused(secretMadeBy(object))));
   const issuersOf = (all: readonly Manifest[]): (string | undefined)[] =>
-    ofKind(all, CERTIFICATE).map(({ object }) => stringAt(object, 'spec', 'issuerRef', 'name'));
+    ofKind(all, CERTIFICATE).map(({ object }) => certificateView(object).spec.issuerRef.name);
   const idle = issuersOf(manifests).filter((name) => !issuersOf(kept).includes(name));
   return kept.filter(({ object }) => !(isKind(object, ISSUER) && idle.includes(object.metadata.name)));
 }

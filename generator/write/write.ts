@@ -10,13 +10,16 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { refuseNewerFormat } from '../../core/payload/formats.ts';
-import { parseJson, stringifyJson, stringsAt, type Json } from '../../core/json/json.ts';
+import { parseJson, stringifyJson, type Json } from '../../core/json/json.ts';
 import { INDEX_FILE } from '../../core/payload/payload.ts';
+import { fields, texts } from '../../core/json/view.ts';
 import { changesIn, foldersOf, isPayloadPath, refuseLinkedFolders, type Changes } from './existing.ts';
 import { takeTurn, workspacesIn } from './turn.ts';
 
 const JOURNAL = 'journal.json';
 const JOURNAL_FORMAT = 1;
+
+const journalView = fields({ write: texts, remove: texts });
 
 /**
  * Brings the payload in `folder` up to date, and touches no other file.
@@ -68,7 +71,8 @@ function readJournal(workspace: string): Json {
 function finish(folder: string, workspace: string): void {
   const journal = readJournal(workspace);
   refuseNewerFormat(journal, JOURNAL_FORMAT, join(workspace, JOURNAL));
-  const [write, remove] = [stringsAt(journal, 'write'), stringsAt(journal, 'remove').filter(isPayloadPath)];
+  const { write, remove: listed } = journalView(journal);
+  const remove = listed.filter(isPayloadPath);
   refuseLinkedFolders(folder, [...write.filter(isPayloadPath), ...remove]);
   for (const file of remove) rmSync(join(folder, file), { force: true });
   for (const [position, file] of write.entries()) {

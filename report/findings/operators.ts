@@ -3,6 +3,7 @@ import { groupBy, unique } from '../../core/lists.ts';
 import { imagesOf } from '../../core/kube/pods.ts';
 import type { IndexedOperator } from '../../core/generated/index.ts';
 import type { ImageChange, Move, OperatorChange } from '../../core/generated/report.ts';
+import { splitImage } from '../../core/kube/image.ts';
 import { isCrd, type Snapshot } from '../input/snapshot.ts';
 import { differingPairs, type Comparison } from './comparison.ts';
 
@@ -37,7 +38,7 @@ function imageUses({ index, entries }: Snapshot): ImageUse[] {
   return index.operators.flatMap(({ name, images }) => images.map((image) => ({ image, operator: name })));
 }
 
-const repositoryOf = ({ image }: ImageUse): string => image.replace(/(:[^:/@]*)?(@.*)?$/, '');
+const repositoryOf = ({ image }: ImageUse): string => splitImage(image).name;
 
 export function imageChanges({ base, head }: Comparison): ImageChange[] {
   const [was, now] = [imageUses(base), imageUses(head)];

@@ -10,8 +10,15 @@ const urls = (url) => ({ nonResourceURLs: [url], verbs: ['get'] });
 const readPods = rule('pods', ['get']);
 
 function changes(before, after) {
-  const line = (sign) => (right) =>
-    [sign, right.verbs.join(), right.resource, right.name, right.namespace, right.concern && `(${right.concern})`]
+  const line = (sign) => (permission) =>
+    [
+      sign,
+      permission.verbs.join(),
+      permission.resource,
+      permission.name,
+      permission.namespace,
+      permission.concern && `(${permission.concern})`,
+    ]
       .filter(Boolean)
       .join(' ');
   return reportOf(before, after).permissions.flatMap((one) => [
@@ -28,14 +35,18 @@ test.each([
     holding(rule('pods', ['get', 'list'])),
     [role('a', [rule('pods', ['list'])]), binding('a'), role('b', [readPods]), binding('b')],
   ],
-  ['a wildcard already gave the right', holding(rule('*', ['*'])), holding(rule('*', ['*']), rule('secrets', ['get']))],
+  [
+    'a wildcard already gave the permission',
+    holding(rule('*', ['*'])),
+    holding(rule('*', ['*']), rule('secrets', ['get'])),
+  ],
   [
     'a subresource wildcard already gave it',
     holding(rule('*/scale', ['get'])),
     holding(rule('*/scale', ['get']), rule('a/scale', ['get'])),
   ],
   ['a URL prefix already gave it', holding(urls('/api/*')), holding(urls('/api/*'), urls('/api/v1'))],
-  ['a cluster-wide right already gave it', holding(readPods), [...holding(readPods), ...inShop(readPods)]],
+  ['a cluster-wide permission already gave it', holding(readPods), [...holding(readPods), ...inShop(readPods)]],
   ['nobody is bound to the role', [], [role('main', [rule('secrets', ['*'])])]],
   ['a RoleBinding names URLs', [], [role('main', [urls('/metrics')]), binding('main', { namespace: 'shop' })]],
   [
@@ -84,7 +95,7 @@ test.each([
   [holding(rule('*', ['get'])), holding(rule('*', ['get']), urls('/metrics')), ['+ get /metrics']],
   [holding(readPods), [binding('cluster-admin')], ['+ * * (wildcard)', '+ * *.* (wildcard)']],
   [[binding('view')], [binding('edit', { namespace: 'shop' })], ['+ ClusterRole edit in shop', '- ClusterRole view']],
-])('a changed right is named once, at its widest (%#)', (before, after, expected) => {
+])('a changed permission is named once, at its widest (%#)', (before, after, expected) => {
   expect(changes(before, after)).toEqual(expected);
 });
 

@@ -1,10 +1,11 @@
-import { at, objectsAt, stringAt, stringsAt, type JsonObject } from '../../core/json/json.ts';
 import { CRD, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
-import { containersOf, podSpecOf } from '../../core/kube/pods.ts';
+import { allContainers, podOf, type ContainerView } from '../../core/kube/pods.ts';
 import type { Risk } from '../../core/generated/report.ts';
+import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { converts } from '../../core/crd/definition.ts';
 import { differingPairs, type Comparison, type Pair } from './comparison.ts';
 
 export function risksIn(comparison: Comparison): Risk[] {
@@ -30,21 +31,17 @@ function newPrivileges({ before, after }: Pair): string[] {
 }
 
 function privilegesOf(workload: KubeObject): string[] {
-  const pod = podSpecOf(workload);
-  const ofContainer = (container: JsonObject): string[] => {
-    const setting = (name: string): unknown =>
-      at(container, 'securityContext', name) ?? at(pod, 'securityContext', name);
-    return [
-      ...['privileged', 'allowPrivilegeEscalation'].filter((name) => setting(name) === true),
-      ...(setting('runAsUser') === 0 ? ['user 0'] : []),
-      ...stringsAt(container, 'securityContext', 'capabilities', 'add').map((name) => `capability ${name}`),
-      ...(objectsAt(container, 'ports').some((port) => port['hostPort']) ? ['hostPort'] : []),
-    ];
-  };
-  const hostPaths = objectsAt(pod, 'volumes').flatMap((volume) => stringAt(volume, 'hostPath', 'path') ?? []);
+  const pod = podOf(workload);
+  const ofContainer = ({ securityContext: own, ports }: ContainerView): string[] => [
+    ...(['privileged', 'allowPrivilegeEscalation'] as const).filter((name) => own[name]),
+    ...((own.runAsUser ?? pod.securityContext.runAsUser) === 0 ? ['user 0'] : []),
+    ...own.capabilities.add.map((name) => `capability ${name}`),
+    ...(ports.some(({ hostPort }) => hostPort) ? ['hostPort'] : []),
+  ];
+  const hostPaths = pod.volumes.flatMap(({ hostPath }) => hostPath.path ?? []);
   return unique([
-    ...containersOf(pod).flatMap(ofContainer),
-    ...['hostNetwork', 'hostPID', 'hostIPC'].filter((name) => at(pod, name) === true),
+    ...allContainers(pod).flatMap(ofContainer),
+    ...(['hostNetwork', 'hostPID', 'hostIPC'] as const).filter((name) => pod[name]),
     ...hostPaths.map((path) => `hostPath ${path}`),
   ]);
 }
@@ -53,13 +50,12 @@ type Webhook = { readonly id: string; readonly name: string; readonly resources:
 
 function failClosedWebhooks(configuration: KubeObject): Webhook[] {
   const defaultPolicy = configuration.apiVersion.endsWith('/v1beta1') ? 'Ignore' : 'Fail';
-  return objectsAt(configuration, 'webhooks')
-    .filter((webhook) => (webhook['failurePolicy'] ?? defaultPolicy) === 'Fail')
-    .map((webhook) => {
-      const name = stringAt(webhook, 'name') ?? '';
-      const resources = objectsAt(webhook, 'rules').flatMap((rule) =>
-        stringsAt(rule, 'apiGroups').flatMap((group) =>
-          stringsAt(rule, 'resources').map((resource) => (group ? `${resource}.${group}` : resource)),
+  return webhooksOf(configuration)
+    .filter(({ failurePolicy = defaultPolicy }) => failurePolicy === 'Fail')
+    .map(({ name = '', rules }) => {
+      const resources = rules.flatMap((rule) =>
+        rule.apiGroups.flatMap((group) =>
+          rule.resources.map((resource) => (group ? `${resource}.${group}` : resource)),
         ),
       );
       return { id: `${configuration.kind} ${name}`, name, resources };
@@ -69,8 +65,8 @@ function failClosedWebhooks(configuration: KubeObject): Webhook[] {
 function newWebhooks({ after }: Pair, known: readonly Webhook[]): string[] {
   if (!isKind(after, ...WEBHOOK_CONFIGURATIONS)) return [];
   return failClosedWebhooks(after.object()).flatMap(({ id, name, resources }) => {
-    const guarded = known.filter((other) => other.id === id).flatMap((other) => other.resources);
-    const added = unique(resources).filter((resource) => !guarded.includes(resource));
+    const alreadyBlocked = known.filter((other) => other.id === id).flatMap((other) => other.resources);
+    const added = unique(resources).filter((resource) => !alreadyBlocked.includes(resource));
     if (added.length === 0) return [];
     return [`The webhook ${name} newly fails closed: while it is down, it blocks ${summarize(added)}.`];
   });
@@ -78,7 +74,6 @@ function newWebhooks({ after }: Pair, known: readonly Webhook[]): string[] {
 
 function newConversion({ before, after }: Pair): string[] {
   if (!before || !isKind(after, CRD)) return [];
-  const [was, now] = [before, after].map((entry) => stringAt(entry.object(), 'spec', 'conversion', 'strategy'));
-  if (now !== 'Webhook' || was === now) return [];
+  if (converts(before.object()) || !converts(after.object())) return [];
   return ['A new conversion webhook fails closed: while it is down, resources cannot be read in another version.'];
 }

@@ -1,9 +1,10 @@
 import { limitDescriptions } from '../../core/crd/descriptions.ts';
-import { fieldPath, fieldsOf, itemsPath, valuesPath, versionsOf } from '../../core/crd/schema.ts';
-import { objectAt, stringifyJson, type JsonObject } from '../../core/json/json.ts';
+import { fieldPath, fieldsOf, itemsPath, structureView, valuesPath, versionsOf } from '../../core/crd/schema.ts';
+import { stringifyJson, type JsonObject } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Explanation, PathSize, Repeat, SchemaTree } from '../../core/generated/report.ts';
+import { mapping } from '../../core/json/view.ts';
 import { minifiedSize } from '../input/measure.ts';
 
 type Part = PathSize & { readonly name: string; readonly schema: JsonObject; readonly children: Part[] };
@@ -16,10 +17,11 @@ const TOP_LEVELS = 2;
 
 /** A list or map and its elements are one part, as they are one field to the reader. */
 function fieldsBelow(schema: JsonObject, path: string): [name: string, path: string, schema: JsonObject][] {
-  const [items, values] = [objectAt(schema, 'items'), objectAt(schema, 'additionalProperties')];
+  const structure = structureView(schema);
+  const [items, values] = [structure.items, mapping(structure.additionalProperties)];
   if (items) return fieldsBelow(items, itemsPath(path));
   if (values) return fieldsBelow(values, valuesPath(path));
-  return fieldsOf(schema).map(([name, field]) => [name, fieldPath(path, name), field]);
+  return fieldsOf(structure).map(([name, field]) => [name, fieldPath(path, name), field]);
 }
 
 function partOf(name: string, path: string, schema: JsonObject, depth = 0): Part {
@@ -47,7 +49,6 @@ function top(roots: readonly Part[], weigh: (part: Part) => number, isWhole?: (p
   };
   const negligible = sum(roots.map((root) => Math.max(0, weigh(root)))) / 200;
   return roots
-
     .flatMap((root) => pick(root, 0))
     .map((part) => ({ path: part.path, bytes: weigh(part) }))
     .filter(({ bytes }) => bytes > negligible)

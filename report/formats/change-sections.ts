@@ -5,7 +5,7 @@ import type {
   ObjectFinding,
   PermissionChange,
   Report,
-  Right,
+  Right as ReportedPermission,
   Severity,
 } from '../../core/generated/report.ts';
 import { code, section, tally, words, type Cell, type Section } from './cells.ts';
@@ -57,9 +57,9 @@ function schemaBreaks({ breaks }: Report): Section {
   });
 }
 
-function rightRows(subject: string, change: 'gained' | 'lost', rights: readonly Right[]): Cell[][] {
+function permissionRows(subject: string, change: 'gained' | 'lost', changed: readonly ReportedPermission[]): Cell[][] {
   return merged(
-    rights,
+    changed,
     ({ namespace, verbs, concern }) => [namespace, verbs, concern],
     ({ namespace, verbs, concern }, all) => [
       code(subject),
@@ -92,9 +92,9 @@ function permissions(report: Report): Section {
       .toSorted((a, b) => rank(b) - rank(a))
       .flatMap((one) => [
         ...roleRows(one.subject, words('gained: role defined elsewhere', 'orange'), one.rolesGained),
-        ...rightRows(one.subject, 'gained', one.gained),
+        ...permissionRows(one.subject, 'gained', one.gained),
         ...roleRows(one.subject, words('lost'), one.rolesLost),
-        ...rightRows(one.subject, 'lost', one.lost),
+        ...permissionRows(one.subject, 'lost', one.lost),
       ]),
   });
 }

@@ -36,11 +36,11 @@ test('a thousand long findings still fit a comment, which says what it left out'
       `w${i}s`,
     ),
   );
-  const rights = many(100, (name) => [
+  const permissions = many(100, (name) => [
     role(name, [rule('secrets', [name])]),
     binding(name, { subject: { kind: 'User', name } }),
   ]);
-  const markdown = renderMarkdown(reportOf(before, [...after, ...rights.flat()]));
+  const markdown = renderMarkdown(reportOf(before, [...after, ...permissions.flat()]));
   expect(Buffer.byteLength(markdown)).toBeLessThan(COMMENT_LIMIT);
   expect(markdown).toContain('1,000 schema changes');
   expect(markdown).toMatch(/and 9\d\d more rows in the HTML and JSON reports/);
@@ -55,8 +55,8 @@ const markup = fc.constantFrom(
 test('text from manifests stays text', () => {
   const property = fc.property(fc.array(markup, { minLength: 1, maxLength: 8 }), (pieces) => {
     const odd = pieces.join('');
-    const rights = [role('a', [rule(odd, [odd])]), binding('a', { subject: { kind: 'User', name: odd } })];
-    const report = reportOf([crd({ [odd]: text(), b: text() })], [crd({ b: text({ pattern: odd }) }), ...rights]);
+    const permissions = [role('a', [rule(odd, [odd])]), binding('a', { subject: { kind: 'User', name: odd } })];
+    const report = reportOf([crd({ [odd]: text(), b: text() })], [crd({ b: text({ pattern: odd }) }), ...permissions]);
     const markdown = renderMarkdown(report).replace(markerOf(report), '');
     const outsideCode = markdown
       .replace(/(?<!`)`[^`|\n]+`(?!`)|<code>(?:&#\d+;|[^!-,/:-@[-`{-~])+<\/code>/g, '')

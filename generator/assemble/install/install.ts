@@ -1,10 +1,10 @@
 import { NEVER_PRUNE, ownCrds } from '../../../core/install/crds.ts';
 import { installedNamespaces, installedPermissions } from '../../../core/install/permissions.ts';
 import { gatePolicy } from '../../../core/install/gate-policy.ts';
-import { objectAt, withValue } from '../../../core/json/json.ts';
+import { withValue } from '../../../core/json/json.ts';
 import { INSTALLATION, NAMESPACE, SERVICE_ACCOUNT } from '../../../core/kube/kinds.ts';
 import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
-import { isKind, type KubeObject, type Metadata } from '../../../core/kube/object.ts';
+import { annotationsOf, isKind, type KubeObject, type Metadata } from '../../../core/kube/object.ts';
 import { objectOf } from '../../../core/payload/facts.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { rolesFor } from '../../../core/kube/rbac.ts';
@@ -25,7 +25,7 @@ const namespaces: Manifests = (payload) =>
   installedNamespaces(payload).map((name) => {
     const entry = payload.index.objects.find((object) => isKind(object, NAMESPACE) && object.name === name);
     const namespace = entry ? objectOf(entry, payload) : { ...NAMESPACE, metadata: metadataOf(payload, name) };
-    const annotations = { ...objectAt(namespace, 'metadata', 'annotations'), ...NEVER_PRUNE };
+    const annotations = { ...annotationsOf(namespace), ...NEVER_PRUNE };
     return withValue(namespace, ['metadata', 'annotations'], annotations);
   });
 
