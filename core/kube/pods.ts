@@ -3,6 +3,7 @@ import { anything, fields, flag, jsonOf, list, listOf, mapping, mappings, number
 import { text, texts, withJson, type Viewed } from '../json/view.ts';
 import { CONFIG_MAP, CRON_JOB, JOB, POD, REPLICA_SET, SECRET, WORKLOADS, type Kind } from './kinds.ts';
 import { annotationOf, isKind, type KubeObject } from './object.ts';
+import { memoized } from '../memoized.ts';
 
 const referenceView = optional(fields({ name: text, optional: flag }));
 const driverView = optional(fields({ secretRef: referenceView }));
@@ -84,7 +85,7 @@ export function podSpecOf(object: KubeObject): JsonObject | undefined {
 }
 
 /** An object that runs no Pod reads as an empty spec. */
-export const podOf = (object: KubeObject): PodSpecView => podSpecView(podSpecOf(object));
+export const podOf = memoized((object: KubeObject): PodSpecView => podSpecView(podSpecOf(object)));
 
 /** An object that runs no Pod is returned as it is. */
 export function mapPodSpec(object: KubeObject, change: (pod: JsonObject) => JsonObject): KubeObject {

@@ -4,7 +4,8 @@ import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { podTemplateOf } from '../../core/kube/pods.ts';
 import { isSelectedByService } from '../../core/kube/selectors.ts';
 import { serviceView } from '../../core/kube/services.ts';
-import { clientConfigView, webhooksOf } from '../../core/kube/webhooks.ts';
+import { clientConfigView } from '../../core/kube/webhooks.ts';
+import { mappings } from '../../core/json/view.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
 const CONVERSION_CLIENT = ['spec', 'conversion', 'webhook', 'clientConfig'];
@@ -16,7 +17,10 @@ export function mapClients(object: KubeObject, change: (client: JsonObject) => J
   if (isKind(object, CRD)) return withChanged(object, CONVERSION_CLIENT, change);
   if (isKind(object, API_SERVICE)) return withChanged(object, ['spec'], change);
   if (!isKind(object, ...WEBHOOK_CONFIGURATIONS) || !Array.isArray(object['webhooks'])) return object;
-  return { ...object, webhooks: webhooksOf(object).map(({ json }) => withChanged(json, ['clientConfig'], change)) };
+  return {
+    ...object,
+    webhooks: mappings(object['webhooks']).map((webhook) => withChanged(webhook, ['clientConfig'], change)),
+  };
 }
 
 export function clientsOf(object: KubeObject): JsonObject[] {
