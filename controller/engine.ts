@@ -1,85 +1,71 @@
-import { INSTALLATION } from '../core/kube/kinds.ts';
-import type { Payload } from '../core/payload/payload.ts';
 import type { InstallationStatus } from '../core/generated/installation.ts';
 import type { Inventory } from '../core/generated/inventory.ts';
-import { execute, withResults, type Result } from './apply/apply.ts';
-import { RetryTracker } from './retry-tracker.ts';
-import type { Client } from './kube/client.ts';
-import { Observer } from './observe/observer.ts';
-import { isFrozen, makePlan, verdictsOf, type Plan } from './plan/plan.ts';
-import type { WaitMode } from './plan/stages.ts';
-import { isTerminating } from './compare/workloads.ts';
-import { RetainedRights } from './check/retained-roles.ts';
-import { guardNotices, tendGuards } from './plan/finalizers.ts';
-import { planSecrets } from './plan/secrets/rotation.ts';
-import { Starter } from './check/check.ts';
-import { installationOf, installationRef, type Installation } from './model/installation.ts';
-import { emptyInventory, InventoryStore } from './state/inventory.ts';
-import { isTrue } from './status/conditions.ts';
-import { publishRollouts, publishStatus } from './state/status.ts';
-import { statusOf } from './status/status.ts';
-import {
-  briefOf,
-  survey,
-  withPermits,
-  type Brief,
-  type Permits,
-  type Settings,
-  type Survey,
-} from './observe/observe.ts';
+import { INSTALLATION } from '../core/kube/kinds.ts';
+import { isTerminating } from '../core/kube/metadata.ts';
+import type { Payload } from '../core/payload/payload.ts';
 import { backoff, sleep } from '../io/retry.ts';
+import { apply } from './apply/apply.ts';
+import { Checker } from './check/check.ts';
+import type { Client } from './kube/client.ts';
 import { Trigger } from './kube/trigger.ts';
+import { installationOf, installationRef, withPermits, type Installation, type Permits } from './model/installation.ts';
+import { objectsOf, type Plan, type WaitMode } from './model/plan.ts';
+import type { Snapshot } from './model/snapshot.ts';
+import { isObjectStep, type Result } from './model/step.ts';
+import { Observer, type ObserverOptions } from './observe/observe.ts';
+import { makePlan } from './plan/plan.ts';
+import { planSecrets } from './plan/secrets/rotation.ts';
+import { RetryTracker } from './retry-tracker.ts';
+import { InventoryStore } from './state/inventory.ts';
+import { publishRolloutStatus, publishStatus } from './state/status.ts';
+import { isTrue } from './status/conditions.ts';
+import { rolloutStatusOf, statusOf } from './status/status.ts';
 
-export type EngineOptions = Settings & {
+export type EngineOptions = Omit<ObserverOptions, 'onChange'> & {
   readonly waitMode: Exclude<WaitMode, 'forecast'>;
   readonly permits: Permits;
-  /** Whether this process runs as the account of install/, and so has to keep up its rights. */
-  readonly retainsRights: boolean;
   readonly recheckMs: number;
   readonly waitTimeoutMs: number;
   readonly onResult: (result: Result) => void;
   readonly onStatus: (status: InstallationStatus, installation: Installation) => void;
 };
 
-export type Pass = {
-  readonly plan: Plan;
-  readonly survey: Survey;
-  readonly status: InstallationStatus;
-  /** False if the pass changed something, so that another has to see what came of it. */
-  readonly isQuiet: boolean;
-};
+type Planned = { readonly snapshot: Snapshot; readonly plan: Plan; readonly status: InstallationStatus };
+
+/** `isQuiet` is false if the pass changed something, so that another has to see what came of it. */
+export type Pass = Planned & { readonly isQuiet: boolean };
+
+/** The Installation has changed since the plan was made. */
+class StalePlanError extends Error {}
 
 /** Changes come in bursts. */
 const SETTLE_MS = 30;
 const UNWATCHED_MS = 1000;
 
-/** Looks, plans and acts, one pass at a time. A crash at any point resumes from what the cluster holds. */
+/** Observes, checks, plans and applies, one pass at a time. A crash at any point resumes from what the cluster holds. */
 export class Engine {
   readonly #client: Client;
-  readonly #image: Payload;
+  readonly #bundledPayload: Payload;
   readonly #options: EngineOptions;
   readonly #trigger = new Trigger();
-  readonly #setbacks = new RetryTracker();
+  readonly #retries = new RetryTracker();
   readonly #observer: Observer;
+  readonly #checker: Checker;
   readonly #store: InventoryStore;
-  readonly #starter: Starter;
-  readonly #rights: RetainedRights | undefined;
-  #revisions: Brief['revisions'] = new Map();
   #settings = '';
-  /** What Secrets went through during a suspension, when it cannot be stored. */
   #unsavedSecrets: Inventory['secrets'] | undefined;
   #quietPasses = 0;
   /** After writes that all succeeded, their answers tell what a new list would. */
   #hasFreshAnswers = false;
 
-  constructor(client: Client, image: Payload, options: EngineOptions) {
+  constructor(client: Client, bundledPayload: Payload, options: EngineOptions) {
     this.#client = client;
-    this.#image = image;
+    this.#bundledPayload = bundledPayload;
     this.#options = options;
-    this.#observer = new Observer(client, options.waitMode === 'wait' ? this.#trigger.fire : undefined);
-    this.#store = new InventoryStore(client, image.index);
-    this.#starter = new Starter(client, this.#store, options.recheckMs);
-    this.#rights = options.retainsRights ? new RetainedRights(client, image) : undefined;
+    const onChange = options.waitMode === 'wait' ? this.#trigger.fire : undefined;
+    this.#observer = new Observer(client, bundledPayload, { ...options, onChange });
+    this.#checker = new Checker(client, options);
+    this.#store = new InventoryStore(client, bundledPayload.index);
   }
 
   get inventory(): Inventory | undefined {
@@ -88,51 +74,36 @@ export class Engine {
 
   /** Gives undefined if there is no Installation. */
   async pass(): Promise<Pass | undefined> {
-    if (!this.#hasFreshAnswers) this.#observer.expire();
-    this.#hasFreshAnswers = false;
-    const ref = installationRef(this.#image.index.name);
-    const [object, stored] = await Promise.all([this.#client.get(ref), this.#store.load(), this.#client.discover()]);
-    if (!object || isTerminating(object)) {
-      await this.#observer.observe([ref], []);
-      return undefined;
-    }
-    const installation = withPermits(installationOf(object), this.#options.permits);
-    const isSuspended = installation.spec.suspend === true;
-    const inventory = {
-      ...(stored ?? emptyInventory()),
-      ...(this.#unsavedSecrets && { secrets: this.#unsavedSecrets }),
-    };
-    const known = { image: this.#image, installation, inventory };
-    const brief = await briefOf(this.#client, known, this.#revisions);
-    this.#revisions = brief.revisions;
-    this.#forgetOnChange(brief);
-    if (!isSuspended) await this.#rights?.update(brief);
-
-    const seen = { ...(await survey(this.#observer, brief, this.#options)), setbacks: this.#setbacks.current };
-    const situation = isSuspended ? seen : { ...seen, ...(await this.#starter.prepare(seen)) };
-    const plan = makePlan(situation, this.#options.waitMode);
-    this.#setbacks.forgetHealed(verdictsOf(plan), situation.now);
-
-    const isReadOnly = isSuspended || (!stored && isFrozen(plan.hold));
-    const status = statusOf(plan, isReadOnly ? situation : { ...situation, inventory: plan.inventory }, {
-      notices: guardNotices(situation),
-      waitTimeoutMs: this.#options.waitTimeoutMs,
+    const snapshot = await this.#observe();
+    if (!snapshot) return undefined;
+    const findings = await this.#checker.check(snapshot, this.#retries.current);
+    const plan = makePlan(snapshot, findings, this.#retries.current, this.#options.waitMode);
+    const status = statusOf(snapshot, plan, this.#options.waitTimeoutMs);
+    this.#retries.forgetHealed(objectsOf(plan), snapshot.now);
+    const isQuiet = await this.#carryOut({ snapshot, plan, status }).catch((error: unknown) => {
+      if (error instanceof StalePlanError) return false;
+      throw error;
     });
-    const isQuiet = await this.#act(plan, situation, status, isReadOnly);
-    this.#unsavedSecrets = isSuspended && stored ? plan.secrets.seen : undefined;
+
+    const isSuspended = snapshot.installation.spec.suspend === true;
+    this.#unsavedSecrets = isSuspended && snapshot.storedInventory ? plan.secrets.seen : undefined;
     this.#quietPasses = isQuiet ? this.#quietPasses + 1 : 0;
-    return { plan, survey: situation, status, isQuiet };
+    return { snapshot, plan, status, isQuiet };
   }
 
   /** Until something changes, a retry is due, or it is time to look again anyway. */
   async rest(last: Pass | undefined): Promise<void> {
     if (last && !last.isQuiet) return;
-    const dueAt = last ? Math.min(this.#setbacks.nextRetry(last.survey.now), this.#starter.nextCheck) : Infinity;
+    const dueAt = last ? Math.min(this.#retries.nextRetry(last.snapshot.now), this.#checker.nextPreflight) : Infinity;
     await this.#trigger.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
     await sleep(SETTLE_MS, this.#client.signal);
   }
 
-  /** No watch tells of a kind that starts to be served or a right that is granted, so a wait looks soon at first. */
+  stop(): void {
+    this.#observer.stop();
+  }
+
+  /** No watch tells of a kind that starts to be served or a permission that is granted, so a wait looks soon at first. */
   #pollMs(last: Pass | undefined): number {
     const { recheckMs, waitMode } = this.#options;
     if (!last) return this.#client.discovery.serves(INSTALLATION) ? recheckMs : UNWATCHED_MS;
@@ -140,65 +111,73 @@ export class Engine {
     return isWaiting ? backoff(this.#quietPasses, 50, waitMode === 'wait' ? recheckMs : UNWATCHED_MS) : recheckMs;
   }
 
-  stop(): void {
-    this.#observer.stop();
-  }
+  /** The Installation and the inventory are read afresh, since a gate or a record must never be stale. */
+  async #observe(): Promise<Snapshot | undefined> {
+    if (!this.#hasFreshAnswers) this.#observer.expire();
+    this.#hasFreshAnswers = false;
+    const ref = installationRef(this.#bundledPayload.index.name);
+    const [object, inventory] = await Promise.all([this.#client.get(ref), this.#store.load(), this.#client.discover()]);
+    if (!object || isTerminating(object)) {
+      await this.#observer.awaitInstallation();
+      return undefined;
+    }
 
-  #forgetOnChange({ installation, wanted }: Brief): void {
-    const settings = `${installation.uid} ${installation.generation} ${wanted?.index.digest}`;
-    if (settings === this.#settings) return;
-    this.#settings = settings;
-    this.#setbacks.clear();
-    this.#starter.forget();
+    const installation = withPermits(installationOf(object), this.#options.permits);
+    const snapshot = await this.#observer.observe(installation, inventory, this.#unsavedSecrets);
+    const settings = `${installation.uid} ${installation.generation} ${snapshot.wanted?.index.digest}`;
+    if (settings !== this.#settings) {
+      this.#settings = settings;
+      this.#retries.clear();
+      this.#checker.forgetBlocks();
+    }
+    return snapshot;
   }
 
   /** Gives true if there was nothing to change. */
-  async #act(plan: Plan, situation: Survey, status: InstallationStatus, isReadOnly: boolean): Promise<boolean> {
-    const { installation, now } = situation;
-    const steps = isReadOnly ? [] : plan.steps;
-    if (!isReadOnly && steps.length === 0) await this.#store.save(plan.inventory);
-    // Status goes before the steps. If a gate was moved meanwhile, this write fails and nothing has passed it.
-    if (!(await publishStatus(this.#client, installation, status))) return false;
-    this.#options.onStatus(status, installation);
-    if (!isReadOnly) await this.#store.save(plan.inventory);
-    const rollouts = await publishRollouts(this.#client, plan.secrets.rollouts, now);
-    for (const rollout of rollouts) this.#observer.note(rollout);
-    if (isReadOnly) return true;
+  async #carryOut(planned: Planned): Promise<boolean> {
+    const { steps } = planned.plan;
+    const recordProgress = (): Promise<void> => this.#publish(planned);
+    const areSecretsInSync = (): Promise<boolean> => this.#areSecretsInSync(planned);
+    const tools = { client: this.#client, store: this.#store, recordProgress, areSecretsInSync };
+    const results = await apply(steps, tools, (result) => {
+      if (result.live) this.#observer.note(result.live);
+      this.#retries.note(result, Date.now());
+      this.#options.onResult(result);
+    });
+    // The status would tell of what could not be read without those permissions.
+    if (steps.some(({ action }) => action === 'grant' || action === 'revoke')) return false;
 
-    const results: Result[] = [];
-    let inventory: Inventory;
-    try {
-      await execute(this.#client, steps, installation.spec.allowDataLoss ?? [], (result) => {
-        results.push(result);
-        if (result.live) this.#observer.note(result.live);
-        this.#setbacks.note(result, Date.now());
-        this.#options.onResult(result);
-      });
-    } finally {
-      inventory = withResults(plan.inventory, results);
-      await this.#store.save(inventory);
-    }
-    await this.#guard(plan, situation, inventory);
-    this.#hasFreshAnswers = results.length > 0 && results.every(({ failure }) => !failure);
-    return steps.length === 0 && rollouts.length === 0;
+    const hasChanges = steps.some(isObjectStep);
+    if (!hasChanges) await this.#publish(planned);
+    const hasRolloutNews = await this.#publishRollouts(planned);
+    this.#hasFreshAnswers = hasChanges && results.every(({ failure }) => !failure);
+    return !hasChanges && !hasRolloutNews;
   }
 
-  async #guard(plan: Plan, situation: Survey, inventory: Inventory): Promise<void> {
-    const { installation } = situation;
-    const isInSync = async (): Promise<boolean> => {
-      if (!plan.secrets.isInSync) return false;
-      const { hashes } = plan.secrets;
-      const brief = { ...situation, inventory, installation: { ...installation, status: { secretHashes: hashes } } };
-      return planSecrets(await survey(new Observer(this.#client), brief, this.#options), plan.target).isInSync;
-    };
-    const save = (next: Inventory): Promise<void> => this.#store.save(next);
-    await tendGuards({
-      ...situation,
-      client: this.#client,
-      installation: installation.name,
-      inventory,
-      save,
-      isInSync,
-    });
+  async #publish({ snapshot: { installation }, status }: Planned): Promise<void> {
+    if (!(await publishStatus(this.#client, installation, status))) throw new StalePlanError();
+    this.#options.onStatus(status, installation);
+  }
+
+  async #publishRollouts({ snapshot, plan }: Planned): Promise<boolean> {
+    let hasNews = false;
+    for (const progress of plan.secrets.rollouts) {
+      const written = await publishRolloutStatus(
+        this.#client,
+        progress.rollout,
+        rolloutStatusOf(progress, snapshot.now),
+      );
+      if (written) this.#observer.note(written);
+      hasNews ||= written !== undefined;
+    }
+    return hasNews;
+  }
+
+  /** From new lists, since a watch may lag. */
+  async #areSecretsInSync({ snapshot, plan }: Planned): Promise<boolean> {
+    const installation = { ...snapshot.installation, status: { secretHashes: plan.secrets.hashes } };
+    const observer = new Observer(this.#client, this.#bundledPayload, { ...this.#options, retainsRoles: false });
+    const fresh = await observer.observe(installation, plan.inventory).finally(() => observer.stop());
+    return planSecrets(fresh, plan.target, new Map(), 'wait').secrets.isInSync;
   }
 }

@@ -1,5 +1,6 @@
 import { apply } from '../../controller/commands/apply.ts';
-import type { Result } from '../../controller/apply/apply.ts';
+import { endsChange, isRecordStep, type ObjectStep, type Result } from '../../controller/model/step.ts';
+import { describeStep } from '../../controller/plan/describe.ts';
 import { readPayload } from '../../io/payload-folder.ts';
 import { findCondition } from '../../controller/status/conditions.ts';
 import { groupBy } from '../../core/lists.ts';
@@ -15,9 +16,7 @@ export type ApplyFlags = ClusterFlags &
   GateFlags &
   WaitFlags & { wait: boolean; recheckInterval: number; progressDeadline: number };
 
-const DONE = { create: 'created', update: 'updated', repair: 'repaired', adopt: 'adopted', prune: 'pruned' };
-
-const doneWord = ({ step, isRecreated }: Result): string => (isRecreated ? 'recreated' : DONE[step.action]);
+const doneWord = ({ action }: ObjectStep): string => `${action.replace(/e$/, '')}ed`;
 const readyMessage = (status: InstallationStatus): string => findCondition(status.conditions, 'Ready')?.message ?? '';
 
 /** Says when each stage has become ready, and in between what is being waited for. */
@@ -35,9 +34,22 @@ function statusReporter({ progress, onWait }: Session): (status: InstallationSta
   };
 }
 
+/** Routine writes only pass by. What an administrator may want to look up later stays on the screen. */
+function resultReporter({ progress, onWait }: Session, done: ObjectStep[]): (result: Result) => void {
+  return (result) => {
+    const { step, failure } = result;
+    if (failure) return onWait(failure.message);
+    if (isRecordStep(step) || step.action === 'takeFields') return undefined;
+    if (!endsChange(result)) return progress.log(`${describeRef(step.ref)}: ${describeStep(step).description}`);
+    done.push(result.step);
+    const line = `${doneWord(result.step)} ${describeRef(step.ref)}`;
+    return step.action === 'create' || step.action === 'update' ? progress.update(line) : progress.log(line);
+  };
+}
+
 export async function runApply(flags: ApplyFlags): Promise<void> {
   const payload = readPayload(flags.payload);
-  const done: Result[] = [];
+  const done: ObjectStep[] = [];
   const { result, status } = await withSession(flags, (session) =>
     apply(session.client, payload, {
       ...flags,
@@ -46,23 +58,13 @@ export async function runApply(flags: ApplyFlags): Promise<void> {
       leaseDurationMs: flags.leaseDuration,
       onWait: session.onWait,
       onStatus: statusReporter(session),
-      onResult: (outcome) => {
-        if (outcome.failure) return session.onWait(outcome.failure.message);
-        done.push(outcome);
-        const line = `${doneWord(outcome)} ${describeRef(outcome.step.ref)}`;
-        const isRoutine =
-          outcome.step.action === 'create' || (outcome.step.action === 'update' && !outcome.isRecreated);
-        return isRoutine ? session.progress.update(line) : session.progress.log(line);
-      },
+      onResult: resultReporter(session, done),
     }),
   );
 
   const { name } = payload.index;
   if (flags.format === 'json') {
-    const changes = done.map(({ step, isRecreated }) => ({
-      action: isRecreated ? 'recreate' : step.action,
-      ...step.ref,
-    }));
+    const changes = done.map(({ action, ref }) => ({ action, ...ref }));
     printJson({ name, result, changes, status });
   } else {
     printProblems('warning', status.notices ?? []);

@@ -35,6 +35,7 @@ export function addClusterCommands(program: Command): void {
     .action(async (name: string, flags: RolloutFlags) => (await import('./rollout.ts')).runRollout(name, flags));
 
   withWaiting(command('uninstall <name>', 'remove the operators; CRDs and custom resources stay'))
+    .option('--dry-run', 'show the steps, and change nothing')
     .option('--delete-crds', 'delete the CRDs too, and with them every custom resource')
     .action(async (name: string, flags: UninstallFlags) => (await import('./uninstall.ts')).runUninstall(name, flags));
 

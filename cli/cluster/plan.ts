@@ -1,12 +1,14 @@
-import { plan, type Change, type Forecast } from '../../controller/commands/plan.ts';
+import { plan, type Forecast, type ForecastChange } from '../../controller/commands/plan.ts';
 import type { FieldChange } from '../../controller/compare/diff.ts';
+import { isObjectStep, isRecordStep, makesChange, type Step } from '../../controller/model/step.ts';
 import { readPayload } from '../../io/payload-folder.ts';
 import { stringifyJson, type Json } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
-import { describeRef } from '../../core/kube/object.ts';
+import { describeRef, identityOf } from '../../core/kube/object.ts';
 import { colorsFor, printJson, printResult, type Colors } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags } from './options.ts';
 import { withSession } from './session.ts';
+import { stepAsJson, stepInWords } from './steps.ts';
 
 export type PlanFlags = ClusterFlags & FormatFlag & GateFlags;
 
@@ -25,11 +27,18 @@ function fieldLine({ path, before, after }: FieldChange, { red, green, yellow }:
     : `${yellow('~')} ${path}: ${shown(before)} -> ${shown(after)}`;
 }
 
-function changeLines(change: Change, colors: Colors): string[] {
+/** The plain write is the heading of its object, and taking back what our own patch has set is a matter of course. */
+function isWorthALine(step: Step): boolean {
+  if (step.action === 'takeFields') return step.dropsOwners || step.managers.length > 0;
+  return isObjectStep(step) && (step.action === 'recreate' || !makesChange(step));
+}
+
+function changeLines(change: ForecastChange, steps: readonly Step[], colors: Colors): string[] {
   const { action, fields, warning } = change;
   const paint =
     action === 'create' ? colors.green : action === 'prune' || action === 'recreate' ? colors.red : colors.yellow;
   const details = [
+    ...steps.map(stepInWords),
     ...fields.slice(0, FIELDS_SHOWN).map((field) => fieldLine(field, colors)),
     ...(fields.length > FIELDS_SHOWN ? [`and ${fields.length - FIELDS_SHOWN} more; --format json lists them all`] : []),
     ...(warning === undefined ? [] : [colors.yellow(warning)]),
@@ -39,17 +48,19 @@ function changeLines(change: Change, colors: Colors): string[] {
 }
 
 function describeForecast(
-  { name, deployedVersion, targetVersion, changes, held, blocks, notices }: Forecast,
+  { name, deployedVersion, targetVersion, changes, steps, held, blocks, notices }: Forecast,
   colors: Colors,
 ): string {
-  const counts = [...groupBy(changes, (change) => change.action)].map(
-    ([action, same]) => `${same.length} to ${action}`,
-  );
+  const explained = groupBy(steps.filter(isWorthALine), (step) => identityOf(step.ref));
+  const finalizers = steps.filter((step) => !isObjectStep(step) && !isRecordStep(step));
+  const actions = [...changes.map((change) => change.action), ...finalizers.map(() => 'patch')];
+  const counts = [...groupBy(actions, (action) => action)].map(([action, same]) => `${same.length} to ${action}`);
   const versions =
     deployedVersion === targetVersion ? targetVersion : `${deployedVersion ?? 'not installed'} -> ${targetVersion}`;
   return [
-    ...changes.flatMap((change) => changeLines(change, colors)),
-    ...(changes.length > 0 ? [''] : []),
+    ...changes.flatMap((change) => changeLines(change, explained.get(identityOf(change)) ?? [], colors)),
+    ...finalizers.map((step) => `${colors.yellow('patch   ')} ${describeRef(step.ref)}\n    ${stepInWords(step)}`),
+    ...(actions.length > 0 ? [''] : []),
     ...notices.map(({ message }) => `note: ${message}`),
     ...(held === undefined ? [] : [`${colors.yellow('held:')} ${held}`]),
     ...blocks.map(({ message }) => `${colors.red('blocked:')} ${message}`),
@@ -60,7 +71,8 @@ function describeForecast(
 export async function runPlan(flags: PlanFlags): Promise<void> {
   const payload = readPayload(flags.payload);
   const forecast = await withSession(flags, ({ client }) => plan(client, payload, flags));
-  if (flags.format === 'json') printJson(forecast);
+  if (flags.format === 'json') printJson({ ...forecast, steps: forecast.steps.map(stepAsJson) });
   else printResult(describeForecast(forecast, colorsFor(process.stdout)));
-  if (forecast.changes.length > 0 || forecast.blocks.length > 0) process.exitCode = 1;
+  const { changes, blocks, steps } = forecast;
+  if (changes.length > 0 || blocks.length > 0 || !steps.every(isRecordStep)) process.exitCode = 1;
 }

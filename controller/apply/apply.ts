@@ -1,99 +1,77 @@
-import { SECRET } from '../../core/kube/kinds.ts';
-import { mapLimited } from '../../core/lists.ts';
-import { describeRef, identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { FailedError } from '../../core/problems.ts';
-import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
-import type { Client } from '../kube/client.ts';
-import { ApiError } from '../kube/errors.ts';
-import { managedFieldsHash } from '../compare/field-managers.ts';
-import { uidOf } from '../compare/ownership.ts';
-import type { Setback } from '../model/snapshot.ts';
-import type { ApplyStep, Step } from '../compare/object.ts';
-import { Refusal, write } from './objects.ts';
+import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { groupBy, mapLimited } from '../../core/lists.ts';
+import { hasCode } from '../kube/errors.ts';
+import { isObjectStep, type Failure, type Result, type Step } from '../model/step.ts';
+import { failureOf } from './objects.ts';
+import { doStep, type Tools } from './step.ts';
 
-export type Failure = Pick<Setback, 'reason' | 'message' | 'isPermanent'>;
+/** Neighbours with the same key do not depend on each other, unless they are about the same object. */
+function batchKey(step: Step): string | undefined {
+  if (!isObjectStep(step)) return step.action === 'deleteCrd' || step.action === 'setUp' ? step.action : undefined;
+  const { action, stage, phase } = step.change;
+  return phase === 'crds' ? phase : `${action === 'prune'} ${stage} ${phase}`;
+}
 
-/** What became of one step. */
-export type Result = {
-  readonly step: Step;
-  /** The object after a write. */
-  readonly live?: KubeObject;
-  /** What the inventory should now hold. */
-  readonly record?: InventoryRecord;
-  readonly isRecreated?: boolean;
-  readonly failure?: Failure;
-};
-
-/** The server is the limit. More requests at once make a cold install slower. */
-const concurrencyFor = ({ phase }: Step): number => (phase === 'crds' ? 2 : 4);
-
-/** Runs of neighbours that do not depend on each other. */
-function batchesOf(steps: readonly Step[]): Step[][] {
-  const keyOf = (step: Step | undefined): string =>
-    step?.phase === 'crds' ? 'crds' : `${step?.action === 'prune'} ${step?.stage} ${step?.phase}`;
-  const batches: Step[][] = [];
+export function batchesOf(steps: readonly Step[]): Step[][] {
+  const batches: { key: string | undefined; steps: Step[] }[] = [];
   for (const step of steps) {
-    const last = batches.at(-1);
-    if (last && keyOf(last[0]) === keyOf(step)) last.push(step);
-    else batches.push([step]);
+    const [last, key] = [batches.at(-1), batchKey(step)];
+    if (key !== undefined && last?.key === key) last.steps.push(step);
+    else batches.push({ key, steps: [step] });
   }
-  return batches;
+  return batches.map((batch) => batch.steps);
 }
 
-function failureOf(step: Step, error: unknown): Failure {
-  if (error instanceof Refusal) return { reason: error.reason, message: error.message, isPermanent: true };
-  const subject = `cannot ${step.action} ${describeRef(step.ref)}`;
-  if (error instanceof FailedError)
-    return { reason: 'ApplyFailed', message: `${subject}: ${error.message}`, isPermanent: false };
-  if (!(error instanceof ApiError)) throw error;
-  // The server's complaint about a Secret may quote its data.
-  const mayBeShown = !isKind(step.ref, SECRET) || [403, 404, 409].includes(error.code);
-  const message = `${subject}: ${mayBeShown ? error.message : `the API server answered ${error.code}`}`;
-  return { reason: error.code === 403 ? 'Forbidden' : 'ApplyFailed', message, isPermanent: error.isPermanent };
+/**
+ * The server is the limit, and more requests at once make a cold install slower. Deleted CRDs are all awaited
+ * together, since the resources of one may wait for those of another.
+ */
+function concurrencyFor(step: Step): number {
+  if (step.action === 'deleteCrd') return Infinity;
+  return batchKey(step) === 'crds' ? 2 : 4;
 }
 
-export function recordAfter({ record, desired }: ApplyStep, live: KubeObject): InventoryRecord {
-  return { ...record, uid: uidOf(live), applied: desired.hash, seal: managedFieldsHash(live) };
+/** Throws the error again unless it concerns this step alone. */
+function asFailure(step: Step, error: unknown): Failure {
+  if (isObjectStep(step)) return failureOf(step, error);
+  // A Role's namespace may have yet to be created, or be on its way out.
+  const isEarly = step.action === 'grant' && step.ref.namespace !== undefined && hasCode(error, 403, 404);
+  const isRefused = step.action === 'delete' && hasCode(error, 400, 403, 422);
+  if (!isEarly && !isRefused) throw error;
+  const message = `cannot ${step.action} ${describeRef(step.ref)}: ${error.message}`;
+  return { reason: 'ApplyFailed', message, isPermanent: isRefused };
 }
 
-async function run(client: Client, step: Step, allowDataLoss: readonly string[]): Promise<Result> {
-  try {
-    if (step.action !== 'prune') {
-      const written = await write(client, step, allowDataLoss);
-      return { step, ...written, record: recordAfter(step, written.live) };
-    }
-    await client.delete(step.ref, step.uid);
-    return { step };
-  } catch (error) {
-    client.signal.throwIfAborted();
-    return { step, failure: failureOf(step, error) };
-  }
-}
-
-/** Stops after a batch with a failure, so that the next plan can decide what may go on without it. */
-export async function execute(
-  client: Client,
+/**
+ * Does the steps in their order. After a batch in which an object has failed, it leaves the other objects for the next
+ * plan, which can tell what may go on without that one, and only records what was done.
+ */
+export async function apply(
   steps: readonly Step[],
-  allowDataLoss: readonly string[],
-  onResult: (result: Result) => void,
-): Promise<void> {
+  tools: Tools,
+  onResult?: (result: Result) => void,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const attempt = async (step: Step): Promise<Result> => {
+    try {
+      return { step, live: await doStep(step, tools, results) };
+    } catch (error) {
+      tools.client.signal.throwIfAborted();
+      return { step, failure: asFailure(step, error) };
+    }
+  };
+  const inSequence = async (ofOneObject: readonly Step[]): Promise<void> => {
+    for (const step of ofOneObject) {
+      const result = await attempt(step);
+      results.push(result);
+      onResult?.(result);
+      if (result.failure) return;
+    }
+  };
   for (const batch of batchesOf(steps)) {
-    const results = await mapLimited(batch, Math.min(...batch.map(concurrencyFor)), async (step) => {
-      const result = await run(client, step, allowDataLoss);
-      onResult(result);
-      return result;
-    });
-    if (results.some((result) => result.failure)) return;
+    if (batch.some(isObjectStep) && results.some(({ failure }) => failure)) continue;
+    const sequences = [...groupBy(batch, (step) => identityOf(step.ref)).values()];
+    await mapLimited(sequences, Math.min(...batch.map(concurrencyFor)), inSequence);
   }
-}
-
-export function withResults(inventory: Inventory, results: readonly Result[]): Inventory {
-  const done = new Map(
-    results.filter(({ failure }) => !failure).map((result) => [identityOf(result.step.ref), result]),
-  );
-  const objects = inventory.objects.flatMap((record) => {
-    const result = done.get(identityOf(record));
-    return result ? (result.record ?? []) : record;
-  });
-  return { ...inventory, objects };
+  return results;
 }

@@ -1,74 +1,62 @@
 import { createHash } from 'node:crypto';
+import { kindIn } from '../../core/crd/definition.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
-import { at, objectsAt, stringAt, type JsonObject } from '../../core/json/json.ts';
-import { refOf, type KubeObject } from '../../core/kube/object.ts';
+import { droppedVersions } from '../../core/crd/storage.ts';
+import type { JsonObject } from '../../core/json/json.ts';
+import { fields, listOf, mappings, text } from '../../core/json/view.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
+import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { backoff, sleep } from '../../io/retry.ts';
-import { kindOf, storageOf, strandedVersions } from '../check/data-loss.ts';
-import { rewriteAll, type Lasts } from './rewrite.ts';
+import { contentOf } from '../model/change.ts';
+import type { StepOf } from '../model/step.ts';
+import { rewriteAll } from './managed-fields.ts';
 
-const SWITCH_ATTEMPTS = 12;
-
-const lastsIn =
-  (crd: KubeObject): Lasts =>
-  (apiVersion) =>
-    versionsOf(crd).some(({ name }) => apiVersion.endsWith(`/${name}`));
+const versionsView = fields({ spec: fields({ versions: mappings }) });
+const resourceListView = fields({ resources: listOf(fields({ storageVersionHash: text })) });
 
 /** The live versions, storing in the next one's. Everything that reads the old versions stays as it is. */
 function interimVersions(live: KubeObject, next: KubeObject, storage: string): JsonObject[] {
   const isStorage = (version: JsonObject): boolean => version['name'] === storage;
-  const old = objectsAt(live, 'spec', 'versions').filter((version) => !isStorage(version));
-  return [
-    ...old.map((version) => ({ ...version, storage: false })),
-    ...objectsAt(next, 'spec', 'versions').filter(isStorage),
-  ];
+  const old = versionsView(live).spec.versions.filter((version) => !isStorage(version));
+  return [...old.map((it) => ({ ...it, storage: false })), ...versionsView(next).spec.versions.filter(isStorage)];
 }
 
 /** A resource rewritten before the server has switched would be stored in the old version again. */
 async function awaitSwitch(client: Client, crd: KubeObject, served: string, storage: string): Promise<void> {
-  const { apiVersion, kind } = kindOf(crd, storage);
+  const { apiVersion, kind } = kindIn(crd, storage);
   const expected = createHash('sha256').update(`${apiVersion}/${kind}`).digest().subarray(0, 8).toString('base64');
-  for (let attempt = 0; attempt < SWITCH_ATTEMPTS; attempt++) {
-    const listing = await unless([404], client.getPath(`/apis/${kindOf(crd, served).apiVersion}`));
-    if (objectsAt(listing, 'resources').some((resource) => resource['storageVersionHash'] === expected)) return;
-    await sleep(backoff(attempt, 50, 5000), client.signal);
-  }
+  const hasSwitched = async (): Promise<boolean> => {
+    const listing = await unless([404], client.getPath(`/apis/${kindIn(crd, served).apiVersion}`));
+    return resourceListView(listing).resources.some(({ storageVersionHash }) => storageVersionHash === expected);
+  };
+  if (await pollUntil(hasSwitched, { attempts: 12, firstMs: 50, mostMs: 5000, signal: client.signal })) return;
   throw new FailedError({ message: `the API server does not yet store ${kind} as ${storage}` });
 }
 
 /** Moves every resource to the next storage version, and only then says that no other is in use. */
-async function migrateStorage(client: Client, live: KubeObject, next: KubeObject): Promise<void> {
-  const storage = storageOf(next)?.name ?? '';
-  const ref = refOf(live);
+export async function migrateStorage(client: Client, { ref, to, change }: StepOf<'migrateStorage'>): Promise<void> {
+  const [live, next] = [await client.get(ref), contentOf(change.desired)];
+  if (!live) throw new FailedError({ message: 'it was deleted meanwhile' });
   const interim = await client.patch(ref, {
-    metadata: { resourceVersion: live.metadata['resourceVersion'] },
-    spec: { versions: interimVersions(live, next, storage) },
+    metadata: { resourceVersion: metadataOf(live).resourceVersion },
+    spec: { versions: interimVersions(live, next, to) },
   });
   const served = versionsOf(interim).filter((version) => version.served);
-  const version = (served.find(({ name }) => name === storage) ?? served[0])?.name ?? storage;
-  await awaitSwitch(client, live, version, storage);
+  const version = (served.find(({ name }) => name === to) ?? served[0])?.name ?? to;
+  await awaitSwitch(client, live, version, to);
 
   // The second round catches writes that were in flight during the switch.
-  for (const _round of [1, 2]) await rewriteAll(client, kindOf(live, version), lastsIn(next), 'all');
-  const now = await client.get(ref, { metadataOnly: true });
-  if (at(now, 'metadata', 'generation') !== interim.metadata['generation']) {
+  for (const _round of [1, 2]) await rewriteAll(client, kindIn(live, version), droppedVersions(live, next), 'all');
+  const { generation, resourceVersion } = metadataOf(await client.get(ref, { metadataOnly: true }));
+  if (generation !== metadataOf(interim).generation) {
     throw new FailedError({ message: `CRD ${ref.name} changed while its resources were being rewritten` });
   }
-  const precondition = { resourceVersion: stringAt(now, 'metadata', 'resourceVersion') };
-  await client.patch(ref, { metadata: precondition, status: { storedVersions: [storage] } }, { subresource: 'status' });
-}
-
-/** Leaves no resource that depends on a version which the next CRD lacks. Gives true if the live CRD was changed. */
-export async function retireVersions(client: Client, live: KubeObject, next: KubeObject): Promise<boolean> {
-  if (strandedVersions(live, next).length > 0) {
-    await migrateStorage(client, live, next);
-    return true;
-  }
-  const lasts = lastsIn(next);
-  const kinds = versionsOf(live).map(({ name, served }) => ({ ...kindOf(live, name), served }));
-  const staying = kinds.find(({ apiVersion, served }) => served && lasts(apiVersion));
-  if (staying && !kinds.every(({ apiVersion }) => lasts(apiVersion))) await rewriteAll(client, staying, lasts, 'stale');
-  return false;
+  await client.patch(
+    ref,
+    { metadata: { resourceVersion }, status: { storedVersions: [to] } },
+    { subresource: 'status' },
+  );
 }

@@ -1,53 +1,90 @@
-import type { Client } from '../kube/client.ts';
-import type { Block, Situation } from '../model/snapshot.ts';
-import { payloadToBegin, preflight, withKeptCrds } from './preflight.ts';
-import type { InventoryStore } from '../state/inventory.ts';
-import { storeRevision } from '../state/revisions.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { backoff } from '../../io/retry.ts';
+import { compareKept, comparePayload, writesIn } from '../compare/changes.ts';
+import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
+import { obstacleIn, payloadToBegin } from '../compare/target.ts';
+import type { Client } from '../kube/client.ts';
+import { NO_FINDINGS, type Findings } from '../model/findings.ts';
+import { storedRevision } from '../model/records.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { Retries } from '../model/step.ts';
+import { countParts, isPresent } from '../state/revisions.ts';
+import { preflight, type Preflight } from './preflight.ts';
+import { comingDigests, releasableSecrets } from './secrets.ts';
+import { WriteChecker } from './writes.ts';
 
-/** Lets an install or update begin only once it can be finished without loss, and its payload is stored. */
-export class Starter {
+export type CheckerOptions = {
+  /** The longest pause before a preflight that failed is made again. */
+  readonly recheckMs: number;
+  /** Also looks at the writes that a block holds back, and at what they do to Secrets. */
+  readonly isForecast?: boolean;
+};
+
+/** Asks the API server what no snapshot can tell. It changes nothing. */
+export class Checker {
   readonly #client: Client;
-  readonly #store: InventoryStore;
-  readonly #recheckMs: number;
-  #blocked: { blocks: readonly Block[]; attempts: number; until: number } | undefined;
-  #hasCheckedImage = false;
+  readonly #options: CheckerOptions;
+  readonly #writes: WriteChecker;
+  #blocked: { readonly result: Preflight; readonly attempts: number; readonly until: number } | undefined;
+  #isBundledPayloadStored = false;
 
-  constructor(client: Client, store: InventoryStore, recheckMs: number) {
+  constructor(client: Client, options: CheckerOptions) {
     this.#client = client;
-    this.#store = store;
-    this.#recheckMs = recheckMs;
+    this.#options = options;
+    this.#writes = new WriteChecker(client);
   }
 
-  /** The checks read every stored resource, so those that failed are not made again before this time. */
-  get nextCheck(): number {
+  /** The preflight reads every stored resource, so one that failed is not made again before this time. */
+  get nextPreflight(): number {
     return this.#blocked?.until ?? Infinity;
   }
 
-  forget(): void {
+  forgetBlocks(): void {
     this.#blocked = undefined;
   }
 
-  async prepare(situation: Situation): Promise<Pick<Situation, 'blocks' | 'inventory'>> {
-    const { inventory, image, now } = situation;
-    const [before, wanted] = [this.#blocked, payloadToBegin(situation)];
-    if (wanted && before && now < before.until) return { inventory, blocks: before.blocks };
-    this.forget();
-    if (!wanted) {
-      // The next update will need this payload's stored copy, and only now is the original at hand.
-      const mustCheck = !this.#hasCheckedImage && inventory.target === image.index.digest;
-      const checked = mustCheck ? await storeRevision(this.#client, this.#store, inventory, image) : inventory;
-      this.#hasCheckedImage = true;
-      return { inventory: checked, blocks: [] };
-    }
+  async check(snapshot: Snapshot, retries: Retries): Promise<Findings> {
+    // Nothing is written while suspended, and nothing can be told until the permissions that are due are granted.
+    if (snapshot.installation.spec.suspend || hasDrift(dueRoleDrift(snapshot, retries))) return NO_FINDINGS;
+    const { isForecast } = this.#options;
+    const beginning = payloadToBegin(snapshot);
+    const { blocks, keptCrds } = await this.#preflight(snapshot, beginning);
+    const mayMove = !obstacleIn(snapshot) && (blocks.length === 0 || isForecast);
+    const moving = mayMove ? snapshot.wanted : undefined;
+    const writes = writesIn([...(moving ? comparePayload(moving, snapshot) : []), ...compareKept(snapshot, moving)]);
+    return {
+      blocks,
+      keptCrds: beginning && mayMove ? keptCrds : undefined,
+      writes: await this.#writes.check(writes, retries),
+      releasable: await releasableSecrets(this.#client, snapshot),
+      secretDigests: isForecast ? await comingDigests(this.#client, writes, snapshot) : new Map(),
+      unstored: await this.#unstored(snapshot, mayMove ? beginning : undefined),
+    };
+  }
 
-    const { blocks, keptCrds } = await preflight(this.#client, situation, wanted);
-    if (blocks.length > 0) {
-      const attempts = (before?.attempts ?? 0) + 1;
-      this.#blocked = { blocks, attempts, until: Date.now() + backoff(attempts, 1000, this.#recheckMs) };
-      return { inventory, blocks };
-    }
-    const withRevision = await storeRevision(this.#client, this.#store, inventory, wanted);
-    return { inventory: withKeptCrds(withRevision, keptCrds, wanted), blocks };
+  async #preflight(snapshot: Snapshot, beginning: Payload | undefined): Promise<Preflight> {
+    const before = this.#blocked;
+    if (beginning && before && snapshot.now < before.until) return before.result;
+    this.#blocked = undefined;
+    if (!beginning) return { blocks: [], keptCrds: [] };
+    const result = await preflight(this.#client, snapshot, beginning, this.#writes);
+    const attempts = (before?.attempts ?? 0) + 1;
+    const until = Date.now() + backoff(attempts, 1000, this.#options.recheckMs);
+    if (result.blocks.length > 0) this.#blocked = { result, attempts, until };
+    return result;
+  }
+
+  /** The next update will need the running payload's stored copy, and only now is the original at hand. */
+  async #unstored(
+    { inventory, bundledPayload }: Snapshot,
+    beginning: Payload | undefined,
+  ): Promise<Findings['unstored']> {
+    const isRunning = inventory.target === bundledPayload.index.digest && !this.#isBundledPayloadStored;
+    const payload = beginning ?? (isRunning ? bundledPayload : undefined);
+    if (!payload) return undefined;
+    const listed = storedRevision(inventory, payload.index.digest);
+    const isStored = listed !== undefined && (await isPresent(this.#client, payload.index, listed));
+    if (payload === bundledPayload) this.#isBundledPayloadStored = isStored;
+    return isStored ? undefined : { payload, parts: await countParts(payload) };
   }
 }

@@ -1,10 +1,9 @@
 import { compareCrds } from '../../core/crd/changes.ts';
-import { converts } from '../../core/crd/definition.ts';
-import { versionsOf, type CrdVersion } from '../../core/crd/schema.ts';
-import { stringAt, stringsAt } from '../../core/json/json.ts';
-import type { Kind } from '../../core/kube/kinds.ts';
-import { counted, summarize, unique } from '../../core/lists.ts';
+import { converts, crdView, kindIn } from '../../core/crd/definition.ts';
+import { storageVersionOf, strandedVersions } from '../../core/crd/storage.ts';
+import { versionsOf } from '../../core/crd/schema.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { counted, summarize, unique } from '../../core/lists.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 
@@ -12,27 +11,12 @@ export const DATA_LOSS = 'DataLoss';
 
 const EXAMPLES = 3;
 
-export const storageOf = (crd: KubeObject): CrdVersion | undefined =>
-  versionsOf(crd).find((version) => version.storage);
-
-export function kindOf(crd: KubeObject, version: string): Kind {
-  const [group, kind = ''] = [stringAt(crd, 'spec', 'group'), stringAt(crd, 'spec', 'names', 'kind')];
-  return { apiVersion: `${group}/${version}`, kind };
-}
-
-/** The versions that resources may still be stored in, and that `next` no longer has. */
-export function strandedVersions(live: KubeObject, next: KubeObject): string[] {
-  const kept = versionsOf(next).map((version) => version.name);
-  return stringsAt(live, 'status', 'storedVersions').filter((version) => !kept.includes(version));
-}
-
 function impossibility(live: KubeObject, next: KubeObject): string | undefined {
-  const changed = [['scope'], ['names', 'kind']].find(
-    (path) => stringAt(live, 'spec', ...path) !== stringAt(next, 'spec', ...path),
-  );
+  const [was, now] = [crdView(live).spec, crdView(next).spec];
+  const changed = was.scope === now.scope ? was.names.kind !== now.names.kind && 'kind' : 'scope';
   if (changed)
-    return `its ${changed.at(-1)} cannot change. Back up its resources and delete the CRD, which bindata never does`;
-  const storage = storageOf(next)?.name;
+    return `its ${changed} cannot change. Back up its resources and delete the CRD, which bindata never does`;
+  const storage = storageVersionOf(next);
   const isKnown = versionsOf(live).some((version) => version.name === storage);
   if (isKnown || !converts(live) || strandedVersions(live, next).length === 0) return undefined;
   return `the running conversion webhook does not know ${storage}. Install a release that has both versions first`;
@@ -48,7 +32,7 @@ async function harms(client: Client, live: KubeObject, next: KubeObject, version
   const { schemaViolations } = await import('../../core/crd/violations.ts');
 
   const found = new Map<string, { count: number; examples: string[] }>();
-  for await (const { items } of client.pages(kindOf(live, readable.name))) {
+  for await (const { items } of client.pages(kindIn(live, readable.name))) {
     for (const item of items) {
       const violations = schemas.flatMap(({ schema }) => schemaViolations(item, before.schema, schema));
       for (const text of unique(violations.map(({ path, fate }) => `${path || 'the resource'} ${fate}`))) {

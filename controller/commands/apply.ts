@@ -1,18 +1,22 @@
+import type { InstallationStatus } from '../../core/generated/installation.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { FailedError } from '../../core/problems.ts';
-import type { InstallationStatus } from '../../core/generated/installation.ts';
-import { asRequested, ensureHome, ensureInstallation, readInstallation, type Gates } from '../bootstrap.ts';
+import { ensureHome, ensureInstallation } from '../bootstrap.ts';
+import { preflight } from '../check/preflight.ts';
+import { establishment } from '../compare/readiness.ts';
+import { payloadToBegin } from '../compare/target.ts';
 import type { EngineOptions, Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
 import { READY } from '../model/health.ts';
-import { verdictsOf } from '../plan/plan.ts';
-import { establishment } from '../compare/readiness.ts';
+import type { Permits } from '../model/installation.ts';
+import { objectsOf } from '../model/plan.ts';
+import { asRequested, type Gates } from '../plan/setup.ts';
 import { packed } from '../state/revisions.ts';
+import { readInstallation } from '../state/status.ts';
 import { isTrue } from '../status/conditions.ts';
-import type { Permits } from '../observe/observe.ts';
-import { persist, runEngine, underLease, type OnWait } from './foreground.ts';
-import { preview } from './preview.ts';
+import { retrying, runEngine, underLease, type OnWait } from './foreground.ts';
+import { observeAsRequested } from './plan.ts';
 
 export type ApplyOptions = Gates &
   Permits &
@@ -29,22 +33,30 @@ export type Applied = {
 };
 
 /** Everything that could be written has been, and the server knows every CRD. */
-function isWritten({ plan, survey }: Pass): boolean {
-  return verdictsOf(plan).every(
+function isWritten({ plan, snapshot }: Pass): boolean {
+  return objectsOf(plan).every(
     ({ isApplied, health, phase, ref }) =>
       (isApplied === true || health.state !== 'waiting') &&
-      (phase !== 'crds' || establishment(ref.name, survey.cluster) === READY),
+      (phase !== 'crds' || establishment(ref.name, snapshot.cluster) === READY),
   );
 }
 
 function endOf(pass: Pass | undefined, wait: boolean): Applied | undefined {
   if (!pass) throw new FailedError({ message: 'the Installation was deleted while it was being applied' });
-  const { status, plan, survey } = pass;
+  const { status, plan, snapshot } = pass;
   if (isTrue(status.conditions, 'Stalled')) return { result: 'stalled', status };
-  if (wait && plan.secrets.isRolling && !survey.installation.spec.suspend) return undefined;
+  if (wait && plan.secrets.isRolling && !snapshot.installation.spec.suspend) return undefined;
   if (isTrue(status.conditions, 'Ready')) return { result: 'ready', status };
   if (isTrue(status.conditions, 'Paused')) return { result: 'held', status };
   return !wait && isWritten(pass) ? { result: 'applied', status } : undefined;
+}
+
+/** With an Installation the engine makes these checks itself, and puts what it finds into the status. */
+async function refuseBlockedInstall(client: Client, payload: Payload, options: Gates & Permits): Promise<void> {
+  const snapshot = await observeAsRequested(client, payload, undefined, options);
+  const beginning = payloadToBegin(snapshot);
+  const blocks = beginning ? (await preflight(client, snapshot, beginning)).blocks : [];
+  if (blocks.length > 0) throw new FailedError(blocks.map(({ message }) => ({ message })));
 }
 
 /** Runs the controller's engine in the foreground, until ready, held or stalled. */
@@ -54,10 +66,8 @@ export async function apply(client: Client, payload: Payload, options: ApplyOpti
   const [existing] = await Promise.all([readInstallation(client, name), client.discover()]);
   asRequested(existing, payload, options);
   if (!existing) void packed(payload);
-  await persist(client, onWait, async () => {
-    // With an Installation the engine makes these checks itself, and puts what it finds into the status.
-    const blocks = existing ? [] : (await preview(client, payload, existing, options)).blocks;
-    if (blocks.length > 0) throw new FailedError(blocks.map(({ message }) => ({ message })));
+  await retrying(client, onWait, async () => {
+    if (!existing) await refuseBlockedInstall(client, payload, options);
     await ensureHome(client, payload);
   });
 
@@ -72,7 +82,6 @@ export async function apply(client: Client, payload: Payload, options: ApplyOpti
     waitMode: wait ? 'wait' : 'no-wait',
     permits: options,
     writesPreinstalled: true,
-    retainsRights: false,
     waitTimeoutMs: Infinity,
   } as const;
   return underLease(client, lease, onWait, async (leader) => {

@@ -4,7 +4,9 @@ import { Engine, type EngineOptions, type Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import { LeaseLostError, type Lease } from '../kube/lease.ts';
-import { backoff, sleep } from '../../io/retry.ts';
+import { pollUntil, withRetry } from '../../io/retry.ts';
+
+export const DEFAULT_PROGRESS_DEADLINE_MS = 600_000;
 
 /** Told what a command is waiting for or retrying. */
 export type OnWait = (message: string) => void;
@@ -15,16 +17,19 @@ export function mayPassByItself(error: unknown): error is ProblemError {
 }
 
 /** Tries again after faults that may pass. When time is up, the fault that was in the way is the one thrown. */
-export async function persist<T>(client: Client, onWait: OnWait, work: () => Promise<T>): Promise<T> {
-  for (let attempt = 0; ; attempt++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (client.signal.aborted || !mayPassByItself(error)) throw error;
-      onWait(`retrying: ${error.problems[0]?.message}`);
-      await sleep(backoff(attempt, 200, 5000), client.signal);
-      if (client.signal.aborted) throw error;
-    }
+export async function retrying<T>(client: Client, onWait: OnWait, work: () => Promise<T>): Promise<T> {
+  const { signal } = client;
+  let lastFault: Error | undefined;
+  const attempt = (): Promise<T> => ((lastFault = undefined), work());
+  const onRetry = (error: Error): void => {
+    lastFault = error;
+    if (mayPassByItself(error)) onWait(`retrying: ${error.problems[0]?.message}`);
+  };
+  const mayPass = (error: Error): boolean => !signal.aborted && mayPassByItself(error);
+  try {
+    return await withRetry(attempt, { firstMs: 200, mostMs: 5000, signal, mayPass, onRetry });
+  } catch (error) {
+    throw lastFault ?? error;
   }
 }
 
@@ -36,17 +41,15 @@ export function underLease<T>(
   work: (leader: Client) => Promise<T>,
   instead?: () => Promise<T | undefined>,
 ): Promise<T> {
-  return persist(client, onWait, async () => {
-    for (let attempt = 0; ; attempt++) {
-      client.signal.throwIfAborted();
-      const holder = await lease.claim();
-      if (holder === undefined) return lease.hold(client, work);
-      const result = await instead?.();
-      if (result !== undefined) return result;
-      if (!instead) onWait(`waiting for the Lease ${lease.ref.namespace}/${lease.ref.name}, held by ${holder}`);
-      await sleep(backoff(attempt, 100, 1000), client.signal);
-    }
-  });
+  const tryOnce = async (): Promise<{ result: T } | undefined> => {
+    const holder = await lease.claim();
+    if (holder === undefined) return { result: await lease.hold(client, work) };
+    if (!instead) onWait(`waiting for the Lease ${lease.ref.namespace}/${lease.ref.name}, held by ${holder}`);
+    const result = await instead?.();
+    return result === undefined ? undefined : { result };
+  };
+  const schedule = { firstMs: 100, mostMs: 1000, signal: client.signal };
+  return retrying(client, onWait, async () => (await pollUntil(tryOnce, schedule)).result);
 }
 
 /** Runs the engine until `resultOf` has a result. It is given undefined if the Installation is gone. */
@@ -59,7 +62,7 @@ export async function runEngine<T>(
   const engine = new Engine(client, payload, options);
   try {
     for (;;) {
-      const pass = await persist(client, options.onWait, () => engine.pass());
+      const pass = await retrying(client, options.onWait, () => engine.pass());
       const result = pass?.isQuiet === false ? undefined : await resultOf(pass);
       if (result !== undefined) return result;
       await engine.rest(pass);

@@ -1,23 +1,31 @@
-import { mapLimited } from '../../core/lists.ts';
-import type { ObjectRef } from '../../core/kube/object.ts';
-import type { Payload } from '../../core/payload/payload.ts';
 import type { Notice } from '../../core/generated/installation.ts';
-import { readInstallation, type Gates } from '../bootstrap.ts';
-import { holdsData, isImmutableChange } from '../apply/immutable.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
+import { foreignFields } from '../../core/kube/managed-fields.ts';
+import { isKind, type ObjectRef } from '../../core/kube/object.ts';
+import { groupBy, mapLimited } from '../../core/lists.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { homeSteps, setupSteps } from '../bootstrap.ts';
+import { Checker } from '../check/check.ts';
+import { conflicts } from '../compare/blocks.ts';
+import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
+import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-import { bodyOf, contentOf } from '../compare/desired.ts';
-import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
-import { foreignFields } from '../compare/field-managers.ts';
-import { makePlan, verdictsOf } from '../plan/plan.ts';
-import type { Block } from '../model/snapshot.ts';
-import type { Step } from '../compare/object.ts';
-import { conflicts } from '../check/preflight.ts';
-import type { Permits } from '../observe/observe.ts';
-import { preview } from './preview.ts';
+import { bodyOf, contentOf, type Change, type Write } from '../model/change.ts';
+import type { Block } from '../model/findings.ts';
+import { withPermits, type Installation, type Permits } from '../model/installation.ts';
+import { objectsOf } from '../model/plan.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { isObjectStep, type ObjectStep, type Step } from '../model/step.ts';
+import { Observer } from '../observe/observe.ts';
+import { makePlan } from '../plan/plan.ts';
+import { asRequested, type Gates } from '../plan/setup.ts';
+import { InventoryStore } from '../state/inventory.ts';
+import { readInstallation } from '../state/status.ts';
+import { DEFAULT_PROGRESS_DEADLINE_MS } from './foreground.ts';
 
-export type Change = ObjectRef & {
-  readonly action: Step['action'] | 'recreate';
+export type ForecastChange = ObjectRef & {
+  readonly action: Change['action'] | 'recreate';
   readonly operator?: string;
   readonly stage?: string;
   readonly fields: FieldChange[];
@@ -28,7 +36,8 @@ export type Forecast = {
   readonly name: string;
   readonly deployedVersion?: string;
   readonly targetVersion: string;
-  readonly changes: Change[];
+  readonly changes: ForecastChange[];
+  readonly steps: readonly Step[];
   /** Where `apply` would stop as asked. */
   readonly held?: string;
   /** Why `apply` would stall. */
@@ -36,53 +45,78 @@ export type Forecast = {
   readonly notices: Notice[];
 };
 
-async function changeOf(client: Client, step: Step): Promise<Change> {
-  const change = { action: step.action, ...step.ref, operator: step.operator, stage: step.stage, fields: [] };
-  const live = step.action === 'prune' || !step.live ? undefined : await client.get(step.ref);
-  if (step.action === 'prune' || !live) return change;
+/** The snapshot that the first pass of `apply` would take. Writes nothing. */
+export async function observeAsRequested(
+  client: Client,
+  payload: Payload,
+  existing: Installation | undefined,
+  options: Gates & Permits,
+): Promise<Snapshot> {
+  const installation = withPermits(asRequested(existing, payload, options), options);
+  const inventory = await new InventoryStore(client, payload.index).load();
+  const settings = { writesPreinstalled: true, progressDeadlineMs: DEFAULT_PROGRESS_DEADLINE_MS };
+  return new Observer(client, payload, settings).observe(installation, inventory);
+}
 
-  const strays = foreignFields(live, step.action === 'adopt');
-  const removals = strays.flatMap(({ fields }) => removalsOf(live, contentOf(step.desired), fields));
+/** The dry run comes without the steps before the write, so what those will clear is no refusal. */
+function warningFor(write: Write, steps: readonly ObjectStep[], error: ApiError): string | undefined {
+  if (steps.length === 0) return 'an immutable field changes and the object holds data, so apply would stall here';
+  const has = (action: Step['action']): boolean => steps.some((step) => step.action === action);
+  const refused = stillRefused(write, error.refusedFields).filter(
+    (path) =>
+      !(has('migrateStorage') && path.startsWith('status.storedVersions')) &&
+      !(has('removeConversion') && path.startsWith('spec.conversion')),
+  );
+  if (has('recreate') || (error.refusedFields.length > 0 && refused.length === 0)) return undefined;
+  return `the server refused a dry run: ${isKind(write.ref, SECRET) ? error.code : error.message}`;
+}
+
+async function withFields(client: Client, change: Change, steps: readonly ObjectStep[]): Promise<ForecastChange> {
+  const action = steps.some((step) => step.action === 'recreate') ? 'recreate' : change.action;
+  const summary = { action, ...change.ref, operator: change.operator, stage: change.stage, fields: [] } as const;
+  const live = change.action === 'prune' || !change.live ? undefined : await client.get(change.ref);
+  if (change.action === 'prune' || !live) return { ...summary, fields: [] };
+
+  const foreign = foreignFields(live, change.action === 'adopt');
+  const removals = foreign.flatMap(({ fields }) => removalsOf(live, contentOf(change.desired), fields));
   try {
-    const next = await client.apply(step.ref, bodyOf(step.desired), { dryRun: true, attempts: 2 });
-    return { ...change, fields: [...diffOf(live, next, false), ...removals] };
+    const next = await client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 });
+    return { ...summary, fields: [...diffOf(live, next, false), ...removals] };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    // The dry run cannot take the preparing steps that `apply` takes, so its refusal need not be the last word.
-    const fields = [...diffOf(live, contentOf(step.desired), true), ...removals];
-    if (!isImmutableChange(error)) {
-      const why = live.kind === 'Secret' ? `${error.code}` : error.message;
-      return { ...change, fields, warning: `the server refused a dry run: ${why}` };
-    }
-    return holdsData(live)
-      ? {
-          ...change,
-          fields,
-          warning: 'an immutable field changes and the object holds data, so apply would stall here',
-        }
-      : { ...change, fields, action: 'recreate' };
+    const fields = [...diffOf(live, contentOf(change.desired), true), ...removals];
+    return { ...summary, fields, warning: warningFor(change, steps, error) };
   }
 }
 
-/** The steps that `apply` would run if everything became ready in its turn. */
+/** The steps that `apply` would take if everything became ready in its turn. */
 export async function plan(client: Client, payload: Payload, options: Gates & Permits): Promise<Forecast> {
   const { name } = payload.index;
   const [existing] = await Promise.all([readInstallation(client, name), client.discover()]);
-  const situation = await preview(client, payload, existing, options);
-  const planned = makePlan({ ...situation, blocks: [] }, 'forecast');
-  const { hold, steps, target } = planned;
+  const [snapshot, home, setup] = await Promise.all([
+    observeAsRequested(client, payload, existing, options),
+    homeSteps(client, payload),
+    setupSteps(client, payload, existing, options),
+  ]);
+  const findings = await new Checker(client, { recheckMs: 0, isForecast: true }).check(snapshot, new Map());
+  // What a block holds back is shown too, beside the block.
+  const planned = makePlan(snapshot, { ...findings, blocks: [] }, new Map(), 'forecast');
+
+  const { hold, changes, steps, target } = planned;
   const faults = [
     ...(hold && hold.cause !== 'asked' ? [hold] : []),
-    ...(situation.blocks.length > 0 ? situation.blocks : conflicts(planned)),
+    ...(findings.blocks.length > 0 ? findings.blocks : conflicts(objectsOf(planned))),
   ];
-  const isSuspended = situation.installation.spec.suspend === true;
+  const asked = hold?.cause === 'asked' ? hold.message : undefined;
+  const stepsOf = groupBy(steps.filter(isObjectStep), (step) => step.change);
   return {
     name,
     deployedVersion: existing?.status.deployedVersion,
     targetVersion: target.index.version,
-    changes: isSuspended ? [] : await mapLimited(steps, 2, (step) => changeOf(client, step)),
-    held: isSuspended ? 'The Installation is suspended' : hold?.cause === 'asked' ? hold.message : undefined,
+    changes: await mapLimited(changes, 2, (change) => withFields(client, change, stepsOf.get(change) ?? [])),
+    steps: [...home, ...setup, ...steps],
+    held: snapshot.installation.spec.suspend ? 'The Installation is suspended' : asked,
     blocks: faults.map(({ reason, message }) => ({ reason, message })),
-    notices: verdictsOf(planned).flatMap(({ notice }) => notice ?? []),
+    notices: objectsOf(planned).flatMap(({ notice }) => notice ?? []),
   };
 }

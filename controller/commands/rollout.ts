@@ -9,12 +9,12 @@ import { Lease } from '../kube/lease.ts';
 import { parseSelector } from '../../core/kube/selectors.ts';
 import { hasEnded } from '../plan/secrets/rollouts.ts';
 import { rolloutOf, type Installation, type Rollout } from '../model/installation.ts';
+import { storedRevision } from '../model/records.ts';
 import { InventoryStore } from '../state/inventory.ts';
 import { loadRevision } from '../state/revisions.ts';
 import { findCondition } from '../status/conditions.ts';
-import { backoff, sleep } from '../../io/retry.ts';
-import { persist, runEngine, underLease, type OnWait } from './foreground.ts';
-import { DEFAULT_PROGRESS_DEADLINE_MS } from './preview.ts';
+import { pollUntil } from '../../io/retry.ts';
+import { DEFAULT_PROGRESS_DEADLINE_MS, retrying, runEngine, underLease, type OnWait } from './foreground.ts';
 import { requireInstallation } from './status.ts';
 
 export type RolloutOptions = { readonly leaseDurationMs: number; readonly onWait: OnWait };
@@ -25,7 +25,7 @@ async function runningPayload(client: Client, { name, spec, status }: Installati
     return undefined;
   const home = { name, namespace: status.namespace };
   const inventory = await unless([403], new InventoryStore(client, home).load());
-  const revision = inventory?.revisions.find(({ digest, complete }) => complete && digest === status.payloadDigest);
+  const revision = inventory && storedRevision(inventory, status.payloadDigest);
   return revision && loadRevision(client, home, revision);
 }
 
@@ -42,7 +42,7 @@ export async function rollout(
   const [installation] = await Promise.all([requireInstallation(client, spec.installation), client.discover()]);
   // Named here and not by the server, so that a retried request cannot create a second one.
   const ref = { ...ROLLOUT, name: `${spec.installation}-${randomBytes(3).toString('hex')}` };
-  await persist(
+  await retrying(
     client,
     onWait,
     async () => (await client.get(ref)) ?? client.create(ROLLOUT, { metadata: { name: ref.name }, spec }),
@@ -67,13 +67,8 @@ export async function rollout(
       waitMode: 'wait',
       permits: {},
       writesPreinstalled: true,
-      retainsRights: false,
     } as const;
     return underLease(client, lease, onWait, (leader) => runEngine(leader, payload, engine, ended), ended);
   }
-  for (let attempt = 0; ; attempt++) {
-    const result = await persist(client, onWait, ended);
-    if (result) return result;
-    await sleep(backoff(attempt, 100, 1000), client.signal);
-  }
+  return pollUntil(() => retrying(client, onWait, ended), { firstMs: 100, mostMs: 1000, signal: client.signal });
 }

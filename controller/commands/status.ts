@@ -1,12 +1,12 @@
 import { INSTALLATION } from '../../core/kube/kinds.ts';
 import { InputError, suggest } from '../../core/problems.ts';
-import { readInstallation } from '../bootstrap.ts';
+import { readInstallation } from '../state/status.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
 import { installationOf, type Installation } from '../model/installation.ts';
 import { Trigger } from '../kube/trigger.ts';
-import { persist, type OnWait } from './foreground.ts';
+import { retrying, type OnWait } from './foreground.ts';
 
 const RELIST_MS = 30_000;
 
@@ -41,7 +41,7 @@ export async function* watchInstallations(
   );
   try {
     while (!client.signal.aborted) {
-      await persist(client, onWait, () => informer.sync());
+      await retrying(client, onWait, () => informer.sync());
       yield informer.all().map(installationOf);
       await trigger.wait(RELIST_MS, client.signal);
     }

@@ -1,24 +1,18 @@
-import * as kinds from '../../core/kube/kinds.ts';
-import type { Kind } from '../../core/kube/kinds.ts';
-import { summarize } from '../../core/lists.ts';
-import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
-import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { Notice } from '../../core/generated/installation.ts';
-import { readInstallation } from '../bootstrap.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import type { ObjectRef } from '../../core/kube/object.ts';
+import { apply } from '../apply/apply.ts';
+import { conversionNotice } from '../compare/webhooks.ts';
 import type { Client } from '../kube/client.ts';
-import { unless } from '../kube/errors.ts';
 import { Lease } from '../kube/lease.ts';
-import { managedFieldsHash } from '../compare/field-managers.ts';
-import { uidOf } from '../compare/ownership.ts';
-import { conversionNotice } from '../compare/readiness.ts';
-import { isExempt } from '../compare/object.ts';
-import { isTerminating } from '../compare/workloads.ts';
-import { guardScope, release } from '../plan/finalizers.ts';
-import { installationRef } from '../model/installation.ts';
-import { InventoryStore, type Home } from '../state/inventory.ts';
-import { tearDown } from '../teardown.ts';
-import { backoff, sleep } from '../../io/retry.ts';
-import { persist, underLease, type OnWait } from './foreground.ts';
+import type { Home } from '../model/records.ts';
+import type { Result, Step } from '../model/step.ts';
+import { findHome, findOurs, hasTraces, observeLeftovers, observeRemains } from '../observe/remains.ts';
+import { planHandOver, planLeftovers, planRemoval, planSuspension, type Removal } from '../plan/uninstall.ts';
+import { InventoryStore } from '../state/inventory.ts';
+import { readInstallation } from '../state/status.ts';
+import { applyDeletions, isRemoval, tearDown } from '../teardown.ts';
+import { retrying, underLease, type OnWait } from './foreground.ts';
 import { unknownInstallation } from './status.ts';
 
 export type UninstallOptions = {
@@ -30,114 +24,101 @@ export type UninstallOptions = {
 
 export type Uninstalled = { readonly keptCrds: string[]; readonly notices: Notice[] };
 
-/** `apply` makes these outside the inventory. */
-const POLICY_KINDS = [kinds.ADMISSION_POLICY_BINDING, kinds.ADMISSION_POLICY];
+/** What is uninstalled, as it was found at the start. */
+type Subject = {
+  readonly name: string;
+  readonly home: Home | undefined;
+  readonly hasInventory: boolean;
+  readonly deleteCrds: boolean;
+};
 
-/** What is found by its label when the inventory has gone with its namespace. None of it holds data. */
-const LEFTOVER_KINDS = [
-  ...kinds.WEBHOOK_CONFIGURATIONS,
-  kinds.API_SERVICE,
-  ...POLICY_KINDS,
-  kinds.DEPLOYMENT,
-  kinds.DAEMON_SET,
-  kinds.SERVICE,
-  ...kinds.BINDINGS,
-  ...kinds.ROLES,
-  kinds.SERVICE_ACCOUNT,
-];
+type UninstallPlan = { readonly handOver: Step[]; readonly removal: Removal; readonly leftovers: Step[] };
 
-/** Those that bindata wrote. What install/ holds has the label too, but belongs to whoever applied it. */
-async function ours(client: Client, kind: Kind, installation: string): Promise<KubeObject[]> {
-  const scope = { ...kind, labelSelector: `${INSTALLATION_LABEL}=${installation}`, metadataOnly: true };
-  const labelled = (await unless([403, 404], client.list(scope))) ?? [];
-  return labelled.filter((object) => managedFieldsHash(object) !== undefined && !isExempt(object));
+const NOTHING: Removal = { objects: [], records: [], refusals: [] };
+
+async function subjectOf(client: Client, name: string, deleteCrds: boolean): Promise<Subject> {
+  const [installation] = await Promise.all([readInstallation(client, name), client.discover()]);
+  const home = await findHome(client, name, installation?.status.namespace);
+  if (!installation && !home && !(await hasTraces(client, name))) throw await unknownInstallation(client, name);
+  const hasInventory = home !== undefined && (await new InventoryStore(client, home).load()) !== undefined;
+  return { name, home, hasInventory, deleteCrds };
 }
 
-async function removeAll(
-  client: Client,
-  objects: readonly KubeObject[],
-  { onRemoved }: UninstallOptions,
-): Promise<void> {
-  for (const object of objects.filter((candidate) => !isTerminating(candidate))) {
-    await client.delete(refOf(object), uidOf(object));
-    onRemoved(refOf(object));
+async function handOverSteps(client: Client, { name, deleteCrds }: Subject): Promise<Step[]> {
+  const installation = await readInstallation(client, name);
+  if (!deleteCrds) return planHandOver(installation, []);
+  const crds = await findOurs(client, name, [CRD]);
+  return [...(installation ? planSuspension(installation) : []), ...planHandOver(installation, crds)];
+}
+
+async function planUninstall(client: Client, subject: Subject): Promise<UninstallPlan> {
+  const { name, home, hasInventory } = subject;
+  const inventory = home && (await new InventoryStore(client, home).load());
+  const removal = inventory ? planRemoval(await observeRemains(client, home, inventory)) : NOTHING;
+  const leftovers = planLeftovers(await observeLeftovers(client, name, hasInventory), name, removal.objects);
+  return { handOver: await handOverSteps(client, subject), removal, leftovers };
+}
+
+async function whatStays(client: Client, name: string): Promise<Uninstalled> {
+  const crds = await findOurs(client, name, [CRD]);
+  return { keptCrds: crds.map((crd) => crd.metadata.name), notices: crds.flatMap((it) => conversionNotice(it) ?? []) };
+}
+
+export type UninstallForecast = Uninstalled & { readonly steps: readonly Step[]; readonly refusals: readonly string[] };
+
+/** The steps that `uninstall` would take, or leave to a controller. Writes nothing. */
+export async function forecastUninstall(client: Client, name: string, deleteCrds: boolean): Promise<UninstallForecast> {
+  const { handOver, removal, leftovers } = await planUninstall(client, await subjectOf(client, name, deleteCrds));
+  const steps = [...handOver, ...removal.objects, ...removal.records, ...leftovers];
+  const staying = deleteCrds ? { keptCrds: [], notices: [] } : await whatStays(client, name);
+  return { ...staying, steps, refusals: removal.refusals };
+}
+
+/** One look at a controller that holds the Lease. Gives true once nothing is left for it to do. */
+async function leaveToController(client: Client, subject: Subject, home: Home, run: Run): Promise<boolean> {
+  const installation = await readInstallation(client, subject.name);
+  if (installation && subject.deleteCrds) {
+    const suspension = planSuspension(installation);
+    await apply(suspension, { client });
+    // Until the controller has seen the suspension, it would restore each CRD as it goes.
+    if (suspension.length > 0 || installation.status.observedGeneration !== installation.generation) return false;
   }
+  await apply(await handOverSteps(client, subject), { client, onWait: run.onWait }, run.onResult);
+  run.onWait('waiting for the controller to remove the operators');
+  const inventory = await new InventoryStore(client, home).load();
+  // A controller whose Installation went with the CRD keeps the Lease, but writes nothing.
+  return !inventory || inventory.orphaned === true;
 }
 
-/** While the operators still run, so that they can clean up after their resources and take their finalizers off. */
-async function deleteCrds(client: Client, name: string, options: UninstallOptions): Promise<void> {
-  for (let attempt = 0; ; attempt++) {
-    const crds = await ours(client, kinds.CRD, name);
-    if (crds.length === 0) return;
-    await removeAll(client, crds, options);
-    if (attempt > 2)
-      options.onWait(`waiting for the resources of ${summarize(crds.map((crd) => crd.metadata.name))} to be deleted`);
-    await sleep(backoff(attempt, 100, 2000), client.signal);
-  }
-}
+type Run = { readonly onWait: OnWait; readonly onResult: (result: Result) => void };
 
-async function homeOf(client: Client, name: string, namespace: string | undefined): Promise<Home | undefined> {
-  const scope = {
-    ...kinds.SECRET,
-    name: inventoryName(name),
-    labelSelector: `${INSTALLATION_LABEL}=${name}`,
-    metadataOnly: true,
-  };
-  const found = namespace ?? (await client.list(scope))[0]?.metadata.namespace;
-  const live =
-    found === undefined ? undefined : await client.get({ ...kinds.NAMESPACE, name: found }, { metadataOnly: true });
-  return live && !isTerminating(live) ? { name, namespace: live.metadata.name } : undefined;
+async function carryOut(client: Client, subject: Subject, { onWait, onResult }: Run): Promise<void> {
+  const { handOver, removal, leftovers } = await planUninstall(client, subject);
+  const tools = { client, onWait };
+  await apply(handOver, tools, onResult);
+  await tearDown(removal, subject.name, tools, onResult);
+  await applyDeletions({ objects: leftovers, refusals: [] }, subject.name, tools, onResult);
 }
 
 /** If a controller holds the Lease, the removing is left to it. */
 export async function uninstall(client: Client, name: string, options: UninstallOptions): Promise<Uninstalled> {
   const { onWait, onRemoved, leaseDurationMs: durationMs } = options;
-  const [installation] = await Promise.all([readInstallation(client, name), client.discover()]);
-  const home = await homeOf(client, name, installation?.status.namespace);
-  if (!installation && !home) {
-    const traces = await Promise.all(
-      [kinds.CRD, kinds.NAMESPACE, ...LEFTOVER_KINDS].map((kind) => ours(client, kind, name)),
-    );
-    if (traces.flat().length === 0) throw await unknownInstallation(client, name);
-  }
+  const run: Run = { onWait, onResult: (result) => (isRemoval(result) ? onRemoved(result.step.ref) : undefined) };
+  const subject = await subjectOf(client, name, options.deleteCrds);
+  const { home } = subject;
   const lease =
     home && new Lease(client, { installation: name, namespace: home.namespace, role: 'uninstall', durationMs });
-
-  const hasInventory = home !== undefined && (await new InventoryStore(client, home).load()) !== undefined;
-
-  if (options.deleteCrds && installation && lease) {
-    // A controller would otherwise restore each CRD as it goes.
-    await persist(client, onWait, () => client.patch(installationRef(name), { spec: { suspend: true } }));
-    const isSuspended = async (): Promise<true | undefined> => {
-      const now = await readInstallation(client, name);
-      return now?.status.observedGeneration === now?.generation || undefined;
-    };
-    await underLease(client, lease, onWait, () => Promise.resolve(true), isSuspended);
-  }
-  if (options.deleteCrds) await persist(client, onWait, () => deleteCrds(client, name, options));
-  if (installation) await persist(client, onWait, () => client.delete(installationRef(name), installation.uid));
-
-  if (home && lease) {
-    const isDoneByController = async (): Promise<'controller' | undefined> => {
-      onWait('waiting for the controller to remove the operators');
-      const inventory = await new InventoryStore(client, home).load();
-      // A controller whose Installation went with the CRD keeps the Lease, but writes nothing.
-      if (inventory?.orphaned) await tearDown(client, home, onRemoved);
-      return inventory ? undefined : 'controller';
-    };
-    const here = (leader: Client): Promise<'us'> => tearDown(leader, home, onRemoved).then(() => 'us');
-    const doneBy = await underLease<string>(client, lease, onWait, here, isDoneByController);
-    if (doneBy === 'us') await persist(client, onWait, () => client.delete(lease.ref));
-  }
-  return persist(client, onWait, async () => {
-    for (const secret of (await unless([403], client.list(guardScope(name)))) ?? [])
-      await release(client, refOf(secret), name);
-    for (const kind of hasInventory ? POLICY_KINDS : LEFTOVER_KINDS)
-      await removeAll(client, await ours(client, kind, name), options);
-    const crds = await ours(client, kinds.CRD, name);
-    return {
-      keptCrds: crds.map((crd) => crd.metadata.name),
-      notices: crds.flatMap((crd) => conversionNotice(crd) ?? []),
-    };
+  const doneBy =
+    lease &&
+    (await underLease<'us' | 'controller'>(
+      client,
+      lease,
+      onWait,
+      (leader) => carryOut(leader, subject, run).then(() => 'us'),
+      async () => ((await leaveToController(client, subject, home, run)) ? 'controller' : undefined),
+    ));
+  return retrying(client, onWait, async () => {
+    await (lease && doneBy === 'us' ? client.delete(lease.ref) : carryOut(client, subject, run));
+    return whatStays(client, name);
   });
 }

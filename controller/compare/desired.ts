@@ -1,19 +1,16 @@
-import { SENDABLE_LIMIT } from '../../core/crd/size.ts';
-import { canonicalJson, entriesOf, objectAt, withValue, type JsonObject } from '../../core/json/json.ts';
-import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { objectOf } from '../../core/payload/facts.ts';
-import { bytesOf, parseObject } from '../../core/payload/payload.ts';
-import { phaseOf } from '../../core/payload/phases.ts';
 import type { InstallationSpec } from '../../core/generated/installation.ts';
-import type { Installation } from '../model/installation.ts';
+import { shortHash } from '../../core/hash.ts';
+import { canonicalJson, entriesOf, withValue } from '../../core/json/json.ts';
+import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
+import { isAutoscaled } from '../../core/kube/managed-fields.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { secretView } from '../../core/kube/secrets.ts';
+import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
-import { isAutoscaled, shortHash } from './field-managers.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
+import type { Desired, Source } from '../model/change.ts';
+import type { Installation } from '../model/installation.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
-import type { Source } from './readiness.ts';
-
-/** An object as it should be. Most are their payload file as it stands, which is then sent without being parsed. */
-export type Desired = Source & { readonly hash: string; readonly object?: KubeObject };
 
 /** Writes into a workload's Pod template which Secret values it runs with. */
 export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
@@ -24,12 +21,13 @@ export function overridden({ entry, payload }: Source, spec: InstallationSpec): 
 
 /** The server moves `stringData` into `data`, where its keys would not be ours to repair or remove. */
 function withoutStringData(secret: KubeObject): KubeObject {
-  const plain = entriesOf(objectAt(secret, 'stringData'));
+  const { data, stringData } = secretView(secret);
+  const plain = entriesOf(stringData);
   if (plain.length === 0) return secret;
   const encoded = plain.map(
     ([key, value]) => [key, typeof value === 'string' ? Buffer.from(value).toString('base64') : value] as const,
   );
-  return { ...secret, stringData: undefined, data: { ...objectAt(secret, 'data'), ...Object.fromEntries(encoded) } };
+  return { ...secret, stringData: undefined, data: { ...data, ...Object.fromEntries(encoded) } };
 }
 
 export function desire(
@@ -56,14 +54,4 @@ export function desire(
   const yieldsReplicas =
     live && isAutoscaled(live) && overrideFor(installation.spec, entry.operator).replicas === undefined;
   return changed(stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source));
-}
-
-export function bodyOf({ object, payload, entry }: Desired): JsonObject | Uint8Array {
-  const bytes = bytesOf(payload, entry);
-  // Indentation can make a CRD too large to send as YAML though it fits as JSON.
-  return object ?? (bytes.length < SENDABLE_LIMIT ? bytes : parseObject(payload, entry));
-}
-
-export function contentOf({ object, payload, entry }: Desired): KubeObject {
-  return object ?? parseObject(payload, entry);
 }

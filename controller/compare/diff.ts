@@ -1,5 +1,6 @@
-import { at, entriesOf, equal, isObject, parseJson, stringAt, stringifyJson } from '../../core/json/json.ts';
+import { at, entriesOf, equal, isObject, parseJson, stringifyJson } from '../../core/json/json.ts';
 import type { Json, JsonObject } from '../../core/json/json.ts';
+import { text } from '../../core/json/view.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
@@ -14,8 +15,10 @@ const SECRET_CONTENT = /^(data|stringData|metadata\.annotations)\b/;
 const member = (path: string, key: string): string =>
   /^[\w$-]+$/.test(key) ? `${path}${path === '' ? '' : '.'}${key}` : `${path}[${stringifyJson(key)}]`;
 
+const nameOf = (item: Json | undefined): string => text(at(item, 'name')) ?? '';
+
 function byName(list: readonly Json[]): Map<string, Json> | undefined {
-  const named = new Map(list.map((item) => [stringAt(item, 'name') ?? '', item]));
+  const named = new Map(list.map((item) => [nameOf(item), item]));
   return named.size === list.length && !named.has('') ? named : undefined;
 }
 
@@ -26,15 +29,18 @@ function compare(path: string, before: Json | undefined, after: Json | undefined
     const keys = unique([...Object.keys(before), ...Object.keys(after)]);
     return keys.flatMap((key) => compare(member(path, key), at(before, key), at(after, key), isPartial));
   }
-  if (!Array.isArray(before) || !Array.isArray(after)) return [{ path, before, after }];
+  const areLists = Array.isArray(before) && Array.isArray(after);
+  return areLists ? compareLists(path, before, after, isPartial) : [{ path, before, after }];
+}
+
+function compareLists(path: string, before: Json[], after: Json[], isPartial: boolean): FieldChange[] {
   const [was, now] = [byName(before), byName(after)];
   if (was && now) {
-    const changes = unique([...was.keys(), ...now.keys()]).flatMap((name) =>
+    return unique([...was.keys(), ...now.keys()]).flatMap((name) =>
       now.has(name)
         ? compare(`${path}[${name}]`, was.get(name), now.get(name), isPartial)
         : { path: `${path}[${name}]`, before: was.get(name) },
     );
-    return changes;
   }
   if (before.length === after.length)
     return before.flatMap((item, n) => compare(`${path}[${n}]`, item, after[n], isPartial));
@@ -65,7 +71,7 @@ export function removalsOf(live: KubeObject, wanted: KubeObject, fields: JsonObj
     entriesOf(set).flatMap(([key, child]) => {
       if (key === '.' || !isObject(child)) return [];
       const [before, after] = [value, kept].map((holder) => follow(holder, key));
-      const inner = key.startsWith('f:') ? member(path, key.slice(2)) : `${path}[${stringAt(before, 'name') ?? ''}]`;
+      const inner = key.startsWith('f:') ? member(path, key.slice(2)) : `${path}[${nameOf(before)}]`;
       const isWhole = Object.keys(child).length === 0 || (!key.startsWith('f:') && '.' in child);
       return isWhole && after === undefined && before !== undefined
         ? { path: inner, before }

@@ -1,4 +1,6 @@
-import { objectAt, objectsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { withValue, type JsonObject } from '../../core/json/json.ts';
+import { fields, mapping, mappings } from '../../core/json/view.ts';
+import { withRegistry } from '../../core/kube/image.ts';
 import { DEPLOYMENT, STATEFUL_SET } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { mainContainerName, mapContainers, mapImages, mapPodSpec, mergeByName } from '../../core/kube/pods.ts';
@@ -13,19 +15,12 @@ export function isEnabled(spec: InstallationSpec, operator: string | undefined):
   return overrideFor(spec, operator).enabled !== false;
 }
 
-/** The image with its registry spelled out, as a container runtime reads it. */
-function inFull(image: string): string {
-  const [first = '', ...rest] = image.split('/');
-  if (rest.length === 0) return `docker.io/library/${image}`;
-  return /[.:]|^localhost$/.test(first) ? image : `docker.io/${image}`;
-}
-
 export function mirrored(image: string, mirrors: readonly ImageMirror[]): string {
   const trimmed = mirrors.map(({ source, mirror }) => [source, mirror].map((text) => text.replace(/\/+$/, '')));
   for (const [source = '', mirror] of trimmed.toSorted(([a = ''], [b = '']) => b.length - a.length)) {
     // After a bare host a colon starts a port, which makes it another registry.
     const boundary = source.includes('/') ? /^([/:@]|$)/ : /^\//;
-    const match = [image, inFull(image)].find(
+    const match = [image, withRegistry(image)].find(
       (name) => name.startsWith(source) && boundary.test(name.slice(source.length)),
     );
     if (match) return `${mirror}${match.slice(source.length)}`;
@@ -33,18 +28,17 @@ export function mirrored(image: string, mirrors: readonly ImageMirror[]): string
   return image;
 }
 
+const resourcesView = fields({ requests: mapping, limits: mapping });
+
 function overrideContainer(container: JsonObject, { image, resources, env }: OperatorOverride): JsonObject {
+  const own = mapping(container['resources']);
   const merged = (key: 'requests' | 'limits'): JsonObject | undefined =>
-    resources?.[key]
-      ? { ...objectAt(container, 'resources', key), ...resources[key] }
-      : objectAt(container, 'resources', key);
+    resources?.[key] ? { ...resourcesView(own)[key], ...resources[key] } : resourcesView(own)[key];
   return {
     ...container,
     ...(image && { image }),
-    ...(env && { env: mergeByName(objectsAt(container, 'env'), env) }),
-    ...(resources && {
-      resources: { ...objectAt(container, 'resources'), requests: merged('requests'), limits: merged('limits') },
-    }),
+    ...(env && { env: mergeByName(mappings(container['env']), env) }),
+    ...(resources && { resources: { ...own, requests: merged('requests'), limits: merged('limits') } }),
   };
 }
 
@@ -66,7 +60,7 @@ export function withOverrides(
     ...(nodeSelector && { nodeSelector }),
     ...(tolerations && { tolerations }),
     ...(imagePullSecrets?.length && {
-      imagePullSecrets: mergeByName(objectsAt(pod, 'imagePullSecrets'), imagePullSecrets),
+      imagePullSecrets: mergeByName(mappings(pod['imagePullSecrets']), imagePullSecrets),
     }),
   }));
   const scales = replicas !== undefined && isKind(object, DEPLOYMENT, STATEFUL_SET);

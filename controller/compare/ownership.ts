@@ -1,16 +1,16 @@
-import { objectsAt, stringAt } from '../../core/json/json.ts';
-import { unique } from '../../core/lists.ts';
-import { INSTALLATION_LABEL } from '../../core/names.ts';
-import { labelOf, type KubeObject } from '../../core/kube/object.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { managedFieldsHash } from './field-managers.ts';
+import { managedFieldsHash, managedFieldsOf } from '../../core/kube/managed-fields.ts';
+import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
+import { annotationOf, labelOf, type KubeObject } from '../../core/kube/object.ts';
+import { unique } from '../../core/lists.ts';
+import { INSTALLATION_LABEL, UNMANAGED } from '../../core/names.ts';
 
 export type Owner =
   | { readonly is: 'us' }
   | { readonly is: 'another installation'; readonly name: string }
   | { readonly is: 'another tool'; readonly name: string };
 
-export const uidOf = (live: KubeObject | undefined): string | undefined => stringAt(live, 'metadata', 'uid');
+export const isExempt = (live: KubeObject): boolean => annotationOf(live, UNMANAGED) === 'true';
 
 /** The label alone proves nothing: kubectl and Argo CD set it too when they apply the payload folder. */
 export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, installation: string): Owner {
@@ -21,14 +21,23 @@ export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, i
   return { is: 'another tool', name: installerOf(live) };
 }
 
-/** An object with another uid is someone else's. A record has none if a crash came between the write and the record. */
-export function isOursToDelete(live: KubeObject, record: InventoryRecord, installation: string): boolean {
-  return (record.uid ?? uidOf(live)) === uidOf(live) && ownerOf(live, record, installation).is === 'us';
+/**
+ * The uid by which a recorded object is deleted, if it is there to be deleted by us. An object with another uid is
+ * someone else's. A record has none if a crash came between the write and the record.
+ */
+export function uidToDelete(
+  live: KubeObject | undefined,
+  record: InventoryRecord,
+  installation: string,
+): string | undefined {
+  const uid = uidOf(live);
+  if (!live || isTerminating(live) || (record.uid ?? uid) !== uid) return undefined;
+  return ownerOf(live, record, installation).is === 'us' ? uid : undefined;
 }
 
 function installerOf(live: KubeObject): string {
   if (labelOf(live, 'olm.managed') ?? labelOf(live, 'olm.owner')) return 'OLM';
   if (labelOf(live, 'app.kubernetes.io/managed-by') === 'Helm') return 'Helm';
-  const writers = objectsAt(live, 'metadata', 'managedFields').filter((entry) => entry['subresource'] === undefined);
-  return unique(writers.flatMap((entry) => stringAt(entry, 'manager') ?? [])).join(', ') || 'someone else';
+  const writers = managedFieldsOf(live).filter(({ manager, subresource }) => manager && subresource === undefined);
+  return unique(writers.map(({ manager }) => manager)).join(', ') || 'someone else';
 }

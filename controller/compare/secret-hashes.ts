@@ -1,18 +1,18 @@
 import { createHmac } from 'node:crypto';
-import { compareText, stringAt, withValue, type Json } from '../../core/json/json.ts';
-import { isWorkload } from '../../core/kube/kinds.ts';
-import { groupBy } from '../../core/lists.ts';
-import { SECRET_HASHES } from '../../core/names.ts';
-import { annotationOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
-import type { Payload } from '../../core/payload/payload.ts';
-import { trackedSecretsOf, type TrackedSecret } from '../../core/payload/secret-use.ts';
 import type { InstallationSpec } from '../../core/generated/installation.ts';
 import type { Inventory, SeenSecret } from '../../core/generated/inventory.ts';
-import { overridden } from './desired.ts';
-import type { Observed } from '../model/snapshot.ts';
-
-/** By namespace/name. */
-export type Hashes = Readonly<Record<string, string>>;
+import { compareText, withValue, type Json } from '../../core/json/json.ts';
+import { text } from '../../core/json/view.ts';
+import { isWorkload } from '../../core/kube/kinds.ts';
+import { annotationOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { podTemplateOf } from '../../core/kube/pods.ts';
+import { groupBy } from '../../core/lists.ts';
+import { SECRET_HASHES } from '../../core/names.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { trackedSecretsOf, type TrackedSecret } from '../../core/payload/secret-use.ts';
+import type { Hashes } from '../model/plan.ts';
+import type { Observed, Snapshot } from '../model/snapshot.ts';
+import { overridden, type Stamper } from './desired.ts';
 
 /** What an observed Secret holds in place of its data. */
 export const CONTENT_DIGEST = 'contentDigest';
@@ -29,32 +29,38 @@ export function trackedSecrets(payloads: Iterable<Payload>, spec: InstallationSp
   );
 }
 
-/**
- * Each hash also covers the one before it. A Secret that returns to an earlier value thus gets a new hash, and the Pods
- * that started in between do not pass for current.
- */
-export function seeSecrets(
-  tracked: readonly TrackedSecret[],
-  inventory: Inventory,
-  cluster: Observed,
-): Inventory['secrets'] {
-  const keyed = (text: string): string =>
-    createHmac('sha256', inventory.hashKey).update(text).digest('hex').slice(0, 20);
-  const seen = tracked.flatMap((secret): [string, SeenSecret][] => {
-    const key = qualifiedName(secret);
-    const before = inventory.secrets[key];
-    if (!hasValue(secret, cluster)) return before ? [[key, before]] : [];
-    const content = keyed(`${key}\n${stringAt(cluster.get(secret), CONTENT_DIGEST) ?? ''}`);
-    return [
-      [key, before?.content === content ? before : { content, hash: keyed(`${before?.hash ?? ''}\n${content}`) }],
-    ];
-  });
-  return Object.fromEntries(seen);
+/** For an optional Secret, being absent is a value like any other. */
+function digestOf(secret: TrackedSecret, cluster: Observed): string | undefined {
+  const live = cluster.get(secret);
+  return cluster.unreadable(secret) || !(live ?? secret.optional) ? undefined : (text(live?.[CONTENT_DIGEST]) ?? '');
 }
 
-/** For an optional Secret, being absent is a value like any other. */
-export function hasValue(secret: TrackedSecret, cluster: Observed): boolean {
-  return !cluster.unreadable(secret) && (secret.optional || cluster.get(secret) !== undefined);
+export type SeenSecrets = {
+  readonly seen: Inventory['secrets'];
+  /** Lacks the Secrets that are missing or cannot be read. */
+  readonly current: Hashes;
+};
+
+/**
+ * Each hash also covers the one before it. A Secret that returns to an earlier value thus gets a new hash, and the Pods
+ * that started in between do not pass for current. `coming` has the digests of data that is about to be written.
+ */
+export function seeSecrets(snapshot: Snapshot, coming: ReadonlyMap<string, string>): SeenSecrets {
+  const { inventory, cluster } = snapshot;
+  const keyed = (content: string): string =>
+    createHmac('sha256', inventory.hashKey).update(content).digest('hex').slice(0, 20);
+  const [seen, current]: [Record<string, SeenSecret>, Record<string, string>] = [{}, {}];
+  for (const secret of snapshot.trackedSecrets) {
+    const key = qualifiedName(secret);
+    const [before, digest] = [inventory.secrets[key], coming.get(key) ?? digestOf(secret, cluster)];
+    if (before) seen[key] = before;
+    if (digest === undefined) continue;
+    const content = keyed(`${key}\n${digest}`);
+    const hash = before?.content === content ? before.hash : keyed(`${before?.hash ?? ''}\n${content}`);
+    seen[key] = { content, hash };
+    current[key] = hash;
+  }
+  return { seen, current };
 }
 
 /** The hashes that a Pod or Pod template was started with. */
@@ -70,3 +76,9 @@ export function withStamp(workload: KubeObject, hashes: Hashes): KubeObject {
   const stamp = pairs.toSorted(compareText).join(',') || undefined;
   return withValue(workload, ['spec', 'template', 'metadata', 'annotations', SECRET_HASHES], stamp);
 }
+
+export const templateStampOf = (live: KubeObject | undefined): Hashes =>
+  stampOf(live && podTemplateOf(live), live?.metadata.namespace);
+
+/** Restarts nothing. */
+export const keepStamp: Stamper = (workload, live) => withStamp(workload, templateStampOf(live));

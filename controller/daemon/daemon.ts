@@ -1,14 +1,14 @@
 import { pino, type Logger } from 'pino';
 import type { Payload } from '../../core/payload/payload.ts';
 import { InputError, messageOf, ProblemError } from '../../core/problems.ts';
-import { ensureHome, ensureInstallation, readInstallation } from '../bootstrap.ts';
+import { ensureHome, ensureInstallation } from '../bootstrap.ts';
 import { mayPassByItself } from '../commands/foreground.ts';
-import { Engine, type EngineOptions } from '../engine.ts';
+import { Engine, type EngineOptions, type Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { Lease, LeaseLostError } from '../kube/lease.ts';
 import { isTrue } from '../status/conditions.ts';
-import { publishStatus } from '../state/status.ts';
+import { publishStatus, readInstallation } from '../state/status.ts';
 import { faultStatus } from '../status/status.ts';
 import { backoff, sleep } from '../../io/retry.ts';
 import { followDeletion, releaseIfRemoved } from './departure.ts';
@@ -45,20 +45,11 @@ async function reportFault(client: Client, { payload, metrics }: Daemon, error: 
   await publishStatus(client, installation, status);
 }
 
-async function lead(client: Client, daemon: Daemon): Promise<void> {
-  const { payload, options, log, metrics } = daemon;
-  const recorder = new EventRecorder(client, log);
-  const engine = new Engine(client, payload, {
-    ...options,
-    waitMode: 'wait',
-    permits: {},
-    writesPreinstalled: false,
-    retainsRights: payload.index.controller?.rbac === 'managed',
-    onResult: (result) => (recorder.step(result), metrics.countStep(result)),
-    onStatus: (status, installation) => (recorder.status(status, installation), metrics.show(status)),
-  });
-  if (options.bootstrap) await ensureInstallation(client, payload, {});
+const isResting = (pass: Pass | undefined): boolean =>
+  !pass || (pass.isQuiet && !isTrue(pass.status.conditions, 'Reconciling'));
 
+async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promise<void> {
+  const { payload, options, log, metrics } = daemon;
   let wasResting = false;
   for (let failures = 0; !client.signal.aborted;) {
     const endPass = metrics.passes.startTimer();
@@ -70,9 +61,8 @@ async function lead(client: Client, daemon: Daemon): Promise<void> {
       }
       endPass({ result: 'success' });
       failures = 0;
-      const isResting = !pass || (pass.isQuiet && !isTrue(pass.status.conditions, 'Reconciling'));
-      if (isResting && !wasResting) releaseMemory();
-      wasResting = isResting;
+      if (isResting(pass) && !wasResting) releaseMemory();
+      wasResting = isResting(pass);
       await engine.rest(pass);
     } catch (error) {
       if (client.signal.aborted) break;
@@ -82,23 +72,56 @@ async function lead(client: Client, daemon: Daemon): Promise<void> {
       await sleep(backoff(failures, 100, Math.min(options.recheckMs, 30_000)), client.signal);
     }
   }
+}
+
+async function lead(client: Client, daemon: Daemon): Promise<void> {
+  const { payload, options, log, metrics } = daemon;
+  const recorder = new EventRecorder(client, log);
+  const engine = new Engine(client, payload, {
+    ...options,
+    waitMode: 'wait',
+    permits: {},
+    writesPreinstalled: false,
+    retainsRoles: payload.index.controller?.rbac === 'managed',
+    onResult: (result) => (recorder.step(result), metrics.countStep(result)),
+    onStatus: (status, installation) => (recorder.status(status, installation), metrics.show(status)),
+  });
+  if (options.bootstrap) await ensureInstallation(client, payload, {});
+
+  await runPasses(client, engine, daemon);
   engine.stop();
   if (client.signal.reason instanceof LeaseLostError) return;
   await releaseIfRemoved(client, payload.index.name, engine.inventory).catch((error: unknown) =>
-    log.warn(`guarded Secrets may keep their finalizer: ${messageOf(error)}`),
+    log.warn(`Secrets may keep our finalizer: ${messageOf(error)}`),
   );
+}
+
+/** One try for the Lease, and if that succeeds, all the time as the leader. Gives the other holder if there is one. */
+async function tryLeading(
+  client: Client,
+  lease: Lease,
+  daemon: Daemon,
+  onClaim: () => void,
+): Promise<string | undefined> {
+  const { payload, options, log, metrics } = daemon;
+  if (options.bootstrap) await ensureHome(client, payload);
+  const holder = await lease.claim();
+  onClaim();
+  if (holder !== undefined) return holder;
+  log.info('leading');
+  metrics.leader.set(1);
+  await lease.hold(client, (leader) => lead(leader, daemon));
+  if (!client.signal.aborted) log.warn('lost the Lease');
+  return undefined;
 }
 
 /** Runs until the client is stopped. Losing the Lease only makes it a standby. */
 export async function runDaemon(client: Client, payload: Payload, options: DaemonOptions): Promise<void> {
   const { name, namespace, version } = payload.index;
   const formatters = { level: (level: string) => ({ level }) };
-  const log = pino({
-    level: options.logLevel,
-    base: { installation: name },
-    formatters,
-    timestamp: pino.stdTimeFunctions.isoTime,
-  });
+  const settings = { level: options.logLevel, base: { installation: name }, timestamp: pino.stdTimeFunctions.isoTime };
+  // Left to itself, pino writes past process.stdout, and nobody would hear of a full disk.
+  const log = pino({ ...settings, formatters }, process.stdout);
   const metrics = new Metrics(name);
   const lease = new Lease(client, {
     installation: name,
@@ -113,17 +136,9 @@ export async function runDaemon(client: Client, payload: Payload, options: Daemo
   let lastHolder: string | undefined;
   while (!client.signal.aborted) {
     try {
-      if (options.bootstrap) await ensureHome(client, payload);
-      const holder = await lease.claim();
-      isReady = true;
+      const holder = await tryLeading(client, lease, { payload, options, log, metrics }, () => (isReady = true));
       if (holder !== undefined && holder !== lastHolder) log.info({ holder }, 'standing by');
       lastHolder = holder;
-      if (holder === undefined) {
-        log.info('leading');
-        metrics.leader.set(1);
-        await lease.hold(client, (leader) => lead(leader, { payload, options, log, metrics }));
-        if (!client.signal.aborted) log.warn('lost the Lease');
-      }
     } catch (error) {
       isReady = false;
       const hint = hasCode(error, 404) ? '. Apply the install/ folder of the payload, or pass --bootstrap' : '';

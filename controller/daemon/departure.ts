@@ -1,15 +1,18 @@
 import type { Logger } from 'pino';
+import type { Inventory } from '../../core/generated/inventory.ts';
 import { INSTALLATION_CRD } from '../../core/install/crds.ts';
 import { INSTALLATION } from '../../core/kube/kinds.ts';
+import { isTerminating } from '../../core/kube/metadata.ts';
 import { describeRef } from '../../core/kube/object.ts';
-import type { Inventory } from '../../core/generated/inventory.ts';
+import { apply } from '../apply/apply.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { isTerminating } from '../compare/workloads.ts';
-import { releaseAll } from '../plan/finalizers.ts';
 import { installationRef } from '../model/installation.ts';
-import { InventoryStore, type Home } from '../state/inventory.ts';
-import { tearDown } from '../teardown.ts';
+import type { Home } from '../model/records.ts';
+import { findFinalized, observeRemains } from '../observe/remains.ts';
+import { planOrphaning, planReleases, planRemoval } from '../plan/uninstall.ts';
+import { InventoryStore } from '../state/inventory.ts';
+import { isRemoval, tearDown } from '../teardown.ts';
 
 const LAST_WORDS_MS = 5000;
 
@@ -25,12 +28,12 @@ export async function followDeletion(client: Client, home: Home, log: Logger): P
   const found = await unless([404], client.list({ ...INSTALLATION, name: home.name }));
   const crd = await client.get(INSTALLATION_CRD, { metadataOnly: true });
   if (!crd || isTerminating(crd)) {
-    // All Installations share that CRD, so whoever deleted it may have meant only another one.
     log.warn(`the Installation went with its CRD. The operators stay until "bindata uninstall ${home.name}"`);
-    await releaseAll(client, inventory, home.name);
-    await store.save({ ...inventory, orphaned: true, guarded: [] });
+    await apply(planOrphaning(home, inventory, await findFinalized(client, home.name, inventory)), { client, store });
   } else if (found?.every(isTerminating)) {
-    await tearDown(client, home, (ref) => log.info({ action: 'remove' }, `remove ${describeRef(ref)}`));
+    await tearDown(planRemoval(await observeRemains(client, home, inventory)), home.name, { client }, (result) => {
+      if (isRemoval(result)) log.info({ action: 'remove' }, `remove ${describeRef(result.step.ref)}`);
+    });
   }
 }
 
@@ -38,5 +41,6 @@ export async function followDeletion(client: Client, home: Home, log: Logger): P
 export async function releaseIfRemoved(stopped: Client, name: string, inventory: Inventory | undefined): Promise<void> {
   if (!inventory?.guarded.length) return;
   const client = stopped.until(AbortSignal.timeout(LAST_WORDS_MS));
-  if (!(await unless([403], client.get(installationRef(name))))) await releaseAll(client, inventory, name);
+  if (await unless([403], client.get(installationRef(name)))) return;
+  await apply(planReleases(await findFinalized(client, name, inventory), name), { client });
 }

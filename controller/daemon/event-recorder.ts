@@ -2,14 +2,20 @@ import type { Logger } from 'pino';
 import { EVENT } from '../../core/kube/kinds.ts';
 import { describeRef } from '../../core/kube/object.ts';
 import { messageOf } from '../../core/problems.ts';
-import type { InstallationStatus } from '../../core/generated/installation.ts';
-import type { Result } from '../apply/apply.ts';
+import type { Condition, InstallationStatus } from '../../core/generated/installation.ts';
 import type { Client } from '../kube/client.ts';
 import { installationRef, type Installation } from '../model/installation.ts';
+import { isObjectStep, isRecordStep, makesChange, type Result } from '../model/step.ts';
+import { describeStep } from '../plan/describe.ts';
 import { findCondition, isTrue } from '../status/conditions.ts';
 
 /** An install writes hundreds of objects. Events are kept for what nobody asked for. */
-const NOTABLE = { repair: 'Repaired', adopt: 'Adopted', prune: 'Pruned' } as Record<string, string | undefined>;
+const NOTABLE: Readonly<Record<string, string>> = {
+  repair: 'Repaired',
+  adopt: 'Adopted',
+  prune: 'Pruned',
+  recreate: 'Recreated',
+};
 const EVENTS_PER_MINUTE = 60;
 
 /** Tells people what the controller does: everything in the log, and the turning points as Events. */
@@ -24,27 +30,37 @@ export class EventRecorder {
     this.#log = log;
   }
 
-  step({ step, failure, isRecreated }: Result): void {
-    const fields = { ...step.ref, operator: step.operator, stage: step.stage, action: step.action };
+  step({ step, failure }: Result): void {
+    const { ref, why } = step;
+    if (!isObjectStep(step) || !(failure ?? makesChange(step))) {
+      const message = failure?.message ?? `${describeRef(ref)}: ${describeStep(step).description}`;
+      return this.#log[isRecordStep(step) ? 'debug' : 'info']({ ...ref, step: step.action, why }, message);
+    }
+    const { operator, stage, action } = step.change;
+    const fields = { ...ref, operator, stage, action, step: step.action, why };
     if (failure) {
       this.#log.warn(fields, failure.message);
       if (failure.isPermanent) this.#emit('Warning', failure.reason, failure.message);
       return;
     }
-    const reason = isRecreated ? 'Recreated' : NOTABLE[step.action];
-    this.#log.info(fields, `${isRecreated ? 'recreate' : step.action} ${describeRef(step.ref)}`);
-    if (reason) this.#emit('Normal', reason, `${reason} ${describeRef(step.ref)}`);
+    const reason = NOTABLE[step.action];
+    this.#log.info(fields, `${step.action} ${describeRef(ref)}`);
+    if (reason) this.#emit('Normal', reason, `${reason} ${describeRef(ref)}`);
   }
 
   status(status: InstallationStatus, installation: Installation): void {
     this.#installation = installation;
     for (const type of ['Ready', 'SecretsInSync']) {
       const [was, now] = [installation.status, status].map(({ conditions }) => findCondition(conditions, type));
-      if (!now || (now.message === was?.message && now.reason === was.reason)) continue;
-      const isBad = type === 'Ready' && (isTrue(status.conditions, 'Stalled') || now.reason === 'StillWaiting');
-      this.#log[isBad ? 'warn' : 'info']({ condition: type, status: now.status, reason: now.reason }, now.message);
-      if (now.reason !== was?.reason) this.#emit(isBad ? 'Warning' : 'Normal', now.reason, now.message);
+      const isBad = type === 'Ready' && (isTrue(status.conditions, 'Stalled') || now?.reason === 'StillWaiting');
+      if (now) this.#condition(now, was, isBad);
     }
+  }
+
+  #condition({ type, status, reason, message }: Condition, was: Condition | undefined, isBad: boolean): void {
+    if (message === was?.message && reason === was.reason) return;
+    this.#log[isBad ? 'warn' : 'info']({ condition: type, status, reason }, message);
+    if (reason !== was?.reason) this.#emit(isBad ? 'Warning' : 'Normal', reason, message);
   }
 
   #emit(type: 'Normal' | 'Warning', reason: string, message: string): void {

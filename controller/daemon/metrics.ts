@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { InstallationStatus } from '../../core/generated/installation.ts';
-import type { Result } from '../apply/apply.ts';
+import { endsChange, type Result } from '../model/step.ts';
 
 export class Metrics {
   readonly registry = new Registry();
@@ -44,8 +44,9 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 1000 });
   }
 
-  countStep({ step, failure }: Result): void {
-    this.#steps.inc({ action: step.action, result: failure ? 'failure' : 'success' });
+  countStep(result: Result): void {
+    if (!endsChange(result)) return;
+    this.#steps.inc({ action: result.step.change.action, result: result.failure ? 'failure' : 'success' });
   }
 
   /** Without a status the series go, so that a process which no longer leads reports nothing stale. */

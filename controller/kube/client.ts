@@ -1,13 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import {
-  isObject,
-  objectsAt,
-  parseJson,
-  stringAt,
-  stringifyJson,
-  type Json,
-  type JsonObject,
-} from '../../core/json/json.ts';
+import { parseJson, stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
+import { fields, mapping, mappings, number, text, withDefault } from '../../core/json/view.ts';
 import { conventionalResource, type Kind } from '../../core/kube/kinds.ts';
 import { FIELD_MANAGER } from '../../core/names.ts';
 import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
@@ -37,6 +30,12 @@ export type ConnectOptions = ClusterChoice & { readonly requestTimeout?: number 
 const PAGE_SIZE = 500;
 const WATCH_SECONDS = 300;
 const asMetadata = (type: string): string => `application/json;as=${type};g=meta.k8s.io;v=v1,application/json`;
+
+const listView = fields({
+  metadata: fields({ continue: text, resourceVersion: withDefault(text, '') }),
+  items: mappings,
+});
+const eventView = fields({ type: withDefault(text, ''), object: withDefault(mapping, {}) });
 
 export function connect(options: ConnectOptions): Client {
   const transport = new Transport(loadConnection(options), options.requestTimeout ?? 70_000);
@@ -79,10 +78,9 @@ export class Client {
     do {
       const query = { ...selectorsOf(scope), limit: String(PAGE_SIZE), continue: next };
       const request = { method: 'GET', path: this.#collection(scope), query, headers, signal: this.signal } as const;
-      const list = parseJson((await this.#transport.send(request)).text);
-      next = stringAt(list, 'metadata', 'continue') || undefined;
-      const items = objectsAt(list, 'items').map((item) => typed(item, scope));
-      yield { items, resourceVersion: stringAt(list, 'metadata', 'resourceVersion') ?? '' };
+      const { metadata, items } = listView(parseJson((await this.#transport.send(request)).text));
+      next = metadata.continue || undefined;
+      yield { items: items.map((item) => typed(item, scope)), resourceVersion: metadata.resourceVersion };
     } while (next);
   }
 
@@ -193,7 +191,7 @@ export class Client {
 
   async #call(ref: ObjectRef, options: CallOptions, request: Omit<Request, 'path'>): Promise<KubeObject> {
     const { metadataOnly, subresource, dryRun, ...limits } = options;
-    const { text } = await this.#transport.send({
+    const response = await this.#transport.send({
       ...request,
       ...limits,
       path: [this.#collection(ref), encodeURIComponent(ref.name), subresource].filter(Boolean).join('/'),
@@ -201,7 +199,7 @@ export class Client {
       headers: { ...request.headers, ...(metadataOnly ? { accept: asMetadata('PartialObjectMetadata') } : {}) },
       signal: this.signal,
     });
-    return typed(parseJson(text), ref);
+    return typed(parseJson(response.text), ref);
   }
 
   #collection(scope: Kind & { readonly namespace?: string }): string {
@@ -219,14 +217,13 @@ function selectorsOf({ name, labelSelector }: Scope): Record<string, string | un
 
 /** List items have no kind, and metadata comes as a kind of its own. */
 function typed(value: Json | undefined, { apiVersion, kind }: Kind): KubeObject {
-  const object = isObject(value) ? value : {};
-  const metadata = isObject(object['metadata']) ? object['metadata'] : {};
-  return { ...object, apiVersion, kind, metadata: { ...metadata, name: stringAt(metadata, 'name') ?? '' } };
+  const object = mapping(value) ?? {};
+  const metadata = mapping(object['metadata']) ?? {};
+  return { ...object, apiVersion, kind, metadata: { ...metadata, name: text(metadata['name']) ?? '' } };
 }
 
 function eventOf(line: string, kind: Kind): WatchEvent {
-  const event = parseJson(line);
-  const [type, object] = [stringAt(event, 'type') ?? '', isObject(event) ? event['object'] : null];
-  if (type === 'ERROR') throw new ApiError(Number(isObject(object) && object['code']), stringifyJson(object ?? null));
+  const { type, object } = eventView(parseJson(line));
+  if (type === 'ERROR') throw new ApiError(number(object['code']) ?? 0, stringifyJson(object));
   return { type, object: typed(object, kind) };
 }

@@ -1,4 +1,7 @@
-import { objectsAt, parseJson, stringAt, type Json } from '../../core/json/json.ts';
+import { parseJson } from '../../core/json/json.ts';
+import { fields, listOf, text, withDefault, type Viewed } from '../../core/json/view.ts';
+import { pluralsIn, type Plurals } from '../../core/install/permissions.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { groupBy } from '../../core/lists.ts';
 import { groupKindOf, groupOf } from '../../core/kube/object.ts';
@@ -11,6 +14,14 @@ type Listing = { readonly etag?: string; readonly resources: Resource[]; readonl
 
 /** All groups in one answer, in which an aggregated API that is down is only marked as stale. */
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
+
+const word = withDefault(text, '');
+const resourceView = fields({ resource: word, scope: text, responseKind: fields({ kind: word }) });
+const versionView = fields({ version: word, freshness: text, resources: listOf(resourceView) });
+const groupsView = fields({
+  kind: text,
+  items: listOf(fields({ metadata: fields({ name: word }), versions: listOf(versionView) })),
+});
 
 /** Which kinds the API server serves, and under which names. */
 export class Discovery {
@@ -36,8 +47,8 @@ export class Discovery {
     const headers = { accept: AGGREGATED, ...(etag === undefined ? {} : { 'if-none-match': etag }) };
     const response = await this.#transport.send({ method: 'GET', path, headers, signal });
     if (response.code === 304) return false;
-    const body = response.text.startsWith('{') ? parseJson(response.text) : null;
-    if (stringAt(body, 'kind') !== 'APIGroupDiscoveryList') {
+    const body = groupsView(response.text.startsWith('{') ? parseJson(response.text) : null);
+    if (body.kind !== 'APIGroupDiscoveryList') {
       throw new FailedError({
         message: 'the server offers no aggregated discovery',
         remedy: 'Use a cluster with Kubernetes 1.30 or later.',
@@ -53,6 +64,11 @@ export class Discovery {
     return versions?.find((resource) => resource.apiVersion === kind.apiVersion) ?? versions?.[0];
   }
 
+  /** Falls back on the payload's CRDs for the kinds that are not served yet. */
+  pluralsFor(payload: Payload): Plurals {
+    return (kind) => this.find(kind)?.plural ?? pluralsIn(payload)(kind);
+  }
+
   serves(kind: Kind): boolean {
     return this.find(kind)?.apiVersion === kind.apiVersion;
   }
@@ -66,18 +82,16 @@ export class Discovery {
   }
 }
 
-function listingOf(body: Json): Listing {
-  const versions = objectsAt(body, 'items').flatMap((item) =>
-    objectsAt(item, 'versions').map((version) => ({ group: stringAt(item, 'metadata', 'name') ?? '', version })),
-  );
+function listingOf({ items }: Viewed<typeof groupsView>): Listing {
+  const versions = items.flatMap((item) => item.versions.map((version) => ({ group: item.metadata.name, ...version })));
   return {
-    staleGroups: versions.filter(({ version }) => version['freshness'] === 'Stale').map(({ group }) => group),
-    resources: versions.flatMap(({ group, version }) =>
-      objectsAt(version, 'resources').map((resource) => ({
-        apiVersion: [group, stringAt(version, 'version')].filter(Boolean).join('/'),
-        kind: stringAt(resource, 'responseKind', 'kind') ?? '',
-        plural: stringAt(resource, 'resource') ?? '',
-        namespaced: resource['scope'] === 'Namespaced',
+    staleGroups: versions.filter(({ freshness }) => freshness === 'Stale').map(({ group }) => group),
+    resources: versions.flatMap(({ group, version, resources }) =>
+      resources.map(({ resource, scope, responseKind }) => ({
+        apiVersion: [group, version].filter(Boolean).join('/'),
+        kind: responseKind.kind,
+        plural: resource,
+        namespaced: scope === 'Namespaced',
       })),
     ),
   };

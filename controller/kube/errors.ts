@@ -1,25 +1,30 @@
-import { objectsAt, parseJson, stringAt, type Json } from '../../core/json/json.ts';
+import { parseJson, type Json } from '../../core/json/json.ts';
+import { fields, listOf, text, withDefault } from '../../core/json/view.ts';
 import { ProblemError } from '../../core/problems.ts';
+import { withRetry } from '../../io/retry.ts';
 
 /** Server-side apply reports these faults of a manifest as faults of the server. */
 const BAD_MANIFEST = /failed to (create typed|convert new object|merge config)|request is too large/;
+
+const statusView = fields({
+  message: text,
+  details: fields({ causes: listOf(fields({ field: withDefault(text, '') })) }),
+});
 
 /** The API server answered, and said no. */
 export class ApiError extends ProblemError {
   override readonly name = 'ApiError';
   readonly exitCode: number;
   readonly code: number;
-  /** One for each field that was refused. */
-  readonly causes: readonly string[];
+  /** The field of each of the refusal's causes. */
+  readonly refusedFields: readonly string[];
 
   constructor(code: number, body: string) {
-    const status = statusIn(body);
-    super({ message: stringAt(status, 'message') ?? `the API server answered ${code}: ${body.slice(0, 200).trim()}` });
+    const { message, details } = statusView(statusIn(body));
+    super({ message: message ?? `the API server answered ${code}: ${body.slice(0, 200).trim()}` });
     this.code = code;
     this.exitCode = code === 401 || code === 429 || code > 500 ? 3 : 1;
-    this.causes = objectsAt(status, 'details', 'causes').map(
-      (cause) => `${stringAt(cause, 'field')}: ${stringAt(cause, 'message')}`,
-    );
+    this.refusedFields = details.causes.map(({ field }) => field);
   }
 
   /** The same request will fail again until someone changes something. */
@@ -51,15 +56,8 @@ export async function unless<T>(codes: readonly number[], request: Promise<T>): 
   }
 }
 
-const CONFLICT_ATTEMPTS = 5;
-
 /** For a write with a precondition. `work` has to read the object again when it is told that this is a retry. */
-export async function retryOnConflict(work: (isRetry: boolean) => Promise<void>): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await work(attempt > 1);
-    } catch (error) {
-      if (!hasCode(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
-    }
-  }
+export function retryOnConflict(work: (isRetry: boolean) => Promise<unknown>): Promise<unknown> {
+  const policy = { attempts: 5, firstMs: 10, mostMs: 100, mayPass: (error: Error): boolean => hasCode(error, 409) };
+  return withRetry((attempt) => work(attempt > 1), policy);
 }

@@ -1,4 +1,5 @@
-import { equal, stringAt, withValue } from '../../core/json/json.ts';
+import { equal, withValue } from '../../core/json/json.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { backoff, childOf, sleep } from '../../io/retry.ts';
 import type { Client, Scope } from './client.ts';
@@ -14,7 +15,7 @@ export type InformerOptions = {
 /** A watch that ends sooner than this is treated as a failure, so that it cannot become a hot loop. */
 const SHORTEST_WATCH_MS = 1000;
 
-const versionOf = (object: KubeObject | undefined): string => stringAt(object, 'metadata', 'resourceVersion') ?? '';
+const versionOf = (object: KubeObject | undefined): string => metadataOf(object).resourceVersion ?? '';
 const withoutVersion = (object: KubeObject): KubeObject =>
   withValue(object, ['metadata', 'resourceVersion'], undefined);
 

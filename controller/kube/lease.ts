@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { numberAt, stringAt, type JsonObject } from '../../core/json/json.ts';
+import type { JsonObject } from '../../core/json/json.ts';
+import { fields, number, text, withDefault } from '../../core/json/view.ts';
 import { LEASE } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import { controllerName, INSTALLATION_LABEL } from '../../core/names.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
@@ -20,7 +22,14 @@ export type LeaseOptions = {
 export class LeaseLostError extends FailedError {}
 
 const now = (): string => new Date().toISOString().replace('Z', '000Z');
-const holderOf = (lease: KubeObject | undefined): string => stringAt(lease, 'spec', 'holderIdentity') ?? '';
+const leaseView = fields({
+  spec: fields({
+    holderIdentity: withDefault(text, ''),
+    leaseDurationSeconds: withDefault(number, 0),
+    acquireTime: text,
+  }),
+});
+const holderOf = (lease: KubeObject | undefined): string => leaseView(lease).spec.holderIdentity;
 
 /** The right to write for one Installation. Expiry is judged by our own clock, so clocks need not agree. */
 export class Lease {
@@ -102,9 +111,9 @@ export class Lease {
 
   #isTaken(lease: KubeObject): boolean {
     if (holderOf(lease) === '' || holderOf(lease) === this.#identity) return false;
-    const version = stringAt(lease, 'metadata', 'resourceVersion') ?? '';
+    const version = metadataOf(lease).resourceVersion ?? '';
     if (version !== this.#seen.version) this.#seen = { version, at: performance.now() };
-    return performance.now() - this.#seen.at < (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0) * 1000;
+    return performance.now() - this.#seen.at < leaseView(lease).spec.leaseDurationSeconds * 1000;
   }
 
   #claimed(lease: KubeObject | undefined): KubeObject {
@@ -112,7 +121,7 @@ export class Lease {
     const spec: JsonObject = {
       holderIdentity: this.#identity,
       leaseDurationSeconds: Math.ceil(durationMs / 1000),
-      acquireTime: holderOf(lease) === this.#identity ? stringAt(lease, 'spec', 'acquireTime') : now(),
+      acquireTime: holderOf(lease) === this.#identity ? leaseView(lease).spec.acquireTime : now(),
       renewTime: now(),
     };
     const metadata = { name: this.ref.name, namespace, labels: { [INSTALLATION_LABEL]: installation } };

@@ -1,5 +1,6 @@
-import { numberAt, objectAt, objectsAt, stringAt } from '../../core/json/json.ts';
+import { mapping } from '../../core/json/view.ts';
 import { INSTALLATION } from '../../core/kube/kinds.ts';
+import { conventionalStatusOf, metadataOf } from '../../core/kube/metadata.ts';
 import { DEPLOYMENT_STAGE, UPDATE_TARGET_STAGE } from '../../core/names.ts';
 import { annotationOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { InstallationSpec, InstallationStatus } from '../../core/generated/installation.ts';
@@ -31,28 +32,43 @@ export const installationRef = (name: string): ObjectRef => ({ ...INSTALLATION, 
 
 /** The API server has validated the object against the schema that these types are generated from. */
 export function installationOf(object: KubeObject): Installation {
+  const { uid, resourceVersion, generation = 0 } = metadataOf(object);
   return {
     name: object.metadata.name,
-    uid: stringAt(object, 'metadata', 'uid'),
-    resourceVersion: stringAt(object, 'metadata', 'resourceVersion'),
-    generation: numberAt(object, 'metadata', 'generation') ?? 0,
+    uid,
+    resourceVersion,
+    generation,
     deploymentStage: annotationOf(object, DEPLOYMENT_STAGE),
     updateTargetStage: annotationOf(object, UPDATE_TARGET_STAGE),
-    spec: (objectAt(object, 'spec') ?? {}) as InstallationSpec,
-    status: (objectAt(object, 'status') ?? {}) as InstallationStatus,
+    spec: (mapping(object['spec']) ?? {}) as InstallationSpec,
+    status: (mapping(object['status']) ?? {}) as InstallationStatus,
   };
 }
 
 export function rolloutOf(object: KubeObject): Rollout {
   // Timestamps count whole seconds. Within one, those that we have answered came first, and we answered them in order.
-  const isAnswered = objectsAt(object, 'status', 'conditions').length > 0;
-  const version = stringAt(object, 'metadata', 'resourceVersion') ?? '';
+  const isAnswered = conventionalStatusOf(object).conditions.length > 0;
+  const { resourceVersion = '', generation = 0, creationTimestamp } = metadataOf(object);
   return {
     name: object.metadata.name,
-    resourceVersion: version,
-    generation: numberAt(object, 'metadata', 'generation') ?? 0,
-    order: `${stringAt(object, 'metadata', 'creationTimestamp')} ${isAnswered ? 0 : 1} ${version.padStart(20, '0')}`,
-    spec: objectAt(object, 'spec') as RolloutSpec,
-    status: (objectAt(object, 'status') ?? {}) as RolloutStatus,
+    resourceVersion,
+    generation,
+    order: `${creationTimestamp} ${isAnswered ? 0 : 1} ${resourceVersion.padStart(20, '0')}`,
+    spec: mapping(object['spec']) as RolloutSpec,
+    status: (mapping(object['status']) ?? {}) as RolloutStatus,
   };
 }
+
+/** Settings that hold for one run of `apply` or `plan`, and are not stored. */
+export type Permits = { readonly adopt?: boolean; readonly allowDataLoss?: readonly string[] };
+
+export function withPermits(installation: Installation, { adopt, allowDataLoss = [] }: Permits): Installation {
+  const { spec } = installation;
+  return {
+    ...installation,
+    spec: { ...spec, adopt: adopt || spec.adopt, allowDataLoss: [...(spec.allowDataLoss ?? []), ...allowDataLoss] },
+  };
+}
+
+export const allowsDataLoss = ({ spec }: Installation, crd: string): boolean =>
+  spec.allowDataLoss?.includes(crd) ?? false;

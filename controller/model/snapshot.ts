@@ -1,10 +1,12 @@
+import type { Inventory } from '../../core/generated/inventory.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import type { Permission } from '../../core/kube/rbac.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import type { Inventory } from '../../core/generated/inventory.ts';
+import type { TrackedSecret } from '../../core/payload/secret-use.ts';
 import type { Installation, Rollout } from './installation.ts';
 
-/** The cluster as it was just seen. Kinds whose content nobody judges hold only their metadata. */
+/** The objects as they were just seen. Kinds whose content does not bear on readiness hold only their metadata. */
 export type Observed = {
   readonly get: (ref: ObjectRef) => KubeObject | undefined;
   readonly list: (kind: Kind, namespace: string | undefined) => KubeObject[];
@@ -15,34 +17,46 @@ export type Observed = {
   readonly unserved: (crd: string) => KubeObject | undefined;
 };
 
-/** A write that failed, or that is put off because it keeps being undone. */
-export type Setback = {
-  /** The hash of what was to be written. Anything else is worth a new try. */
-  readonly hash: string;
-  readonly reason: string;
-  readonly message: string;
-  readonly isPermanent: boolean;
-  readonly retryAt: number;
-};
-
-/** A reason why an install or update must not begin. */
-export type Block = { readonly reason: string; readonly message: string };
-
-/** All that a plan is made from. */
-export type Situation = {
+/** What the Installation and the inventory say is in play. */
+export type Records = {
   readonly installation: Installation;
+  /** Empty before the first install. */
   readonly inventory: Inventory;
   /** The payload that this process was started with. */
-  readonly image: Payload;
+  readonly bundledPayload: Payload;
   /** Undefined if spec.targetVersion names no known version. */
   readonly wanted: Payload | undefined;
   /** By digest: the wanted payload, and those that objects are still kept at. */
   readonly revisions: ReadonlyMap<string, Payload>;
+  /** The Secrets that the workloads of those payloads read. */
+  readonly trackedSecrets: readonly TrackedSecret[];
+};
+
+/** A role or binding through which the controller keeps its permissions over what earlier payloads installed. */
+export type RetainedRole = {
+  readonly object: KubeObject;
+  readonly hash: string;
+  readonly permissions: readonly Permission[];
+};
+
+/** How the retained roles and bindings in the cluster differ from those that are needed. */
+export type RoleDrift = { readonly outdated: readonly RetainedRole[]; readonly unused: readonly ObjectRef[] };
+
+/** The Secrets with the label bindata.dev/keep-until-synced. */
+export type LabelledSecrets = {
+  readonly found: readonly KubeObject[];
+  /** The namespaces in which they cannot be listed. */
+  readonly unlistable: readonly (string | undefined)[];
+};
+
+/** The cluster at one moment. */
+export type Snapshot = Records & {
+  /** The inventory as its Secret holds it, if there is one. */
+  readonly storedInventory: Inventory | undefined;
   readonly cluster: Observed;
   readonly rollouts: readonly Rollout[];
-  /** By identity. */
-  readonly setbacks: ReadonlyMap<string, Setback>;
-  readonly blocks: readonly Block[];
+  readonly labelledSecrets: LabelledSecrets;
+  readonly roleDrift: RoleDrift;
   /** Whether preinstalled RBAC is ours to write, as it is for `apply`. */
   readonly writesPreinstalled: boolean;
   readonly now: number;

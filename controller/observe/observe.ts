@@ -1,95 +1,123 @@
-import { ENDPOINT_SLICE, isWorkload, POD, ROLLOUT } from '../../core/kube/kinds.ts';
-import { unique } from '../../core/lists.ts';
+import type { Inventory } from '../../core/generated/inventory.ts';
+import { ENDPOINT_SLICE, isWorkload, POD, ROLLOUT, SECRET } from '../../core/kube/kinds.ts';
 import { identityOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { unique } from '../../core/lists.ts';
+import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import type { TrackedSecret } from '../../core/payload/secret-use.ts';
-import type { Client } from '../kube/client.ts';
-import type { Observer } from './observer.ts';
-import { wantedDigest } from '../plan/hold.ts';
-import type { Situation } from '../model/snapshot.ts';
-import { guardScope } from '../plan/finalizers.ts';
+import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
+import { wantedDigest } from '../compare/target.ts';
+import type { Client, Scope } from '../kube/client.ts';
 import { installationRef, rolloutOf, type Installation } from '../model/installation.ts';
-import { loadRevision, revisionsInUse } from '../state/revisions.ts';
+import { revisionsInUse, storedRevision } from '../model/records.ts';
+import type { Records, Snapshot } from '../model/snapshot.ts';
+import { emptyInventory } from '../state/inventory.ts';
+import { loadRevision } from '../state/revisions.ts';
+import { Informers } from './informers.ts';
+import { NO_DRIFT, RetainedRoleReader } from './retained-roles.ts';
 
-/** What the records say is in play, before any of it has been looked at. */
-export type Brief = Pick<Situation, 'installation' | 'inventory' | 'image' | 'wanted' | 'revisions'> & {
-  readonly tracked: readonly TrackedSecret[];
+export type ObserverOptions = Pick<Snapshot, 'writesPreinstalled' | 'progressDeadlineMs'> & {
+  /** Whether this process runs as the account of install/, and so has to keep up its own permissions. */
+  readonly retainsRoles?: boolean;
+  /** Given, the objects are watched. Otherwise they are only listed. */
+  readonly onChange?: () => void;
 };
 
-export type Settings = Pick<Situation, 'writesPreinstalled' | 'progressDeadlineMs'>;
-
-export type Survey = Situation &
-  Brief & {
-    /** The Secrets that ask to be kept until synced. */
-    readonly labelled: readonly KubeObject[];
-    /** The namespaces in which those cannot be listed. */
-    readonly unguarded: readonly (string | undefined)[];
-  };
-
-/** `loaded` spares reading again the revisions of the last pass. */
-export async function briefOf(
-  client: Client,
-  known: Pick<Brief, 'image' | 'installation' | 'inventory'>,
-  loaded: Brief['revisions'],
-): Promise<Brief> {
-  const { image, inventory, installation } = known;
-  const digest = wantedDigest(known);
-  const revisions = new Map<string, Payload>();
-  for (const inUse of unique([...revisionsInUse(inventory), digest ?? image.index.digest])) {
-    const stored = inventory.revisions.find((revision) => revision.digest === inUse && revision.complete);
-    const atHand = inUse === image.index.digest ? image : loaded.get(inUse);
-    const payload = atHand ?? (stored && (await loadRevision(client, image.index, stored)));
-    if (payload) revisions.set(inUse, payload);
-  }
-  const tracked = trackedSecrets(revisions.values(), installation.spec);
-  return { ...known, wanted: revisions.get(digest ?? ''), revisions, tracked };
+export function labelledSecretsIn(installation: string, namespace?: string): Scope {
+  return { ...SECRET, namespace, labelSelector: `${KEEP_UNTIL_SYNCED}=${installation}`, metadataOnly: true };
 }
 
-export function guardedNamespaces({ image, tracked }: Brief): (string | undefined)[] {
-  return unique([image.index.namespace, ...tracked.map((secret) => secret.namespace)]);
-}
-
-function objectsInPlay({ revisions, inventory }: Brief, { writesPreinstalled }: Settings): ObjectRef[] {
+function objectsInPlay({ revisions, inventory }: Records, writesPreinstalled: boolean): ObjectRef[] {
   const entries = [...revisions.values()].flatMap(({ index }) => index.objects);
   const others = new Set(entries.filter((entry) => entry.preinstalled && !writesPreinstalled).map(identityOf));
   return [...entries, ...inventory.objects].filter((ref) => others.size === 0 || !others.has(identityOf(ref)));
 }
 
-export async function survey(observer: Observer, brief: Brief, settings: Settings): Promise<Survey> {
-  const { installation, tracked } = brief;
-  const objects = objectsInPlay(brief, settings);
-  const namespaces = unique(objects.filter(isWorkload).map((workload) => workload.namespace));
-  const guards = guardedNamespaces(brief).map((namespace) => guardScope(installation.name, namespace));
-  const cluster = await observer.observe(
-    [...objects, ...tracked, installationRef(installation.name)],
-    [
-      ROLLOUT,
-      ...guards,
-      ...namespaces.flatMap((namespace) => [POD, ENDPOINT_SLICE].map((kind) => ({ ...kind, namespace }))),
-    ],
-  );
-  return {
-    ...brief,
-    writesPreinstalled: settings.writesPreinstalled,
-    progressDeadlineMs: settings.progressDeadlineMs,
-    cluster,
-    labelled: guards.flatMap((scope) => cluster.select(scope) ?? []),
-    unguarded: guards.filter((scope) => !cluster.select(scope)).map((scope) => scope.namespace),
-    rollouts: cluster.list(ROLLOUT, undefined).map(rolloutOf),
-    setbacks: new Map(),
-    blocks: [],
-    now: Date.now(),
-  };
-}
+/** Takes snapshots of the cluster. What it keeps between them only spares reading again. */
+export class Observer {
+  readonly #client: Client;
+  readonly #bundledPayload: Payload;
+  readonly #options: ObserverOptions;
+  readonly #informers: Informers;
+  readonly #roles: RetainedRoleReader | undefined;
+  #revisions: Records['revisions'] = new Map();
 
-/** Settings that hold for one run of `apply` or `plan`, and are not stored. */
-export type Permits = { readonly adopt?: boolean; readonly allowDataLoss?: readonly string[] };
+  constructor(client: Client, bundledPayload: Payload, options: ObserverOptions) {
+    this.#client = client;
+    this.#bundledPayload = bundledPayload;
+    this.#options = options;
+    this.#informers = new Informers(client, options.onChange);
+    this.#roles = options.retainsRoles ? new RetainedRoleReader(client) : undefined;
+  }
 
-export function withPermits(installation: Installation, { adopt, allowDataLoss = [] }: Permits): Installation {
-  const { spec } = installation;
-  return {
-    ...installation,
-    spec: { ...spec, adopt: adopt || spec.adopt, allowDataLoss: [...(spec.allowDataLoss ?? []), ...allowDataLoss] },
-  };
+  /** `unsavedSecrets` is what Secrets went through during a suspension, when that cannot be stored. */
+  async observe(
+    installation: Installation,
+    storedInventory: Inventory | undefined,
+    unsavedSecrets?: Inventory['secrets'],
+  ): Promise<Snapshot> {
+    const { writesPreinstalled, progressDeadlineMs } = this.#options;
+    const inventory = { ...(storedInventory ?? emptyInventory()), ...(unsavedSecrets && { secrets: unsavedSecrets }) };
+    const records = await this.#recordsOf(installation, inventory);
+    const objects = objectsInPlay(records, writesPreinstalled);
+    const namespaces = unique(objects.filter(isWorkload).map((workload) => workload.namespace));
+    const labelled = finalizerNamespaces(records).map((namespace) => labelledSecretsIn(installation.name, namespace));
+    const roleDrift = (await this.#roles?.drift(records)) ?? NO_DRIFT;
+    const cluster = await this.#informers.sync(
+      [...objects, ...records.trackedSecrets, installationRef(installation.name)],
+      [
+        ROLLOUT,
+        ...labelled,
+        ...namespaces.flatMap((namespace) => [POD, ENDPOINT_SLICE].map((it) => ({ ...it, namespace }))),
+      ],
+    );
+    return {
+      ...records,
+      storedInventory,
+      cluster,
+      rollouts: cluster.list(ROLLOUT, undefined).map(rolloutOf),
+      labelledSecrets: {
+        found: labelled.flatMap((scope) => cluster.select(scope) ?? []),
+        unlistable: labelled.filter((scope) => !cluster.select(scope)).map((scope) => scope.namespace),
+      },
+      roleDrift,
+      writesPreinstalled,
+      progressDeadlineMs,
+      now: Date.now(),
+    };
+  }
+
+  /** Lets go of everything but the watch for an Installation to appear. */
+  async awaitInstallation(): Promise<void> {
+    await this.#informers.sync([installationRef(this.#bundledPayload.index.name)], []);
+  }
+
+  /** Takes the answer to one of our writes. */
+  note(object: KubeObject): void {
+    this.#informers.note(object);
+  }
+
+  /** Has whatever is not watched listed again. */
+  expire(): void {
+    this.#informers.expire();
+  }
+
+  stop(): void {
+    this.#informers.stop();
+  }
+
+  async #recordsOf(installation: Installation, inventory: Inventory): Promise<Records> {
+    const bundledPayload = this.#bundledPayload;
+    const digest = wantedDigest(installation, inventory, bundledPayload);
+    const revisions = new Map<string, Payload>();
+    for (const inUse of unique([...revisionsInUse(inventory), digest ?? bundledPayload.index.digest])) {
+      const stored = storedRevision(inventory, inUse);
+      const atHand = inUse === bundledPayload.index.digest ? bundledPayload : this.#revisions.get(inUse);
+      const payload = atHand ?? (stored && (await loadRevision(this.#client, bundledPayload.index, stored)));
+      if (payload) revisions.set(inUse, payload);
+    }
+    this.#revisions = revisions;
+    const [wanted, secrets] = [revisions.get(digest ?? ''), trackedSecrets(revisions.values(), installation.spec)];
+    return { installation, inventory, bundledPayload, wanted, revisions, trackedSecrets: secrets };
+  }
 }

@@ -51,7 +51,7 @@ it('keeps order and gates through any history, and converges afterwards', () => 
     model.ship(payloads[0]!);
 
     function checkedPass(crashAfter?: number) {
-      const { index } = model.image;
+      const { index } = model.bundledPayload;
       const { updateTargetStage: gate, deploymentStage: pause } = model.installation;
       const { objects: records, settled, target } = model.inventory;
       const isUpdating = !(settled && target === index.digest);
@@ -113,7 +113,7 @@ it('keeps order and gates through any history, and converges afterwards', () => 
     const names = (objects: readonly any[]) =>
       new Set(objects.filter(({ kind }) => kind !== 'Widget').map((o) => `${o.kind} ${o.name ?? o.metadata.name}`));
     expect(checkedPass()).toBe(true);
-    expect(names([...model.objects.values()])).toEqual(names(model.image.index.objects));
+    expect(names([...model.objects.values()])).toEqual(names(model.bundledPayload.index.objects));
   });
   fc.assert(property, { numRuns: RUNS, seed: 1 });
 });

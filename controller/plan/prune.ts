@@ -1,16 +1,19 @@
-import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
-import { describeRef, identityOf } from '../../core/kube/object.ts';
-import { PHASES } from '../../core/payload/phases.ts';
-import { isRetained } from '../../core/kube/retention.ts';
-import { describePermission } from '../../core/kube/rbac.ts';
 import type { Stage } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
+import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { describePermission } from '../../core/kube/rbac.ts';
+import { isRetained } from '../../core/kube/retention.ts';
+import { layoutOf } from '../../core/payload/layout.ts';
+import { PHASES } from '../../core/payload/phases.ts';
+import { isEnabled } from '../compare/overrides.ts';
+import { isExempt, uidToDelete } from '../compare/ownership.ts';
+import { isSettledAt } from '../compare/target.ts';
+import { conversionNotice } from '../compare/webhooks.ts';
+import { placeOf, type ObjectStatus } from '../model/change.ts';
 import { READY, waiting } from '../model/health.ts';
-import { isOursToDelete, uidOf } from '../compare/ownership.ts';
-import { conversionNotice } from '../compare/readiness.ts';
-import type { Situation } from '../model/snapshot.ts';
-import { isExempt, PRUNE_HASH, subjectOf, withSetback, type ObjectStatus } from '../compare/object.ts';
-import { isTerminating } from '../compare/workloads.ts';
+import type { StagePlan } from '../model/plan.ts';
+import { keep, withRetryState, type Planning } from './turn.ts';
 
 /** Webhooks first, so that none outlives its server and blocks the rest. Then the reverse of installing. */
 export function inRemovalOrder(
@@ -23,38 +26,51 @@ export function inRemovalOrder(
   return records.toSorted((a, b) => isWebhook(b) - isWebhook(a) || stage(b) - stage(a) || phase(b) - phase(a));
 }
 
-/** For an object that is no longer wanted. What cannot be pruned is reported, and holds nothing up. */
-export function judgeRemoval(record: InventoryRecord, situation: Situation): ObjectStatus {
-  const { cluster, installation, image } = situation;
-  const subject = subjectOf(record);
-  const forgotten: ObjectStatus = { ...subject, identity: identityOf(record), health: READY };
-  const [live, name] = [cluster.get(record), describeRef(record)];
-  const left = (reason: string, why: string, kept = record): ObjectStatus => ({
+/** An object that has left the payload is still repaired until the whole update is through. */
+export function planLeaving(
+  record: InventoryRecord,
+  stages: readonly StagePlan[],
+  isThrough: boolean,
+  planning: Planning,
+): ObjectStatus {
+  const { target } = planning;
+  const { installation, inventory } = planning.baseline.snapshot;
+  // An object of the target gets here only if its operator is disabled.
+  if (layoutOf(target).byIdentity.has(identityOf(record)) || !isEnabled(installation.spec, record.operator)) {
+    return planRemoval(record, 'its operator is disabled', planning);
+  }
+  const stage = target.index.operators.find(({ name }) => name === record.operator)?.stage;
+  const isStaleWebhook = record.phase === 'webhooks' && stages.some((plan) => plan.isOpen && plan.stage.name === stage);
+  const isDue = isThrough || isStaleWebhook || record.released || isSettledAt(target, inventory);
+  return isDue || record.uid === undefined
+    ? planRemoval(record, `version ${target.index.version} does not have it`, planning)
+    : { ...keep(record, planning), health: READY };
+}
+
+/** What cannot be pruned is reported, and holds nothing up. */
+function planRemoval(record: InventoryRecord, why: string, planning: Planning): ObjectStatus {
+  const { cluster, installation, bundledPayload } = planning.baseline.snapshot;
+  const place = placeOf(record);
+  const forgotten: ObjectStatus = { ...place, identity: identityOf(record), health: READY };
+  const [live, unreadable, name] = [cluster.get(record), cluster.unreadable(record), describeRef(record)];
+  const left = (reason: string, but: string, kept = record): ObjectStatus => ({
     ...forgotten,
     record: kept,
-    notice: { reason, message: `${name} is no longer wanted, ${why}` },
+    notice: { reason, message: `${name} is no longer wanted, ${but}` },
   });
-  const unreadable = cluster.unreadable(record);
   if (isRetained(record) && (live ?? unreadable)) {
     const kept = left('Kept', 'and is kept because it holds data', { ...record, released: true });
     return { ...kept, notice: (live && conversionNotice(live)) ?? kept.notice };
   }
-  const permissions = permissionsToRemove(record, pluralsIn(image)).map(describePermission).join(', ');
-  if (unreadable) return left('NotPruned', `but cannot be read (${unreadable}). Pruning needs: ${permissions}`);
+  const needs = `Pruning needs: ${permissionsToRemove(record, pluralsIn(bundledPayload)).map(describePermission).join(', ')}`;
+  if (unreadable) return left('NotPruned', `but cannot be read (${unreadable}). ${needs}`);
 
-  const uid = uidOf(live);
-  if (!live || !uid || isTerminating(live) || !isOursToDelete(live, record, installation.name)) return forgotten;
+  const uid = uidToDelete(live, record, installation.name);
+  if (!live || !uid) return forgotten;
   if (isExempt(live)) return left('Exempt', 'but is annotated as unmanaged, so it is not pruned');
 
-  const step = { ...subject, action: 'prune', uid } as const;
-  const verdict = withSetback(
-    { ...forgotten, record, step, health: waiting(`pruning ${name}`) },
-    PRUNE_HASH,
-    situation,
-  );
-  if (verdict.health.state !== 'stalled') return verdict;
-  return {
-    ...left('NotPruned', `but was not pruned (${verdict.health.message}). Pruning needs: ${permissions}`),
-    step: verdict.step,
-  };
+  const change = { ...place, action: 'prune', why, uid } as const;
+  const status = withRetryState({ ...forgotten, record, change, health: waiting(`pruning ${name}`) }, planning);
+  if (status.health.state !== 'stalled') return status;
+  return { ...left('NotPruned', `but was not pruned (${status.health.message}). ${needs}`), change: status.change };
 }

@@ -1,20 +1,20 @@
 import { randomBytes } from 'node:crypto';
-import inventorySchema from '../../schemas/inventory.schema.json' with { type: 'json' };
-import { refuseNewerFormat } from '../../core/payload/formats.ts';
-import { equal, parseJson, stringAt, type JsonObject } from '../../core/json/json.ts';
-import { SECRET } from '../../core/kube/kinds.ts';
-import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { InputError } from '../../core/problems.ts';
 import type { Inventory } from '../../core/generated/inventory.ts';
+import { equal, parseJson, type JsonObject } from '../../core/json/json.ts';
 import { validator } from '../../core/json/validate.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { secretValue } from '../../core/kube/secrets.ts';
+import { INSTALLATION_LABEL } from '../../core/names.ts';
+import { refuseNewerFormat } from '../../core/payload/formats.ts';
+import { InputError } from '../../core/problems.ts';
+import inventorySchema from '../../schemas/inventory.schema.json' with { type: 'json' };
 import type { Client } from '../kube/client.ts';
+import { inventoryRef, type Home } from '../model/records.ts';
 import { compress, decompress } from './compression.ts';
 
 export const INVENTORY_FORMAT = 1;
-
-/** Where an Installation keeps its Lease and its records. */
-export type Home = { readonly name: string; readonly namespace: string };
 
 const KEY = 'inventory.json.br';
 const validate = validator<Inventory>(inventorySchema);
@@ -43,7 +43,7 @@ export class InventoryStore {
   constructor(client: Client, home: Home) {
     this.#client = client;
     this.#home = home;
-    this.ref = { ...SECRET, namespace: home.namespace, name: inventoryName(home.name) };
+    this.ref = inventoryRef(home);
   }
 
   /** As it was last read or written. */
@@ -53,7 +53,7 @@ export class InventoryStore {
 
   async load(): Promise<Inventory | undefined> {
     const secret = await this.#client.get(this.ref);
-    const resourceVersion = stringAt(secret, 'metadata', 'resourceVersion');
+    const { resourceVersion } = metadataOf(secret);
     if (!secret) this.#known = undefined;
     else if (resourceVersion !== this.#known?.resourceVersion) {
       this.#known = { inventory: await decode(secret, describeRef(this.ref)), resourceVersion };
@@ -67,12 +67,12 @@ export class InventoryStore {
     const precondition = { resourceVersion: this.#known?.resourceVersion };
     const secret = recordSecret(this.#home, this.ref.name, KEY, bytes, precondition);
     const saved = await this.#client.apply(this.ref, secret, { metadataOnly: true });
-    this.#known = { inventory, resourceVersion: stringAt(saved, 'metadata', 'resourceVersion') };
+    this.#known = { inventory, resourceVersion: metadataOf(saved).resourceVersion };
   }
 }
 
 async function decode(secret: KubeObject, file: string): Promise<Inventory> {
-  const bytes = await decompress(Buffer.from(stringAt(secret, 'data', KEY) ?? '', 'base64'));
+  const bytes = await decompress(secretValue(secret, KEY));
   if (!bytes) {
     const remedy = 'Restore it from a backup, or delete it: bindata then finds the current objects by their label.';
     throw new InputError({ file, message: 'the inventory is damaged', remedy });

@@ -1,39 +1,33 @@
-import { equal } from '../../core/json/json.ts';
-import { INSTALLATION, ROLLOUT } from '../../core/kube/kinds.ts';
-import type { KubeObject } from '../../core/kube/object.ts';
 import type { InstallationStatus } from '../../core/generated/installation.ts';
+import type { RolloutStatus } from '../../core/generated/rollout.ts';
+import { equal } from '../../core/json/json.ts';
+import { ROLLOUT } from '../../core/kube/kinds.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import type { RolloutVerdict } from '../plan/secrets/rollouts.ts';
-import type { Installation } from '../model/installation.ts';
-import { rolloutStatusOf } from '../status/status.ts';
+import { installationOf, installationRef, type Installation, type Rollout } from '../model/installation.ts';
+
+export async function readInstallation(client: Client, name: string): Promise<Installation | undefined> {
+  const object = await client.get(installationRef(name));
+  return object && installationOf(object);
+}
 
 /** False if the Installation has changed since it was read, and so the status and its plan are out of date. */
 export async function publishStatus(
   client: Client,
-  installation: Installation,
+  { name, resourceVersion, status: before }: Installation,
   status: InstallationStatus,
 ): Promise<boolean> {
-  if (equal(status, installation.status)) return true;
-  const { name, resourceVersion } = installation;
-  return (
-    (await unless([404, 409], client.replaceStatus({ ...INSTALLATION, name }, resourceVersion, status))) !== undefined
-  );
+  if (equal(status, before)) return true;
+  return (await unless([404, 409], client.replaceStatus(installationRef(name), resourceVersion, status))) !== undefined;
 }
 
-/** Gives the Rollouts that were written. */
-export async function publishRollouts(
+/** Gives the Rollout if it was written. */
+export async function publishRolloutStatus(
   client: Client,
-  verdicts: readonly RolloutVerdict[],
-  now: number,
-): Promise<KubeObject[]> {
-  const written: KubeObject[] = [];
-  for (const verdict of verdicts) {
-    const { name, resourceVersion, status: before } = verdict.rollout;
-    const status = rolloutStatusOf(verdict, now);
-    if (equal(status, before)) continue;
-    const rollout = await unless([404, 409], client.replaceStatus({ ...ROLLOUT, name }, resourceVersion, status));
-    if (rollout) written.push(rollout);
-  }
-  return written;
+  { name, resourceVersion, status: before }: Rollout,
+  status: RolloutStatus,
+): Promise<KubeObject | undefined> {
+  if (equal(status, before)) return undefined;
+  return unless([404, 409], client.replaceStatus({ ...ROLLOUT, name }, resourceVersion, status));
 }

@@ -1,11 +1,12 @@
 import type { Condition } from '../../core/generated/installation.ts';
 
-export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+/** A condition before it has its generation and the time of its last transition. */
+export type DraftCondition = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
 /** The API server refuses more than 32,768 bytes, and a character may take four. */
 const LONGEST_MESSAGE = 8000;
 
-export function finding(type: string, holds: boolean | undefined, reason: string, message: string): Finding {
+export function draft(type: string, holds: boolean | undefined, reason: string, message: string): DraftCondition {
   return { type, status: holds === undefined ? 'Unknown' : holds ? 'True' : 'False', reason, message };
 }
 
@@ -24,15 +25,15 @@ export function isTrue(conditions: readonly Condition[] | undefined, type: strin
 }
 
 export function toConditions(
-  findings: readonly Finding[],
+  drafts: readonly DraftCondition[],
   before: readonly Condition[] | undefined,
   observedGeneration: number,
   now: number,
 ): Condition[] {
   const timestamp = new Date(now).toISOString().replace(/\.\d+Z$/, 'Z');
-  return findings.map((found) => {
-    const earlier = findCondition(before, found.type);
-    const lastTransitionTime = earlier?.status === found.status ? earlier.lastTransitionTime : timestamp;
-    return { ...found, message: clipped(found.message), observedGeneration, lastTransitionTime };
+  return drafts.map((drafted) => {
+    const earlier = findCondition(before, drafted.type);
+    const lastTransitionTime = earlier?.status === drafted.status ? earlier.lastTransitionTime : timestamp;
+    return { ...drafted, message: clipped(drafted.message), observedGeneration, lastTransitionTime };
   });
 }

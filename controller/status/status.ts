@@ -1,14 +1,13 @@
+import type { InstallationStatus, Notice, OperatorStatus } from '../../core/generated/installation.ts';
+import type { RolloutStatus } from '../../core/generated/rollout.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 import { stageCondition } from '../../core/names.ts';
 import { suggest } from '../../core/problems.ts';
-import type { InstallationStatus, Notice, OperatorStatus } from '../../core/generated/installation.ts';
-import type { RolloutStatus } from '../../core/generated/rollout.ts';
-import { annotationFault, isSettledAt, knownVersions, PAUSED_MESSAGE, REQUESTED } from '../plan/hold.ts';
-import { isFrozen, verdictsOf, type Plan } from '../plan/plan.ts';
-import type { Situation } from '../model/snapshot.ts';
-import type { RolloutVerdict } from '../plan/secrets/rollouts.ts';
+import { annotationFault, isSettledAt, knownVersions } from '../compare/target.ts';
 import type { Installation } from '../model/installation.ts';
-import { clipped, findCondition, finding, toConditions, type Finding } from './conditions.ts';
+import { isFrozen, PAUSED_MESSAGE, REQUESTED, type Plan, type RolloutProgress } from '../model/plan.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { clipped, findCondition, draft, toConditions, type DraftCondition } from './conditions.ts';
 import { operatorProgress, stageProgress, troubleIn, type StageProgress } from './progress.ts';
 
 /** The one answer that Ready, Reconciling, Stalled and Paused are views of. */
@@ -18,16 +17,10 @@ export type Outcome = {
   readonly message: string;
 };
 
-export type Extras = {
-  readonly notices: readonly Notice[];
-  /** A wait longer than this is said to be so. */
-  readonly waitTimeoutMs: number;
-};
-
 const NOTICES_PER_REASON = 50;
 const SUSPENDED = 'Suspended. Set spec.suspend to false to resume';
 
-function outcomeOf(plan: Plan, stages: readonly StageProgress[], situation: Situation): Outcome {
+function outcomeOf(plan: Plan, stages: readonly StageProgress[]): Outcome {
   const { hold, target } = plan;
   if (hold && isFrozen(hold)) return { ...hold, state: hold.cause === 'fault' ? 'Stalled' : 'Reconciling' };
 
@@ -35,59 +28,56 @@ function outcomeOf(plan: Plan, stages: readonly StageProgress[], situation: Situ
   const first = parts.find(({ state }) => state === 'Stalled') ?? parts.find(({ state }) => state !== 'Ready');
   if (first?.state === 'Stalled') return { ...first, state: 'Stalled' };
   if (first) return { ...first, state: first.state === 'Held' ? 'Paused' : 'Reconciling' };
-  return isSettledAt(target, situation)
+  return isSettledAt(target, plan.inventory)
     ? { state: 'Ready', reason: 'Ready', message: `Version ${target.index.version} is ready` }
     : { state: 'Reconciling', reason: 'Progressing', message: `Finishing version ${target.index.version}` };
 }
 
-function outcomeFindings({ state, reason, message }: Outcome, isSuspended: boolean): Finding[] {
+function outcomeConditions({ state, reason, message }: Outcome, isSuspended: boolean): DraftCondition[] {
   const ready =
     isSuspended && state !== 'Ready'
-      ? finding('Ready', false, 'Suspended', `${SUSPENDED}. ${message}`)
-      : finding('Ready', state === 'Ready', reason, message);
-  const view = (type: Outcome['state']): Finding =>
-    state === type && !isSuspended ? finding(type, true, reason, message) : finding(type, false, `Not${type}`, '');
-  const paused = isSuspended ? finding('Paused', true, 'Suspended', SUSPENDED) : view('Paused');
+      ? draft('Ready', false, 'Suspended', `${SUSPENDED}. ${message}`)
+      : draft('Ready', state === 'Ready', reason, message);
+  const view = (type: Outcome['state']): DraftCondition =>
+    state === type && !isSuspended ? draft(type, true, reason, message) : draft(type, false, `Not${type}`, '');
+  const paused = isSuspended ? draft('Paused', true, 'Suspended', SUSPENDED) : view('Paused');
   return [ready, view('Reconciling'), view('Stalled'), paused];
 }
 
-function infrastructureFinding(
+function infrastructureCondition(
   plan: Plan,
   stages: readonly StageProgress[],
   operators: readonly OperatorStatus[],
-): Finding {
+): DraftCondition {
   const unready = stages.filter((stage) => stage.infrastructure && stage.state !== 'Ready').map((stage) => stage.name);
   if (unready.length === 0) {
     const isPaused = stages.some((stage) => stage.state === 'Held') && plan.hold?.isPause;
-    return finding('InfrastructureReady', true, 'Ready', isPaused ? PAUSED_MESSAGE : 'Infrastructure ready');
+    return draft('InfrastructureReady', true, 'Ready', isPaused ? PAUSED_MESSAGE : 'Infrastructure ready');
   }
   const names = operators
     .filter(({ stage, state }) => unready.includes(stage) && state !== 'Complete' && state !== 'Disabled')
     .map((operator) => operator.name);
   const message = `Infrastructure in progress - waiting for: ${(names.length > 0 ? names : unready).join(', ')}`;
-  return finding('InfrastructureReady', false, REQUESTED, message);
+  return draft('InfrastructureReady', false, REQUESTED, message);
 }
 
-function stageFinding({ name, state, reason, message }: StageProgress, { hold }: Plan): Finding {
+function conditionOfStage({ name, state, reason, message }: StageProgress, { hold }: Plan): DraftCondition {
   // A pause says nothing about the stages after it, whereas a gate is the next stage's own reason.
   const isUnknown = state === 'Pending' || (state === 'Held' && hold?.isPause);
-  return finding(stageCondition(name), isUnknown ? undefined : state === 'Ready', reason, message);
+  return draft(stageCondition(name), isUnknown ? undefined : state === 'Ready', reason, message);
 }
 
-function noticesOf(plan: Plan, situation: Situation, extras: Extras): Notice[] {
-  const known = unique(
-    [...situation.revisions.values()].flatMap(({ index }) => index.operators.map(({ name }) => name)),
-  );
-  const unknown = Object.keys(situation.installation.spec.operators ?? {}).filter((name) => !known.includes(name));
-  const fault = plan.hold ? undefined : annotationFault(situation, plan.target.index.stages);
+function noticesOf(plan: Plan, { revisions, installation }: Snapshot): Notice[] {
+  const known = unique([...revisions.values()].flatMap(({ index }) => index.operators.map(({ name }) => name)));
+  const unknown = Object.keys(installation.spec.operators ?? {}).filter((name) => !known.includes(name));
+  const fault = plan.hold ? undefined : annotationFault(installation, plan.target.index.stages);
   const notices = [
     ...unknown.map((name) => ({
       reason: 'UnknownOperator',
       message: `spec.operators.${name} names no operator of this payload. ${suggest(name, known)}`,
     })),
     ...(fault ? [{ reason: 'InvalidAnnotation', message: `${fault}. It will hold the next update` }] : []),
-    ...verdictsOf(plan).flatMap(({ notice }) => notice ?? []),
-    ...extras.notices,
+    ...plan.notices,
   ];
   return [...groupBy(notices, (notice) => notice.reason)].flatMap(([reason, same]) => {
     const messages = unique(same.map(({ message }) => clipped(message)));
@@ -96,7 +86,7 @@ function noticesOf(plan: Plan, situation: Situation, extras: Extras): Notice[] {
   });
 }
 
-function withOverrun(outcome: Outcome, { installation, now }: Situation, waitTimeoutMs: number): Outcome {
+function withOverrun(outcome: Outcome, { installation, now }: Snapshot, waitTimeoutMs: number): Outcome {
   const reconciling = findCondition(installation.status.conditions, 'Reconciling');
   const waitedMs = reconciling?.status === 'True' ? now - Date.parse(reconciling.lastTransitionTime) : 0;
   if (outcome.state !== 'Reconciling' || waitedMs <= waitTimeoutMs) return outcome;
@@ -107,26 +97,27 @@ function withOverrun(outcome: Outcome, { installation, now }: Situation, waitTim
   };
 }
 
-export function statusOf(plan: Plan, situation: Situation, extras: Extras): InstallationStatus {
-  const { installation, inventory, image, now } = situation;
-  const { secrets, target } = plan;
-  const stages = stageProgress(plan, situation);
-  const operators = operatorProgress(plan, stages, situation);
-  const outcome = withOverrun(outcomeOf(plan, stages, situation), situation, extras.waitTimeoutMs);
-  const findings = [
-    ...outcomeFindings(outcome, installation.spec.suspend === true),
-    infrastructureFinding(plan, stages, operators),
-    ...stages.map((stage) => stageFinding(stage, plan)),
-    finding('SecretsInSync', secrets.isInSync, secrets.isInSync ? 'InSync' : 'OutOfSync', secrets.message),
+/** A wait longer than `waitTimeoutMs` is said to be so. */
+export function statusOf(snapshot: Snapshot, plan: Plan, waitTimeoutMs: number): InstallationStatus {
+  const { installation, bundledPayload, now } = snapshot;
+  const { secrets, target, inventory } = plan;
+  const stages = stageProgress(plan);
+  const operators = operatorProgress(plan, stages, installation);
+  const outcome = withOverrun(outcomeOf(plan, stages), snapshot, waitTimeoutMs);
+  const drafts = [
+    ...outcomeConditions(outcome, installation.spec.suspend === true),
+    infrastructureCondition(plan, stages, operators),
+    ...stages.map((stage) => conditionOfStage(stage, plan)),
+    draft('SecretsInSync', secrets.isInSync, secrets.isInSync ? 'InSync' : 'OutOfSync', secrets.message),
   ];
   return {
     observedGeneration: installation.generation,
-    namespace: installation.status.namespace ?? image.index.namespace,
-    availableVersion: image.index.version,
+    namespace: installation.status.namespace ?? bundledPayload.index.namespace,
+    availableVersion: bundledPayload.index.version,
     deployedVersion: inventory.revisions.find(({ digest }) => digest === inventory.deployed)?.version,
     targetVersion: target.index.version,
-    knownVersions: knownVersions(situation),
-    payloadDigest: image.index.digest,
+    knownVersions: knownVersions(inventory, bundledPayload),
+    payloadDigest: bundledPayload.index.digest,
     reachedStage: inventory.reachedStage,
     stages: stages.map(({ name, infrastructure, state, message }) => ({
       name,
@@ -135,34 +126,34 @@ export function statusOf(plan: Plan, situation: Situation, extras: Extras): Inst
       message: clipped(message),
     })),
     operators: operators.map((operator) => ({ ...operator, message: clipped(operator.message) })),
-    notices: noticesOf(plan, situation, extras),
+    notices: noticesOf(plan, snapshot),
     secretHashes: secrets.hashes,
     secretVersions: secrets.versions,
-    conditions: toConditions(findings, installation.status.conditions, installation.generation, now),
+    conditions: toConditions(drafts, installation.status.conditions, installation.generation, now),
   };
 }
 
 /** For when the state cannot even be read. Whatever was known before may no longer hold. */
 export function faultStatus({ status, generation }: Installation, outcome: Outcome, now: number): InstallationStatus {
-  const known = outcomeFindings(outcome, false);
-  const others = (status.conditions ?? []).filter(({ type }) => !known.some((found) => found.type === type));
-  const findings = [...known, ...others.map(({ type }) => finding(type, undefined, outcome.reason, 'See Ready'))];
+  const known = outcomeConditions(outcome, false);
+  const others = (status.conditions ?? []).filter(({ type }) => !known.some((drafted) => drafted.type === type));
+  const drafts = [...known, ...others.map(({ type }) => draft(type, undefined, outcome.reason, 'See Ready'))];
   return {
     ...status,
     observedGeneration: generation,
-    conditions: toConditions(findings, status.conditions, generation, now),
+    conditions: toConditions(drafts, status.conditions, generation, now),
   };
 }
 
 export function rolloutStatusOf(
-  { rollout, state, reason, message, hashes }: RolloutVerdict,
+  { rollout, state, reason, message, hashes }: RolloutProgress,
   now: number,
 ): RolloutStatus {
-  const findings = [
-    finding('Ready', state === 'finished', reason, message),
-    finding('Reconciling', state === 'queued' || state === 'running', reason, message),
-    finding('Stalled', state === 'failed', reason, message),
+  const drafts = [
+    draft('Ready', state === 'finished', reason, message),
+    draft('Reconciling', state === 'queued' || state === 'running', reason, message),
+    draft('Stalled', state === 'failed', reason, message),
   ];
-  const conditions = toConditions(findings, rollout.status.conditions, rollout.generation, now);
+  const conditions = toConditions(drafts, rollout.status.conditions, rollout.generation, now);
   return { observedGeneration: rollout.generation, secretHashes: hashes, conditions };
 }

@@ -1,7 +1,10 @@
-import { recordAfter, withResults } from '../../controller/apply/apply.ts';
-import { contentOf } from '../../controller/compare/desired.ts';
+import { trackedSecrets } from '../../controller/compare/secret-hashes.ts';
+import { contentOf } from '../../controller/model/change.ts';
+import { NO_FINDINGS } from '../../controller/model/findings.ts';
+import { withResults } from '../../controller/model/records.ts';
+import type { Snapshot } from '../../controller/model/snapshot.ts';
+import { isObjectStep, makesChange } from '../../controller/model/step.ts';
 import { makePlan } from '../../controller/plan/plan.ts';
-import type { Situation } from '../../controller/model/snapshot.ts';
 import { emptyInventory } from '../../controller/state/inventory.ts';
 import { rolloutStatusOf, statusOf } from '../../controller/status/status.ts';
 import { sha256 } from '../../core/hash.ts';
@@ -60,11 +63,11 @@ export class Model {
   installation: any = { name: 'model', uid: 'model', generation: 1, spec: {}, status: {} };
   rollouts: any[] = [];
   revisions = new Map<string, Payload>();
-  image!: Payload;
+  bundledPayload!: Payload;
   #serial = 0;
 
   ship(payload: Payload) {
-    const { version, digest } = (this.image = payload).index;
+    const { version, digest } = (this.bundledPayload = payload).index;
     if (this.revisions.has(digest)) return;
     this.revisions.set(digest, payload);
     this.inventory = {
@@ -81,8 +84,8 @@ export class Model {
     this.objects.set(identityOf(refOf(object)), object);
   }
 
-  situation(): Situation {
-    const { inventory, installation, image, revisions, rollouts } = this;
+  snapshot(): Snapshot {
+    const { inventory, installation, bundledPayload, revisions, rollouts } = this;
     const cluster = {
       get: (ref: any) => this.objects.get(identityOf(ref)),
       list: ({ kind }: any) => this.all(kind),
@@ -90,29 +93,40 @@ export class Model {
       serves: () => true,
       unserved: () => undefined,
     };
-    const rest = { setbacks: new Map(), blocks: [], writesPreinstalled: true, now: 0, progressDeadlineMs: Infinity };
-    return { inventory, installation, image, wanted: image, revisions, rollouts, cluster, ...rest };
+    return {
+      inventory,
+      storedInventory: inventory,
+      installation,
+      bundledPayload,
+      wanted: bundledPayload,
+      revisions,
+      trackedSecrets: trackedSecrets(revisions.values(), installation.spec),
+      rollouts,
+      cluster,
+      labelledSecrets: { found: [], unlistable: [] },
+      roleDrift: { outdated: [], unused: [] },
+      writesPreinstalled: true,
+      now: 0,
+      progressDeadlineMs: Infinity,
+    };
   }
 
-  /** One pass of the engine. With `crashAfter`, it runs only so many steps and records none of them. */
+  /** One pass of the engine. With `crashAfter`, it makes only so many changes and records none of them. */
   pass(crashAfter?: number) {
-    const situation = this.situation();
-    const plan = makePlan(situation, 'wait');
-    const status = statusOf(
-      plan,
-      { ...situation, inventory: plan.inventory },
-      { notices: [], waitTimeoutMs: Infinity },
-    );
+    const snapshot = this.snapshot();
+    const plan = makePlan(snapshot, NO_FINDINGS, new Map(), 'wait');
+    const status = statusOf(snapshot, plan, Infinity);
     this.installation = { ...this.installation, status };
-    for (const verdict of plan.secrets.rollouts)
-      Object.assign(verdict.rollout, { status: rolloutStatusOf(verdict, 0) });
-    const results = plan.steps.slice(0, crashAfter).map((step) => {
-      if (step.action !== 'prune') return { step, record: recordAfter(step, this.#write(contentOf(step.desired))) };
+    for (const progress of plan.secrets.rollouts)
+      Object.assign(progress.rollout, { status: rolloutStatusOf(progress, 0) });
+    const steps = plan.steps.filter(isObjectStep).filter(makesChange).slice(0, crashAfter);
+    const results = steps.map((step) => {
+      if (step.action !== 'prune') return { step, live: this.#write(contentOf(step.change.desired)) };
       this.objects.delete(identityOf(step.ref));
       return { step };
     });
     this.inventory = withResults(plan.inventory, crashAfter === undefined ? results : []);
-    return { plan, status, steps: results.map(({ step }) => step) };
+    return { plan, status, steps: steps.map(({ change }) => change) };
   }
 
   #write(object: any) {

@@ -1,14 +1,15 @@
-import { at, equal } from '../../../core/json/json.ts';
+import type { InventoryRecord } from '../../../core/generated/inventory.ts';
+import { equal } from '../../../core/json/json.ts';
 import { isWorkload } from '../../../core/kube/kinds.ts';
 import { identityOf, qualifiedName, type KubeObject } from '../../../core/kube/object.ts';
-import type { Payload } from '../../../core/payload/payload.ts';
 import { podSpecOf, secretsUsedBy } from '../../../core/kube/pods.ts';
-import type { InventoryRecord } from '../../../core/generated/inventory.ts';
-import type { Health } from '../../model/health.ts';
 import { layoutOf } from '../../../core/payload/layout.ts';
-import type { Situation } from '../../model/snapshot.ts';
+import type { Payload } from '../../../core/payload/payload.ts';
+import { stampOf, templateStampOf } from '../../compare/secret-hashes.ts';
 import { podsOf, rolloutHealth } from '../../compare/workloads.ts';
-import { stampOf, type Hashes } from '../../compare/secret-hashes.ts';
+import type { Health } from '../../model/health.ts';
+import type { Hashes } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 
 /** A workload as it runs, whatever the payload wants of it. */
 export type Consumer = {
@@ -24,15 +25,16 @@ export type Consumer = {
   readonly hasOldPods: boolean;
 };
 
-export function consumersIn(situation: Situation, target: Payload, tracked: ReadonlySet<string>): Consumer[] {
-  const { inventory, cluster } = situation;
+export function consumersIn(snapshot: Snapshot, target: Payload): Consumer[] {
+  const { inventory, cluster } = snapshot;
+  const tracked = new Set(snapshot.trackedSecrets.map(qualifiedName));
   const { byIdentity, stageOf } = layoutOf(target);
   return inventory.objects.filter(isWorkload).flatMap((record) => {
     const live = cluster.get(record);
     if (!live) return [];
     const { namespace } = record;
     const entry = byIdentity.get(identityOf(record));
-    const stamp = stampOf(at(live, 'spec', 'template'), namespace);
+    const stamp = templateStampOf(live);
     const pods = podsOf(live, cluster);
     return {
       record,
@@ -42,7 +44,7 @@ export function consumersIn(situation: Situation, target: Payload, tracked: Read
         .map(({ name }) => qualifiedName({ namespace, name }))
         .filter((key) => tracked.has(key)),
       stamp,
-      rollout: rolloutHealth(live, pods, situation),
+      rollout: rolloutHealth(live, pods, snapshot),
       hasOldPods: pods.some((pod) => !equal(stampOf(pod, namespace), stamp)),
     };
   });

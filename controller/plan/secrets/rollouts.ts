@@ -1,25 +1,16 @@
+import type { RolloutSpec } from '../../../core/generated/rollout.ts';
+import { describeRef } from '../../../core/kube/object.ts';
+import { isSelected, parseSelector } from '../../../core/kube/selectors.ts';
 import { summarize } from '../../../core/lists.ts';
 import { UNMANAGED } from '../../../core/names.ts';
-import { describeRef } from '../../../core/kube/object.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { suggest } from '../../../core/problems.ts';
-import type { RolloutSpec } from '../../../core/generated/rollout.ts';
+import { isExempt } from '../../compare/ownership.ts';
 import { DEADLINE_EXCEEDED } from '../../model/health.ts';
-import { isSelected, parseSelector } from '../../../core/kube/selectors.ts';
-import type { Situation } from '../../model/snapshot.ts';
-import { isExempt } from '../../compare/object.ts';
 import type { Rollout } from '../../model/installation.ts';
+import type { Hashes, RolloutProgress } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import { hasFinishedWith, type Consumer } from './consumers.ts';
-import type { Hashes } from '../../compare/secret-hashes.ts';
-
-export type RolloutVerdict = {
-  readonly rollout: Rollout;
-  readonly state: 'queued' | 'running' | 'finished' | 'failed';
-  readonly reason: string;
-  readonly message: string;
-  /** Fixed when it starts. */
-  readonly hashes?: Hashes;
-};
 
 export function hasEnded({ status }: Rollout): boolean {
   return (status.conditions ?? []).some((c) => ['Ready', 'Stalled'].includes(c.type) && c.status === 'True');
@@ -31,17 +22,17 @@ export function isInScope({ operators, limit }: RolloutSpec, { record, live }: C
 }
 
 /** One Rollout runs at a time, in order of creation. */
-export function judgeRollouts(
-  { rollouts, installation }: Situation,
+export function planRollouts(
+  { rollouts, installation }: Snapshot,
   target: Payload,
   consumers: readonly Consumer[],
   current: Hashes,
-): RolloutVerdict[] {
+): RolloutProgress[] {
   const rank = (rollout: Rollout): string => `${rollout.status.secretHashes ? 0 : 1} ${rollout.order}`;
   const open = rollouts.filter((rollout) => rollout.spec.installation === installation.name && !hasEnded(rollout));
   return open
     .toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))
-    .map((rollout, place): RolloutVerdict => {
+    .map((rollout, place): RolloutProgress => {
       const base = { rollout, hashes: rollout.status.secretHashes };
       if (installation.spec.suspend) {
         return { ...base, state: 'queued', reason: 'Suspended', message: 'The Installation is suspended' };
@@ -55,7 +46,7 @@ export function judgeRollouts(
     });
 }
 
-type Standing = Omit<RolloutVerdict, 'rollout'>;
+type Standing = Omit<RolloutProgress, 'rollout'>;
 
 const failed = (reason: string, message: string): Standing => ({ state: 'failed', reason, message });
 

@@ -1,94 +1,100 @@
-import { at, stringAt } from '../../../core/json/json.ts';
 import { isWorkload } from '../../../core/kube/kinds.ts';
+import { metadataOf } from '../../../core/kube/metadata.ts';
 import { identityOf, qualifiedName } from '../../../core/kube/object.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { trackedSecretsOf } from '../../../core/payload/secret-use.ts';
-import type { Inventory } from '../../../core/generated/inventory.ts';
 import type { Stamper } from '../../compare/desired.ts';
-import type { Situation } from '../../model/snapshot.ts';
-import { isExempt } from '../../compare/object.ts';
+import { isExempt } from '../../compare/ownership.ts';
+import { seeSecrets, templateStampOf, withStamp } from '../../compare/secret-hashes.ts';
+import type { Installation } from '../../model/installation.ts';
+import type { Hashes, RolloutProgress, SecretPlan, WaitMode } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import { consumersIn, hasFinishedWith, runsWith, type Consumer } from './consumers.ts';
-import { hasValue, seeSecrets, stampOf, trackedSecrets, withStamp, type Hashes } from '../../compare/secret-hashes.ts';
-import { isDoneWith, isInScope, judgeRollouts, type RolloutVerdict } from './rollouts.ts';
-import { syncOf, unknownSync, type Sync } from './sync.ts';
-
-export type SecretPlan = Sync & {
-  readonly seen: Inventory['secrets'];
-  /** The resourceVersion of each Secret that was judged. */
-  readonly versions: Readonly<Record<string, string>>;
-  readonly rollouts: readonly RolloutVerdict[];
-  /** Whether restarts are under way or still to come. */
-  readonly isRolling: boolean;
-  readonly stamp: Stamper;
-};
+import { isDoneWith, isInScope, planRollouts } from './rollouts.ts';
+import { syncOf, unknownSync } from './sync.ts';
 
 /** Stands in the stamp of a workload that was written before its Secret existed. */
 const NO_VALUE = 'none';
 
-/** The hashes being rolled out, and the consumers that have yet to finish with them. */
-type Campaign = { readonly hashes: Hashes; readonly lagging: readonly Consumer[] };
+/** A workload that has yet to finish with these hashes. */
+type Restart = { readonly consumer: Consumer; readonly hashes: Hashes };
 
-function automatic({ installation }: Situation, consumers: readonly Consumer[], current: Hashes): Campaign {
-  const recorded = installation.status.secretHashes ?? {};
+function automatic({ status }: Installation, consumers: readonly Consumer[], current: Hashes): Restart[] {
+  const recorded = status.secretHashes ?? {};
   // Once a hash is recorded, a consumer that is merely down holds up no other.
   const lagsOn = (consumer: Consumer, secret: string): boolean =>
     secret in current &&
     !(recorded[secret] === current[secret] ? runsWith : hasFinishedWith)(consumer, secret, current[secret]);
   const lagging = consumers.filter((consumer) => consumer.secrets.some((secret) => lagsOn(consumer, secret)));
-  return { hashes: current, lagging };
+  return lagging.map((consumer) => ({ consumer, hashes: current }));
 }
 
-function manual(rollouts: readonly RolloutVerdict[], consumers: readonly Consumer[], current: Hashes): Campaign {
-  // Only hashes that the Rollout's status already holds, so that a crash cannot change them halfway.
-  const running = rollouts.find(({ state }) => state === 'running')?.rollout;
-  const hashes = running?.status.secretHashes;
-  if (!running || !hashes) return { hashes: {}, lagging: [] };
-  const scope = consumers.filter((consumer) => isInScope(running.spec, consumer));
-  return { hashes, lagging: scope.filter((consumer) => !isDoneWith(consumer, hashes, current)) };
+function manual(
+  rollouts: readonly RolloutProgress[],
+  consumers: readonly Consumer[],
+  current: Hashes,
+  isForecast: boolean,
+): Restart[] {
+  return rollouts.flatMap(({ rollout, state }) => {
+    // Only hashes that the Rollout's status already holds, so that a crash cannot change them halfway.
+    const hashes = rollout.status.secretHashes ?? (isForecast ? current : undefined);
+    if (!hashes || !(state === 'running' || (isForecast && state === 'queued'))) return [];
+    const lagging = consumers.filter((it) => isInScope(rollout.spec, it) && !isDoneWith(it, hashes, current));
+    return lagging.map((consumer) => ({ consumer, hashes }));
+  });
 }
 
-/** A workload restarts when its stamp changes. It changes stage by stage, at whichever version the workload is. */
-export function planSecrets(situation: Situation, target: Payload): SecretPlan {
-  const { installation, inventory, cluster, revisions } = situation;
-  const tracked = trackedSecrets(revisions.values(), installation.spec);
-  const seen = seeSecrets(tracked, inventory, cluster);
-  const withValues = tracked.filter((secret) => hasValue(secret, cluster)).map(qualifiedName);
-  const current = Object.fromEntries(withValues.map((key) => [key, seen[key]?.hash ?? NO_VALUE]));
-  const consumers = consumersIn(situation, target, new Set(tracked.map(qualifiedName)));
-  // A workload that cannot be seen may run with anything, so nothing is concluded until it can.
-  const unseen = tracked.length > 0 ? inventory.objects.filter((r) => isWorkload(r) && cluster.unreadable(r)) : [];
-  const rollouts = unseen.length > 0 ? [] : judgeRollouts(situation, target, consumers, current);
-  const finished = rollouts.find(({ state }) => state === 'finished');
-  const sync =
-    unseen.length > 0 ? unknownSync(installation, unseen) : syncOf(installation, consumers, current, finished);
-
-  const campaign =
-    installation.spec.secretRollout === 'Manual'
-      ? manual(rollouts, consumers, current)
-      : automatic(situation, consumers, current);
-  const lagging = campaign.lagging.filter(({ live }) => !isExempt(live));
-  const turn = Math.min(...lagging.map((consumer) => consumer.turn));
-  const due = new Set(lagging.filter((consumer) => consumer.turn === turn).map(({ record }) => identityOf(record)));
-
-  const stamp: Stamper = (workload, live, { entry, payload }) => {
-    const had = stampOf(at(live, 'spec', 'template'), entry.namespace);
+function stamperFor(due: readonly Restart[], current: Hashes): Stamper {
+  const rolling = new Map(due.map(({ consumer, hashes }) => [identityOf(consumer.record), hashes]));
+  return (workload, live, { entry, payload }) => {
+    const had = templateStampOf(live);
     const hashOf = (key: string): string => {
-      const rolled = due.has(identityOf(entry)) && had[key] !== current[key] ? campaign.hashes[key] : undefined;
+      const rolled = had[key] === current[key] ? undefined : rolling.get(identityOf(entry))?.[key];
       return rolled ?? had[key] ?? current[key] ?? NO_VALUE;
     };
     const keys = trackedSecretsOf(workload, payload).map(qualifiedName);
     return withStamp(workload, Object.fromEntries(keys.map((key) => [key, hashOf(key)])));
   };
-  const versions = tracked.flatMap((secret) => {
-    const version = stringAt(cluster.get(secret), 'metadata', 'resourceVersion');
-    return version === undefined ? [] : [[qualifiedName(secret), version] as const];
+}
+
+function versionsIn({ trackedSecrets, cluster }: Snapshot): SecretPlan['versions'] {
+  const versions = trackedSecrets.flatMap((secret) => {
+    const { resourceVersion } = metadataOf(cluster.get(secret));
+    return resourceVersion === undefined ? [] : [[qualifiedName(secret), resourceVersion] as const];
   });
+  return Object.fromEntries(versions);
+}
+
+/** A workload restarts when its stamp changes. It changes stage by stage, at whichever version the workload is. */
+export function planSecrets(
+  snapshot: Snapshot,
+  target: Payload,
+  comingDigests: ReadonlyMap<string, string>,
+  waitMode: WaitMode,
+): { readonly secrets: SecretPlan; readonly stamp: Stamper } {
+  const { installation, inventory, cluster, trackedSecrets } = snapshot;
+  const { seen, current } = seeSecrets(snapshot, comingDigests);
+  const consumers = consumersIn(snapshot, target);
+  // A workload that cannot be seen may run with anything, so nothing is concluded until it can.
+  const unseen = inventory.objects.filter(
+    (it) => trackedSecrets.length > 0 && isWorkload(it) && cluster.unreadable(it),
+  );
+  const rollouts = unseen.length > 0 ? [] : planRollouts(snapshot, target, consumers, current);
+  const finished = rollouts.find(({ state }) => state === 'finished');
+  const sync =
+    unseen.length > 0 ? unknownSync(installation, unseen) : syncOf(installation, consumers, current, finished);
+
+  const isForecast = waitMode === 'forecast';
+  const lagging =
+    installation.spec.secretRollout === 'Manual'
+      ? manual(rollouts, consumers, current, isForecast)
+      : automatic(installation, consumers, current);
+  const restarts = lagging.filter(({ consumer }) => !isExempt(consumer.live));
+  const turn = Math.min(...restarts.map(({ consumer }) => consumer.turn));
+  const due = restarts.filter(({ consumer }) => isForecast || consumer.turn === turn);
+  const isRolling = restarts.length > 0 || rollouts.some(({ state }) => state === 'running') || rollouts.length > 1;
   return {
-    ...sync,
-    seen,
-    versions: Object.fromEntries(versions),
-    rollouts,
-    isRolling: lagging.length > 0 || rollouts.some(({ state }) => state === 'running') || rollouts.length > 1,
-    stamp,
+    secrets: { ...sync, seen, versions: versionsIn(snapshot), rollouts, isRolling },
+    stamp: stamperFor(due, current),
   };
 }

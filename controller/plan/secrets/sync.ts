@@ -1,16 +1,9 @@
 import { summarize, unique } from '../../../core/lists.ts';
 import { describeRef, type ObjectRef } from '../../../core/kube/object.ts';
 import type { Installation } from '../../model/installation.ts';
+import type { Hashes, RolloutProgress, SecretSync } from '../../model/plan.ts';
 import { hasFinishedWith, runsWith, type Consumer } from './consumers.ts';
-import type { Hashes } from '../../compare/secret-hashes.ts';
-import { isInScope, type RolloutVerdict } from './rollouts.ts';
-
-export type Sync = {
-  /** The next status.secretHashes. */
-  readonly hashes: Hashes;
-  readonly isInSync: boolean;
-  readonly message: string;
-};
+import { isInScope } from './rollouts.ts';
 
 const only = (hashes: Hashes, isKept: (secret: string) => boolean): Hashes =>
   Object.fromEntries(Object.entries(hashes).filter(([secret]) => isKept(secret)));
@@ -21,7 +14,7 @@ const usersOf = (secret: string, consumers: readonly Consumer[]): Consumer[] =>
 /** What a finished Rollout has proved. */
 function afterRollout(
   recorded: Hashes,
-  { rollout, hashes = {} }: RolloutVerdict,
+  { rollout, hashes = {} }: RolloutProgress,
   consumers: readonly Consumer[],
 ): Hashes {
   const { operators, limit } = rollout.spec;
@@ -32,7 +25,7 @@ function afterRollout(
   return { ...(operators ? recorded : {}), ...only(hashes, reachedAll) };
 }
 
-export function unknownSync({ status }: Installation, unseen: readonly ObjectRef[]): Sync {
+export function unknownSync({ status }: Installation, unseen: readonly ObjectRef[]): SecretSync {
   const message = `Cannot read ${summarize(unseen.map(describeRef))} or its Pods`;
   return { hashes: status.secretHashes ?? {}, isInSync: false, message };
 }
@@ -42,8 +35,8 @@ export function syncOf(
   { spec, status }: Installation,
   consumers: readonly Consumer[],
   current: Hashes,
-  finished: RolloutVerdict | undefined,
-): Sync {
+  finished: RolloutProgress | undefined,
+): SecretSync {
   const used = unique(consumers.flatMap((consumer) => consumer.secrets));
   const rolledOut = only(
     current,

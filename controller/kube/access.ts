@@ -1,35 +1,28 @@
-import { at, objectsAt, stringsAt } from '../../core/json/json.ts';
+import { fields, flag, mappings } from '../../core/json/view.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
-import { lacking, type Permission } from '../../core/kube/rbac.ts';
-import type { Client } from '../kube/client.ts';
+import { lacking, resourcePermissionsOf, type Permission } from '../../core/kube/rbac.ts';
+import type { Client } from './client.ts';
 
 const API_VERSION = 'authorization.k8s.io/v1';
 
 /** Beyond this many, asking about each would take long, and the rules have told the truth so far. */
 const MOST_QUESTIONS = 200;
 
+const reviewView = fields({ status: fields({ allowed: flag, resourceRules: mappings }) });
+
 async function heldIn(client: Client, namespace: string): Promise<Permission[]> {
   const review = await client.create(
     { apiVersion: API_VERSION, kind: 'SelfSubjectRulesReview' },
     { spec: { namespace } },
   );
-  return objectsAt(review, 'status', 'resourceRules').flatMap((rule) => {
-    const names = stringsAt(rule, 'resourceNames');
-    return stringsAt(rule, 'apiGroups').flatMap((group) =>
-      stringsAt(rule, 'resources').flatMap((resource) =>
-        stringsAt(rule, 'verbs').flatMap((verb) =>
-          (names.length > 0 ? names : [undefined]).map((name) => ({ verb, group, resource, name })),
-        ),
-      ),
-    );
-  });
+  return reviewView(review).status.resourceRules.flatMap((rule) => resourcePermissionsOf(rule));
 }
 
 export async function isAllowed(client: Client, permission: Permission): Promise<boolean> {
   const [resource, subresource] = permission.resource.split('/');
   const spec = { resourceAttributes: { ...permission, resource, subresource } };
   const review = await client.create({ apiVersion: API_VERSION, kind: 'SelfSubjectAccessReview' }, { spec });
-  return at(review, 'status', 'allowed') === true;
+  return reviewView(review).status.allowed === true;
 }
 
 /** One question for each namespace settles most. The rest is asked one by one, as not all authorizers list rules. */

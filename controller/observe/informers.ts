@@ -1,28 +1,17 @@
 import { isWatchedByName } from '../../core/install/permissions.ts';
-import { sha256 } from '../../core/hash.ts';
-import { at, canonicalJson, objectAt, objectsAt, withValue, type JsonObject } from '../../core/json/json.ts';
+import { at, withValue } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
-import type { Kind } from '../../core/kube/kinds.ts';
+import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { dataDigestOf } from '../../core/kube/secrets.ts';
+import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
-import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { isMetadataEnough } from '../compare/readiness.ts';
+import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Observed } from '../model/snapshot.ts';
-import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
-
-/** Of other built-in kinds the metadata tells all that we need, and for CRDs it is a hundredth of the cost. */
-const READ_WHOLE = [
-  ...kinds.WORKLOADS,
-  ...kinds.WEBHOOK_CONFIGURATIONS,
-  kinds.API_SERVICE,
-  kinds.JOB,
-  kinds.SECRET,
-  kinds.POD,
-];
-
-export const isMetadataEnough = (kind: Kind): boolean => kinds.isBuiltIn(kind) && !isKind(kind, ...READ_WHOLE);
 
 function scopeOf({ apiVersion, kind, namespace, name }: ObjectRef): Scope {
   const scope = { apiVersion, kind, namespace };
@@ -44,19 +33,18 @@ function slim(object: KubeObject): KubeObject {
     undefined,
   );
   if (!isKind(lean, kinds.SECRET)) return lean;
-  return { ...lean, data: undefined, [CONTENT_DIGEST]: sha256(canonicalJson(objectAt(lean, 'data') ?? {})) };
+  return { ...lean, data: undefined, [CONTENT_DIGEST]: dataDigestOf(lean) };
 }
 
 /** A namespace may hold thousands of Pods that are not ours. */
 function slimPod(pod: KubeObject): KubeObject {
-  const states = (list: string): JsonObject[] =>
-    objectsAt(pod, 'status', list).map((container) => ({ state: { waiting: at(container, 'state', 'waiting') } }));
   const annotations = { [SECRET_HASHES]: annotationOf(pod, SECRET_HASHES) };
+  const { phase, initContainerStatuses, containerStatuses } = podStatusView(pod).status;
   const status = {
-    phase: at(pod, 'status', 'phase'),
+    phase,
     conditions: at(pod, 'status', 'conditions'),
-    initContainerStatuses: states('initContainerStatuses'),
-    containerStatuses: states('containerStatuses'),
+    initContainerStatuses: [...initContainerStatuses],
+    containerStatuses: [...containerStatuses],
   };
   return { ...kinds.POD, metadata: { ...pod.metadata, annotations, managedFields: undefined }, status };
 }
@@ -65,10 +53,10 @@ function slimPod(pod: KubeObject): KubeObject {
 type Interest = { readonly scope: Scope; readonly names?: Set<string> };
 type Source = { readonly informer: Informer; readonly apiVersion: string; interest: Interest; failure?: string };
 
-export type Sight = Observed & { readonly select: (scope: Scope) => KubeObject[] | undefined };
+export type Selectable = Observed & { readonly select: (scope: Scope) => KubeObject[] | undefined };
 
 /** Keeps informers of what a plan needs to know. Given `onChange` it watches them, and otherwise it only lists them. */
-export class Observer {
+export class Informers {
   readonly #client: Client;
   readonly #onChange: (() => void) | undefined;
   readonly #sources = new Map<string, Source>();
@@ -78,7 +66,7 @@ export class Observer {
     this.#onChange = onChange;
   }
 
-  async observe(refs: readonly ObjectRef[], lists: readonly Scope[]): Promise<Sight> {
+  async sync(refs: readonly ObjectRef[], lists: readonly Scope[]): Promise<Selectable> {
     const { discovery } = this.#client;
     const interests = new Map<string, Interest>();
     for (const ref of refs) {
@@ -95,7 +83,7 @@ export class Observer {
       informer.stop();
       this.#sources.delete(key);
     }
-    await mapLimited([...interests], 8, ([key, interest]) => this.#sync(key, interest));
+    await mapLimited([...interests], 8, ([key, interest]) => this.#syncOne(key, interest));
 
     const sourceOf = (scope: Scope): Source | undefined => this.#sources.get(keyOf(scope));
     const readable = (scope: Scope): Informer | undefined => {
@@ -135,7 +123,7 @@ export class Observer {
     this.#sources.clear();
   }
 
-  async #sync(key: string, interest: Interest): Promise<void> {
+  async #syncOne(key: string, interest: Interest): Promise<void> {
     const apiVersion = this.#client.discovery.find(interest.scope)?.apiVersion;
     if (apiVersion === undefined) return;
     const source = this.#sources.get(key) ?? this.#open(apiVersion, interest);

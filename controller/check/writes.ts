@@ -1,0 +1,69 @@
+import { areImmutable, changedImmutableFields, hasImmutableFields } from '../../core/kube/immutable.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
+import { identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { mapLimited } from '../../core/lists.ts';
+import { stillRefused } from '../compare/removals.ts';
+import type { Client } from '../kube/client.ts';
+import { ApiError, unless } from '../kube/errors.ts';
+import { bodyOf, contentOf, type Write } from '../model/change.ts';
+import { findingsKey, type WriteFindings } from '../model/findings.ts';
+import type { Retries } from '../model/step.ts';
+import { checkVersions } from './crd-versions.ts';
+
+type Known = { readonly state: string; readonly findings: WriteFindings };
+
+/** What the findings depend on. A CRD's stored versions are in its status, which the generation does not count. */
+function stateOf({ live, desired, ref }: Write): string {
+  const { uid, generation, resourceVersion } = metadataOf(live);
+  return `${uid} ${isKind(ref, CRD) ? resourceVersion : (generation ?? resourceVersion)} ${desired.hash}`;
+}
+
+/** Finds out what stands in the way of writing objects that exist, once for each state of an object. */
+export class WriteChecker {
+  readonly #client: Client;
+  #known = new Map<string, Known>();
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  async check(writes: readonly Write[], retries: Retries): Promise<Map<string, WriteFindings>> {
+    const doubtful = writes.filter(({ live, ref }) => live && hasImmutableFields(ref));
+    const checked = await mapLimited(doubtful, 4, async (write): Promise<[string, Known]> => {
+      const retry = retries.get(identityOf(write.ref));
+      // A write that has failed since may have found something that this check did not.
+      const [key, state] = [findingsKey(write), `${stateOf(write)} ${retry?.retryAt}`];
+      const known = this.#known.get(key);
+      return [key, known?.state === state ? known : { state, findings: await this.#ask(write, retry !== undefined) }];
+    });
+    this.#known = new Map(checked);
+    return new Map(checked.map(([key, { findings }]) => [key, findings]));
+  }
+
+  /** For whoever has read and parsed both versions of a CRD anyway, which is most of the cost. */
+  async checkCrd(write: Write, live: KubeObject, next: KubeObject): Promise<void> {
+    const findings = { crd: await checkVersions(this.#client, live, next) };
+    this.#known.set(findingsKey(write), { state: `${stateOf(write)} undefined`, findings });
+  }
+
+  async #ask(write: Write, hasFailed: boolean): Promise<WriteFindings> {
+    const live = await unless([403], this.#client.get(write.ref));
+    if (!live) return {};
+    const next = contentOf(write.desired);
+    if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, live, next) };
+    return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write) : {};
+  }
+
+  /** Any other refusal is left for the write itself to meet and report. */
+  async #tryWriting(write: Write): Promise<WriteFindings> {
+    try {
+      await this.#client.apply(write.ref, bodyOf(write.desired), { dryRun: true, metadataOnly: true, attempts: 2 });
+      return {};
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const refused = stillRefused(write, error.refusedFields);
+      return error.code === 422 && areImmutable(write.ref, refused) ? { immutableFields: refused } : {};
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import type { Notice } from '../../core/generated/installation.ts';
+import { crdView } from '../../core/crd/definition.ts';
+import { ENDPOINT_SLICE, SERVICE } from '../../core/kube/kinds.ts';
+import { managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
+import { annotationOf, describeRef, labelOf, qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { webhooksOf, type ClientConfigView } from '../../core/kube/webhooks.ts';
+import { endpointSliceView } from '../../core/kube/workload-status.ts';
+import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA } from '../../core/names.ts';
+import { conversionOf } from '../../core/payload/facts.ts';
+import type { Source } from '../model/change.ts';
+import { READY, waiting, worstOf, type Health } from '../model/health.ts';
+import type { Observed } from '../model/snapshot.ts';
+
+const INJECTORS = [INJECT_CA_FROM, `${INJECT_CA_FROM}-secret`, OPENSHIFT_INJECT_CA];
+
+function callability(holder: KubeObject, client: ClientConfigView, hasCa: boolean, cluster: Observed): Health {
+  if (!hasCa && INJECTORS.some((annotation) => annotationOf(holder, annotation))) {
+    return waiting(`waiting for the CA to be injected into ${describeRef(refOf(holder))}`);
+  }
+  const { namespace, name } = client.service ?? {};
+  // A Service that the payload does not hold is not observed.
+  if (name === undefined || !cluster.get({ ...SERVICE, namespace, name })) return READY;
+  const hasEndpoint = cluster
+    .list(ENDPOINT_SLICE, namespace)
+    .filter((slice) => labelOf(slice, 'kubernetes.io/service-name') === name)
+    .some((slice) => endpointSliceView(slice).endpoints.some(({ conditions }) => conditions.ready !== false));
+  return hasEndpoint ? READY : waiting(`webhook Service ${qualifiedName({ namespace, name })} has no ready endpoint`);
+}
+
+export function admissionHealth(configuration: KubeObject, cluster: Observed): Health {
+  const clients = webhooksOf(configuration).map((webhook) => webhook.clientConfig);
+  return worstOf(clients.map((client) => callability(configuration, client, Boolean(client.caBundle), cluster)));
+}
+
+/** A conversion webhook answers only once its operator runs, so it counts with the stage's other webhooks. */
+export function conversionHealth(crd: KubeObject, { entry, payload }: Source, cluster: Observed): Health {
+  const { webhook } = crdView({ spec: { conversion: conversionOf(entry, payload) } }).spec.conversion;
+  return webhook ? callability(crd, webhook.clientConfig, hasClientField(crd, 'caBundle'), cluster) : READY;
+}
+
+/** Only a CRD's metadata is observed, but that tells which fields it has. */
+function hasClientField(crd: KubeObject, field: string): boolean {
+  return managedFieldsOf(crd).some((entry) => manages(entry, 'spec', 'conversion', 'webhook', 'clientConfig', field));
+}
+
+/** For a CRD that stays when its operator goes. Switching conversion off could lose data, so that is left to a person. */
+export function conversionNotice(crd: KubeObject): Notice | undefined {
+  const message =
+    `CRD ${crd.metadata.name} is kept without the operator that served its conversion webhook. Requests that need a ` +
+    'conversion fail, which can hold up the deletion of namespaces, until the operator is back or the CRD is deleted';
+  return hasClientField(crd, 'service') ? { reason: 'ConversionUnavailable', message } : undefined;
+}

@@ -1,0 +1,47 @@
+import type { Kind } from '../../core/kube/kinds.ts';
+import { identityOf } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import type { Write } from './change.ts';
+
+/** A reason why an install or update must not begin. */
+export type Block = { readonly reason: string; readonly message: string };
+
+/** Some of a CRD's stored resources. The count is absent if they cannot be listed just now. */
+export type Resources = Kind & { readonly count?: number };
+
+/** What has to happen before a CRD can be replaced by its next version. */
+export type CrdFindings = {
+  /** The versions that the next CRD lacks. */
+  readonly droppedVersions: readonly string[];
+  /** Given if resources may be stored in one of them. */
+  readonly migration?: { readonly from: readonly string[]; readonly to: string; readonly resources: Resources };
+  /** The resources whose managedFields name one of them. A migration sees to those too. */
+  readonly staleResources?: Resources;
+  readonly dropsConversion: boolean;
+};
+
+/** What stands in the way of writing an object that exists. */
+export type WriteFindings = {
+  readonly crd?: CrdFindings;
+  /** The fields for which alone the server refuses the write. */
+  readonly immutableFields?: readonly string[];
+};
+
+/** What only the API server can tell. */
+export type Findings = {
+  readonly blocks: readonly Block[];
+  /** Given once an install or update may begin: the CRDs that a rollback leaves at their newer schema. */
+  readonly keptCrds?: readonly string[];
+  /** A payload of which the cluster needs a copy and has none, and how many Secrets it takes. */
+  readonly unstored?: { readonly payload: Payload; readonly parts: number };
+  /** By `findingsKey`. */
+  readonly writes: ReadonlyMap<string, WriteFindings>;
+  /** As namespace/name, the Secrets that have our finalizer and that no longer ask for it or are no longer used. */
+  readonly releasable: ReadonlySet<string>;
+  /** For a forecast, by namespace/name: the digest that each changing Secret's data will have. */
+  readonly secretDigests: ReadonlyMap<string, string>;
+};
+
+export const NO_FINDINGS: Findings = { blocks: [], writes: new Map(), releasable: new Set(), secretDigests: new Map() };
+
+export const findingsKey = ({ ref, desired }: Write): string => `${identityOf(ref)} ${desired.payload.index.digest}`;

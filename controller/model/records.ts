@@ -1,0 +1,50 @@
+import type { Inventory, InventoryRecord, StoredRevision } from '../../core/generated/inventory.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
+import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
+import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
+import { identityOf, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { inventoryName, KEEP_UNTIL_SYNCED, revisionName } from '../../core/names.ts';
+import { endsChange, type ObjectStep, type Result } from './step.ts';
+
+/** Where an Installation keeps its Lease and its records. */
+export type Home = { readonly name: string; readonly namespace: string };
+
+export function inventoryRef({ name, namespace }: Home): ObjectRef {
+  return { ...SECRET, namespace, name: inventoryName(name) };
+}
+
+export function revisionRefs({ name, namespace }: Home, { slot, parts }: StoredRevision): ObjectRef[] {
+  return Array.from({ length: parts }, (_item, n) => ({ ...SECRET, namespace, name: revisionName(name, slot, n) }));
+}
+
+/** The payloads that objects are still kept at. */
+export function revisionsInUse({ target, objects }: Inventory): Set<string> {
+  const held = objects.filter((record) => !record.released).map((record) => record.revision);
+  return new Set(target === undefined ? held : [target, ...held]);
+}
+
+export function storedRevision({ revisions }: Inventory, digest: string | undefined): StoredRevision | undefined {
+  return revisions.find((revision) => revision.digest === digest && revision.complete);
+}
+
+/** The Secrets that may have our finalizer. */
+export function finalizedRefs({ guarded }: Inventory): ObjectRef[] {
+  return guarded.map((key) => key.split('/')).map(([namespace, name = '']) => ({ ...SECRET, namespace, name }));
+}
+
+/** A Secret that has been handed on to another Installation keeps the finalizer for that one. */
+export function hasOurFinalizer(secret: KubeObject | undefined, installation: string): boolean {
+  const isOurs = (labelOf(secret, KEEP_UNTIL_SYNCED) ?? installation) === installation;
+  return isOurs && metadataOf(secret).finalizers.includes(KEEP_UNTIL_SYNCED);
+}
+
+function recordsAfter({ step: { change }, live }: Result<ObjectStep>): InventoryRecord[] {
+  if (change.action === 'prune' || !live) return [];
+  return [{ ...change.record, uid: uidOf(live), applied: change.desired.hash, seal: managedFieldsHash(live) }];
+}
+
+export function withResults(inventory: Inventory, results: readonly Result[]): Inventory {
+  const made = results.filter(endsChange).filter(({ failure }) => !failure);
+  const records = new Map(made.map((result) => [identityOf(result.step.ref), recordsAfter(result)]));
+  return { ...inventory, objects: inventory.objects.flatMap((record) => records.get(identityOf(record)) ?? record) };
+}

@@ -1,0 +1,21 @@
+import type { Stage } from '../../core/generated/index.ts';
+import type { Inventory } from '../../core/generated/inventory.ts';
+import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import type { Home } from './records.ts';
+
+/** What an inventory lists, as far as it is still in the cluster. An uninstall is planned from this. */
+export type Remains = {
+  readonly home: Home;
+  readonly inventory: Inventory;
+  readonly stages: readonly Stage[];
+  /** By identity, the metadata of the objects that may be deleted. */
+  readonly live: ReadonlyMap<string, KubeObject>;
+  /** By identity, why an object cannot be read. */
+  readonly unreadable: ReadonlyMap<string, string>;
+  /** The Secrets that have our finalizer. */
+  readonly finalized: readonly ObjectRef[];
+  readonly retainedRoles: readonly ObjectRef[];
+};
+
+/** What no inventory lists, and is found by its label. */
+export type Leftovers = { readonly finalized: readonly ObjectRef[]; readonly objects: readonly KubeObject[] };

@@ -1,0 +1,98 @@
+import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
+import * as kinds from '../../core/kube/kinds.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
+import { isTerminating } from '../../core/kube/metadata.ts';
+import { identityOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { isRetained } from '../../core/kube/retention.ts';
+import { mapLimited } from '../../core/lists.ts';
+import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
+import { isExempt } from '../compare/ownership.ts';
+import { namespacesIn, retainedRoleRefs } from '../compare/retained-roles.ts';
+import type { Client } from '../kube/client.ts';
+import { hasCode, unless } from '../kube/errors.ts';
+import { finalizedRefs, hasOurFinalizer, storedRevision, type Home } from '../model/records.ts';
+import type { Leftovers, Remains } from '../model/remains.ts';
+import { loadRevision } from '../state/revisions.ts';
+import { labelledSecretsIn } from './observe.ts';
+import { presentAmong } from './retained-roles.ts';
+
+/** `apply` makes these outside the inventory. */
+const POLICY_KINDS = [kinds.ADMISSION_POLICY_BINDING, kinds.ADMISSION_POLICY];
+
+/** What is found by its label when the inventory has gone with its namespace. None of it holds data. */
+const LEFTOVER_KINDS = [
+  ...kinds.WEBHOOK_CONFIGURATIONS,
+  kinds.API_SERVICE,
+  ...POLICY_KINDS,
+  kinds.DEPLOYMENT,
+  kinds.DAEMON_SET,
+  kinds.SERVICE,
+  ...kinds.BINDINGS,
+  ...kinds.ROLES,
+  kinds.SERVICE_ACCOUNT,
+];
+
+/** Those that bindata wrote. What install/ holds has the label too, but belongs to whoever applied it. */
+export async function findOurs(client: Client, installation: string, of: readonly Kind[]): Promise<KubeObject[]> {
+  const labelSelector = `${INSTALLATION_LABEL}=${installation}`;
+  const lists = await mapLimited(of, 4, (kind) =>
+    unless([403, 404], client.list({ ...kind, labelSelector, metadataOnly: true })),
+  );
+  return lists.flatMap((list) => list ?? []).filter((it) => managedFieldsHash(it) !== undefined && !isExempt(it));
+}
+
+export async function hasTraces(client: Client, installation: string): Promise<boolean> {
+  return (await findOurs(client, installation, [kinds.CRD, kinds.NAMESPACE, ...LEFTOVER_KINDS])).length > 0;
+}
+
+/** Undefined if the namespace of the records is gone or going. */
+export async function findHome(client: Client, name: string, namespace: string | undefined): Promise<Home | undefined> {
+  const labelSelector = `${INSTALLATION_LABEL}=${name}`;
+  const scope = { ...kinds.SECRET, name: inventoryName(name), labelSelector, metadataOnly: true };
+  const found = namespace ?? (await client.list(scope))[0]?.metadata.namespace;
+  if (found === undefined) return undefined;
+  const live = await client.get({ ...kinds.NAMESPACE, name: found }, { metadataOnly: true });
+  return live && !isTerminating(live) ? { name, namespace: found } : undefined;
+}
+
+export async function findFinalized(client: Client, installation: string, inventory: Inventory): Promise<ObjectRef[]> {
+  const refs = finalizedRefs(inventory);
+  const secrets = await mapLimited(refs, 8, (ref) => client.get(ref, { metadataOnly: true }));
+  return refs.filter((_ref, place) => hasOurFinalizer(secrets[place], installation));
+}
+
+export async function observeRemains(client: Client, home: Home, inventory: Inventory): Promise<Remains> {
+  const [live, unreadable] = [new Map<string, KubeObject>(), new Map<string, string>()];
+  const read = async (record: InventoryRecord): Promise<void> => {
+    const apiVersion = client.discovery.find(record)?.apiVersion ?? record.apiVersion;
+    try {
+      const object = await client.get({ ...record, apiVersion }, { metadataOnly: true });
+      if (object) live.set(identityOf(record), object);
+    } catch (error) {
+      if (!hasCode(error, 400, 403)) throw error;
+      unreadable.set(identityOf(record), error.message);
+    }
+  };
+  const target = storedRevision(inventory, inventory.target);
+  const roles = namespacesIn(inventory).flatMap((namespace) => retainedRoleRefs(home.name, namespace));
+  const [payload, finalized, retainedRoles] = await Promise.all([
+    target && loadRevision(client, home, target),
+    findFinalized(client, home.name, inventory),
+    presentAmong(client, roles),
+    mapLimited(
+      inventory.objects.filter((record) => !isRetained(record)),
+      8,
+      read,
+    ),
+  ]);
+  return { home, inventory, stages: payload?.index.stages ?? [], live, unreadable, finalized, retainedRoles };
+}
+
+export async function observeLeftovers(client: Client, name: string, hasInventory: boolean): Promise<Leftovers> {
+  const labelled = (await unless([403], client.list(labelledSecretsIn(name)))) ?? [];
+  return {
+    finalized: labelled.filter((secret) => hasOurFinalizer(secret, name)).map(refOf),
+    objects: await findOurs(client, name, hasInventory ? POLICY_KINDS : LEFTOVER_KINDS),
+  };
+}

@@ -1,0 +1,100 @@
+import type { JsonObject } from '../../core/json/json.ts';
+import { describePermission } from '../../core/kube/rbac.ts';
+import { counted, summarize } from '../../core/lists.ts';
+import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
+import type { Resources } from '../model/findings.ts';
+import { isRecordStep, type RecordStep, type Step, type StepOf } from '../model/step.ts';
+
+/** What a step does to its object, in an administrator's words, and the same as data. */
+export type Description = { readonly description: string; readonly details?: JsonObject };
+
+function describeResources({ kind, count }: Resources): string {
+  if (count === undefined) return `every ${kind}`;
+  // Only the CRD knows the plural of a kind such as Policy or Ingress.
+  return /(s|x|y|ch|sh)$/.test(kind) ? counted(count, `${kind} resource`) : counted(count, kind);
+}
+
+function describeRewrite({ droppedVersions, resources }: StepOf<'rewriteManagedFields'>): Description {
+  const where = resources ? `the managedFields of ${describeResources(resources)}` : 'its managedFields';
+  return {
+    description: `takes ${droppedVersions.join(', ')} out of ${where}`,
+    details: { droppedVersions: [...droppedVersions], resources },
+  };
+}
+
+function describeTaking({ managers, dropsOwners }: StepOf<'takeFields'>): Description {
+  const taking = `takes over the fields set by ${summarize(managers) || 'other field managers'}`;
+  return {
+    description: dropsOwners ? `${taking}, and removes its owners and OLM's labels` : taking,
+    details: { managers: [...managers], dropsOwners },
+  };
+}
+
+export function describeStep(step: Step): Description {
+  if (isRecordStep(step)) return describeRecordStep(step);
+  switch (step.action) {
+    case 'create':
+    case 'update':
+    case 'repair':
+    case 'adopt':
+      return { description: `${step.action}s it` };
+    case 'recreate':
+      return {
+        description: 'deletes it and creates it again',
+        details: { immutableFields: [...step.immutableFields] },
+      };
+    case 'prune':
+    case 'delete':
+      return { description: 'deletes it' };
+    case 'deleteCrd':
+      return { description: 'deletes it, and every resource of its kind' };
+    case 'migrateStorage': {
+      const { from, to, resources } = step;
+      const description = `rewrites ${describeResources(resources)} from ${from.join(', ')} to ${to}`;
+      return { description, details: { from: [...from], to, resources } };
+    }
+    case 'rewriteManagedFields':
+      return describeRewrite(step);
+    case 'removeConversion':
+      return { description: 'switches its conversion webhook off' };
+    case 'removeFields':
+      return { description: `removes ${step.paths.join(', ')}`, details: { paths: [...step.paths] } };
+    case 'takeFields':
+      return describeTaking(step);
+    case 'addFinalizer':
+      return { description: `adds the finalizer ${KEEP_UNTIL_SYNCED}` };
+    case 'removeFinalizer':
+      return { description: `removes the finalizer ${KEEP_UNTIL_SYNCED}` };
+  }
+}
+
+function describeRecordStep(step: RecordStep): Description {
+  switch (step.action) {
+    case 'grant': {
+      const permissions = step.role.permissions.map(describePermission);
+      return {
+        description: `grants the controller ${counted(permissions.length, 'permission')}`,
+        details: { permissions },
+      };
+    }
+    case 'revoke':
+      return { description: 'takes permissions from the controller' };
+    case 'setUp':
+    case 'createInstallation':
+      return { description: 'sets it up' };
+    case 'patchInstallation':
+      return { description: 'changes its settings', details: { patch: step.body } };
+    case 'storeRevision': {
+      const { version, digest } = step.payload.index;
+      return { description: `stores part ${step.part + 1} of version ${version}`, details: { digest } };
+    }
+    case 'recordProgress':
+      return { description: 'writes its status', details: { reachedStage: step.reachedStage } };
+    case 'saveInventory':
+      return { description: 'saves the inventory' };
+    case 'dropRevision':
+    case 'dropInventory':
+    case 'deleteInstallation':
+      return { description: 'deletes the record' };
+  }
+}

@@ -1,0 +1,39 @@
+import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import { identityOf, isKind } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { isSettledAt } from '../compare/target.ts';
+import type { Findings } from '../model/findings.ts';
+import type { Records } from '../model/snapshot.ts';
+import type { ObjectPlan } from './objects.ts';
+
+/** The records by identity. As an update begins, they take note of the CRDs that stay at their newer schema. */
+export function recordsOf({ inventory, wanted }: Records, { keptCrds }: Findings): Map<string, InventoryRecord> {
+  const marked = (record: InventoryRecord): InventoryRecord => {
+    const isKept = isKind(record, CRD) && keptCrds?.includes(record.name);
+    return keptCrds ? { ...record, keptFor: isKept ? wanted?.index.digest : undefined } : record;
+  };
+  return new Map(inventory.objects.map((record) => [identityOf(record), marked(record)]));
+}
+
+/** How far the Installation has come. */
+export function courseOf(
+  inventory: Inventory,
+  target: Payload,
+  { stages, isFinished }: ObjectPlan,
+): Partial<Inventory> {
+  const { digest } = target.index;
+  if (isFinished || isSettledAt(target, inventory)) {
+    return { target: digest, deployed: digest, settled: true, reachedStage: undefined };
+  }
+  const before = inventory.target === digest ? inventory.reachedStage : undefined;
+  const reached = stages.findLast(({ isOpen, stage }) => isOpen || stage.name === before);
+  return { target: digest, settled: false, reachedStage: reached?.stage.name };
+}
+
+/** A mere change of order must not cause a write. */
+export function inStoredOrder(records: readonly InventoryRecord[], stored: Inventory): InventoryRecord[] {
+  const place = new Map(stored.objects.map((record, n) => [identityOf(record), n]));
+  const ranked = records.map((record) => ({ record, rank: place.get(identityOf(record)) ?? stored.objects.length }));
+  return ranked.toSorted((a, b) => a.rank - b.rank).map(({ record }) => record);
+}

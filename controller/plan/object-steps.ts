@@ -1,0 +1,88 @@
+import { isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { foreignFields, staleVersionsIn } from '../../core/kube/managed-fields.ts';
+import { uidOf } from '../../core/kube/metadata.ts';
+import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { mayBeRecreated } from '../../core/kube/retention.ts';
+import { unique } from '../../core/lists.ts';
+import { removalBefore } from '../compare/removals.ts';
+import type { Change, Write } from '../model/change.ts';
+import { findingsKey, type CrdFindings, type Findings } from '../model/findings.ts';
+import { stalled, type Health } from '../model/health.ts';
+import { allowsDataLoss } from '../model/installation.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { ObjectStep, Preparation, WriteStep } from '../model/step.ts';
+
+type Reasoned = Preparation & { readonly why: string };
+
+const STALE_VERSION = 'a dropped version in managedFields would make every server-side apply fail';
+
+/** For a write that needs an object deleted which holds data. */
+export function refusalOf(change: Change, findings: Findings): Health | undefined {
+  if (change.action === 'prune' || !change.live) return undefined;
+  const fields = findings.writes.get(findingsKey(change))?.immutableFields;
+  if (!fields || mayBeRecreated(change.live)) return undefined;
+  const remedy = 'It holds data, so it is not recreated. Move the data and delete it, or undo the change';
+  return stalled('ImmutableField', `${describeRef(change.ref)}: ${fields.join(', ')} cannot change. ${remedy}`);
+}
+
+function crdPreparations({ migration, staleResources, droppedVersions, dropsConversion }: CrdFindings): Reasoned[] {
+  const steps: Reasoned[] = [];
+  if (migration) {
+    const why = `they may be stored in ${migration.from.join(', ')}, which the new CRD lacks`;
+    steps.push({ action: 'migrateStorage', ...migration, why });
+  } else if (staleResources) {
+    steps.push({ action: 'rewriteManagedFields', droppedVersions, resources: staleResources, why: STALE_VERSION });
+  }
+  if (dropsConversion) {
+    steps.push({ action: 'removeConversion', why: 'the new CRD has none, and an injected CA would keep it alive' });
+  }
+  return steps;
+}
+
+function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapshot): Reasoned[] {
+  const removal = removalBefore(write);
+  if (removal) return [{ action: 'removeFields', ...removal }];
+  const isServed = (apiVersion: string): boolean => cluster.serves({ apiVersion, kind: live.kind });
+  const droppedVersions = isBuiltIn(live) ? [] : staleVersionsIn(live, isServed).map((it) => it.replace(/.*\//, ''));
+  return droppedVersions.length > 0 ? [{ action: 'rewriteManagedFields', droppedVersions, why: STALE_VERSION }] : [];
+}
+
+/** An apply removes only fields that are ours, and what a patch has set is not. */
+function takingFields({ action }: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
+  const dropsOwners = action === 'adopt';
+  const managers = isKind(live, NAMESPACE) ? [] : unique(foreignFields(live, dropsOwners).map((it) => it.manager));
+  const isPatched = earlier.some((step) => step.action !== 'rewriteManagedFields');
+  if (!dropsOwners && managers.length === 0 && !isPatched) return [];
+  return [{ action: 'takeFields', managers, dropsOwners, why: 'an apply removes only the fields that are ours' }];
+}
+
+/** A CRD's first step checks the stored resources again, and so does the one after a rewrite, which takes long. */
+function withRechecks(steps: readonly WriteStep[], crd: CrdFindings | undefined, isAllowed: boolean): WriteStep[] {
+  const unusedVersions = crd && !crd.migration && !crd.staleResources ? crd.droppedVersions : [];
+  const recheck = { allowsDataLoss: isAllowed, unusedVersions };
+  return steps.map((step, place) => {
+    const before = steps[place - 1];
+    return !before || 'resources' in before ? { ...step, recheck } : step;
+  });
+}
+
+/** The steps that make one change, in their order. */
+export function stepsFor(change: Change, snapshot: Snapshot, findings: Findings): ObjectStep[] {
+  const { ref, why } = change;
+  if (change.action === 'prune') return [{ action: 'prune', ref, why, change }];
+  const { live } = change;
+  const write: WriteStep = { action: change.action, ref, why, change };
+  if (!live) return [write];
+  if (refusalOf(change, findings)) return [];
+
+  const { crd, immutableFields } = findings.writes.get(findingsKey(change)) ?? {};
+  if (immutableFields) {
+    const because = `${why}, and ${immutableFields.join(', ')} cannot be changed in place`;
+    return [{ action: 'recreate', ref, why: because, change, uid: uidOf(live), immutableFields }];
+  }
+  const patches = crd ? crdPreparations(crd) : objectPreparations(change, live, snapshot);
+  const steps = [...patches, ...takingFields(change, live, patches)].map((step) => ({ ...step, ref, change }));
+  return change.phase === 'crds'
+    ? withRechecks([...steps, write], crd, allowsDataLoss(snapshot.installation, ref.name))
+    : [...steps, write];
+}

@@ -1,0 +1,75 @@
+import type { IndexedObject } from '../../core/generated/index.ts';
+import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { identityIn, layoutOf } from '../../core/payload/layout.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { compareObject, type Baseline } from '../compare/object.ts';
+import { placeOf, type ObjectStatus, type Source } from '../model/change.ts';
+import type { Findings } from '../model/findings.ts';
+import { queued, READY, stalled, waiting } from '../model/health.ts';
+import { allowsDataLoss } from '../model/installation.ts';
+import type { WaitMode } from '../model/plan.ts';
+import { hashOf, type Retries } from '../model/step.ts';
+import { refusalOf } from './object-steps.ts';
+
+/** What the planning of every object draws on. */
+export type Planning = {
+  readonly baseline: Baseline;
+  readonly findings: Findings;
+  readonly retries: Retries;
+  readonly target: Payload;
+  readonly waitMode: WaitMode;
+};
+
+/** A write that has failed shows its failure until it succeeds, and is tried again only when that is due. */
+export function withRetryState(status: ObjectStatus, { retries, baseline }: Planning): ObjectStatus {
+  const retry = retries.get(status.identity);
+  if (!status.change || retry?.hash !== hashOf(status.change)) return status;
+  const health = retry.isPermanent ? stalled(retry.reason, retry.message) : waiting(retry.message);
+  const isDue = baseline.snapshot.now >= retry.retryAt;
+  return { ...status, health, hasFailed: true, change: isDue ? status.change : undefined };
+}
+
+function moveTo(source: Source, planning: Planning): ObjectStatus {
+  const status = compareObject(source, planning.baseline);
+  const refusal = status.change && refusalOf(status.change, planning.findings);
+  return refusal ? { ...status, health: refusal, hasFailed: true } : withRetryState(status, planning);
+}
+
+/** Repairs an object from the revision that it was last written from. */
+export function keep(record: InventoryRecord, planning: Planning): ObjectStatus {
+  const identity = identityOf(record);
+  const payload = planning.baseline.snapshot.revisions.get(record.revision);
+  const entry = payload && layoutOf(payload).byIdentity.get(identity);
+  if (payload && entry) return moveTo({ entry, payload }, planning);
+  const message = `the stored copy of payload ${record.revision.slice(0, 12)} is missing, so its objects are not repaired`;
+  return { ...placeOf(record), identity, record, health: READY, notice: { reason: 'RevisionMissing', message } };
+}
+
+/** Moves an object to the target, unless it is a CRD that a rollback leaves at its newer schema. */
+export function advance(entry: IndexedObject, planning: Planning): ObjectStatus {
+  const { target, baseline } = planning;
+  const record = baseline.records.get(identityIn(entry));
+  if (record?.keptFor !== target.index.digest || allowsDataLoss(baseline.snapshot.installation, entry.name)) {
+    return moveTo({ entry, payload: target }, planning);
+  }
+  const message =
+    `CRD ${entry.name} stays at its newer schema, because stored resources do not fit that of ` +
+    `${target.index.version}. To go back all the same, add it to spec.allowDataLoss`;
+  const place = placeOf(entry, layoutOf(target).stageOf(entry));
+  return { ...keep(record, planning), ...place, notice: { reason: 'NewerSchemaKept', message } };
+}
+
+/** For an object whose turn has not come. */
+export function defer(entry: IndexedObject, planning: Planning): ObjectStatus {
+  const { target, baseline } = planning;
+  const identity = identityIn(entry);
+  const record = baseline.records.get(identity);
+  const place = { ...placeOf(entry, layoutOf(target).stageOf(entry)), identity };
+  const health = queued(`${describeRef(entry)} waits for its turn`);
+  const isUnwritten = record?.uid === undefined && !baseline.snapshot.cluster.get(entry);
+  if (!record || record.released || isUnwritten) return { ...place, record, health };
+  const status = { ...keep(record, planning), ...place };
+  const isCurrent = [record.revision, record.keptFor].includes(target.index.digest);
+  return isCurrent ? status : { ...status, health };
+}

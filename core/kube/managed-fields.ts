@@ -1,0 +1,141 @@
+import { shortHash } from '../hash.ts';
+import { at, canonicalJson, entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
+import { fields, listOf, mapping, text, withDefault, type Viewed } from '../json/view.ts';
+import { memoized } from '../memoized.ts';
+import { FIELD_MANAGER } from '../names.ts';
+import { isBuiltIn } from './kinds.ts';
+import type { KubeObject } from './object.ts';
+
+/** People at a keyboard, and what the server calls fields of unknown origin. Labelling and annotating is allowed. */
+const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-apply$|bindata$)/;
+const INSTALLERS = /^(helm|olm$|catalog$|operator-controller|argocd|kustomize-controller$)/;
+const CONTROLLERS = /^(kube-controller-manager|kube-apiserver|.*cainjector.*|service-ca.*|cert-manager.*)$/;
+
+/** Left with whoever set them, since taking them away would restart Pods, break TLS or skip a clean-up. */
+const SPARED = ['f:kubectl.kubernetes.io/restartedAt', 'f:caBundle', 'f:finalizers', 'f:status'];
+
+const entryView = fields({
+  manager: withDefault(text, ''),
+  operation: text,
+  apiVersion: withDefault(text, ''),
+  subresource: text,
+  time: text,
+  fieldsV1: withDefault(mapping, {}),
+});
+
+/** One entry of managedFields. `raw` is the entry as it came, for hashing and for sending back. */
+export type ManagedFields = Viewed<typeof entryView> & { readonly raw: JsonObject };
+
+const withRaw = (entry: Json | undefined): ManagedFields => ({ ...entryView(entry), raw: mapping(entry) ?? {} });
+const objectView = fields({ metadata: fields({ managedFields: listOf(withRaw) }) });
+
+export const managedFieldsOf = (live: KubeObject): readonly ManagedFields[] => objectView(live).metadata.managedFields;
+
+const isOurs = ({ manager, operation, subresource }: ManagedFields): boolean =>
+  manager === FIELD_MANAGER && operation === 'Apply' && subresource === undefined;
+
+/** Whether the entry holds the field at this path of names. */
+export const manages = ({ fieldsV1 }: ManagedFields, ...path: readonly string[]): boolean =>
+  at(fieldsV1, ...path.map((name) => `f:${name}`)) !== undefined;
+
+/**
+ * Whoever changes or removes a field of ours takes it out of our entry in managedFields. So that entry changes with
+ * any drift and, unlike the resourceVersion, with nothing else.
+ */
+export const managedFieldsHash = memoized((live: KubeObject): string | undefined => {
+  const ours = managedFieldsOf(live).find(isOurs);
+  return ours && shortHash(canonicalJson(ours.raw));
+});
+
+/** When we last changed the object. NaN if we never did. */
+export function writtenAt(live: KubeObject): number {
+  return Date.parse(managedFieldsOf(live).find(isOurs)?.time ?? '');
+}
+
+export function isAutoscaled(live: KubeObject): boolean {
+  return managedFieldsOf(live).some(
+    (entry) => entry.subresource === 'scale' && !INTERACTIVE.test(entry.manager) && manages(entry, 'spec', 'replicas'),
+  );
+}
+
+function isForeign(entry: ManagedFields, live: KubeObject, isAdopting: boolean): boolean {
+  const { manager, subresource } = entry;
+  if (isOurs(entry)) return false;
+  if (subresource !== undefined) return subresource === 'scale' && INTERACTIVE.test(manager);
+  if (INTERACTIVE.test(manager)) return true;
+  // On a custom resource an unknown manager is probably its operator.
+  return isAdopting && (isBuiltIn(live) ? !CONTROLLERS.test(manager) : INSTALLERS.test(manager));
+}
+
+type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
+
+const isEmpty = (set: JsonObject): boolean => Object.keys(set).length === 0;
+
+function splitMember(key: string, child: JsonObject): Split {
+  if (SPARED.includes(key)) return { left: child };
+  return isEmpty(child) || (key.startsWith('k:') && '.' in child) ? { taken: child } : split(child);
+}
+
+function split(set: JsonObject): Split {
+  const [taken, left]: [JsonObject, JsonObject] = [{}, {}];
+  for (const [key, child] of entriesOf(set)) {
+    if (key === '.' || !isObject(child)) continue;
+    const parts = splitMember(key, child);
+    if (parts.taken) taken[key] = parts.taken;
+    if (parts.left) left[key] = parts.left;
+  }
+  // Whoever owns a map itself removes all of it by leaving it out, so it stays with what is spared inside.
+  if ('.' in set) (isEmpty(left) ? taken : left)['.'] = {};
+  return { taken: isEmpty(taken) ? undefined : taken, left: isEmpty(left) ? undefined : left };
+}
+
+function union(a: JsonObject, b: JsonObject): JsonObject {
+  const merged = entriesOf(b).map(([key, child]) => {
+    const [ours, theirs] = [mapping(at(a, key)), mapping(child) ?? {}];
+    // An empty set stands for the field itself, which a set with members has to say with a dot.
+    const withSelf = (set: JsonObject): JsonObject => (isEmpty(set) && key !== '.' ? { '.': {} } : set);
+    return [key, ours ? union(withSelf(ours), withSelf(theirs)) : theirs] as const;
+  });
+  return { ...a, ...Object.fromEntries(merged) };
+}
+
+export type ForeignFields = { readonly manager: string; readonly fields: JsonObject };
+
+/** The fields that others added and that a forced apply would leave in place. */
+export function foreignFields(live: KubeObject, isAdopting: boolean): ForeignFields[] {
+  return managedFieldsOf(live)
+    .filter((entry) => isForeign(entry, live, isAdopting))
+    .flatMap(({ manager, fieldsV1 }) => {
+      const { taken } = split(fieldsV1);
+      return taken ? { manager, fields: taken } : [];
+    });
+}
+
+/** managedFields with the foreign fields made ours, so that our next apply removes those that the payload lacks. */
+export function withFieldsTaken(live: KubeObject, isAdopting: boolean): JsonObject[] {
+  const entries = managedFieldsOf(live);
+  const ours = entries.find(isOurs);
+  const taken = foreignFields(live, isAdopting).map((foreign) => foreign.fields);
+  const others = entries.flatMap((entry): JsonObject[] => {
+    if (!isForeign(entry, live, isAdopting)) return entry === ours ? [] : [entry.raw];
+    const { left } = split(entry.fieldsV1);
+    return left ? [{ ...entry.raw, fieldsV1: left }] : [];
+  });
+  const blank = { manager: FIELD_MANAGER, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
+  return [{ ...blank, ...ours?.raw, fieldsV1: taken.reduce<JsonObject>(union, ours?.fieldsV1 ?? {}) }, ...others];
+}
+
+/**
+ * Each entry names the API version that it was written in. Once that version is gone, every server-side apply to the
+ * object fails, whoever sends it.
+ */
+export function staleVersionsIn(live: KubeObject, isServed: (apiVersion: string) => boolean): string[] {
+  return [...new Set(managedFieldsOf(live).map((entry) => entry.apiVersion))].filter((version) => !isServed(version));
+}
+
+/** managedFields with the entries of those API versions moved to the one that the object was read in. */
+export function withVersionsReplaced(live: KubeObject, stale: readonly string[]): JsonObject[] {
+  return managedFieldsOf(live).map(({ raw, apiVersion }) =>
+    stale.includes(apiVersion) ? { ...raw, apiVersion: live.apiVersion } : raw,
+  );
+}
