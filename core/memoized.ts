@@ -9,3 +9,9 @@ export function memoized<K extends object, V, Rest extends unknown[]>(
     return found.value;
   };
 }
+
+/** Does the work at the first call only. */
+export function once<T>(work: () => T): () => T {
+  let done: { value: T } | undefined;
+  return () => (done ??= { value: work() }).value;
+}

@@ -8,7 +8,7 @@ import { defaultCacheDir } from '../io/user-folders.ts';
 import { ResultCache } from './cache.ts';
 import { loadConfig, type LoadedConfig, type Operator } from '../config/config.ts';
 import { refuse } from '../core/every.ts';
-import { gather, type Gathered } from './gather.ts';
+import { gather, type Gathered, type Run } from './gather.ts';
 import { changesIn, indexText, isPayloadPath, type Changes } from './write/existing.ts';
 import { lockOf, locksIn } from './write/locks.ts';
 import { matchesReceipt, receiptOf, type Receipt } from './write/receipt.ts';
@@ -47,14 +47,12 @@ export type GenerateResult = {
 
 /** Builds the payload of a config. Prints nothing. After a ProblemError the folder is as it was. */
 export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
-  const { check = false, update = false, offline = false, onProgress = () => {} } = options;
+  const { check = false, update = false } = options;
   const loaded = loadConfig(options.config);
   refuseUnknownOperators(update, loaded);
   const output = options.output ?? join(dirname(loaded.file), 'bindata');
   refuseSourcesIn(output, loaded);
-  const cacheDir = resolve(options.cacheDir ?? defaultCacheDir());
-  const context = { root: loaded.root, registries: loaded.config.registries, cacheDir, offline, onProgress };
-  const run = { loaded, skipped: [resolve(output), resolve(loaded.file), cacheDir], context };
+  const run = runOf(loaded, output, options);
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));
@@ -63,7 +61,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
     inTurn(() => gather(operator, lockOf(operator.settings, locks ?? []), run)),
   );
 
-  const receipts = new ResultCache<Receipt>(cacheDir, 'payloads');
+  const receipts = new ResultCache<Receipt>(run.context.cacheDir, 'payloads');
   const key = keyOf(loaded, await Promise.allSettled(operators));
   const known = update ? undefined : receipts.get(key);
   if (known && matchesReceipt(output, known)) return resultOf(output, known, { added: [], changed: [], removed: [] });
@@ -76,6 +74,13 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   receipts.trim();
   const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes);
   return locks ? result : { ...result, warnings: [lostPins(output), ...result.warnings] };
+}
+
+function runOf(loaded: LoadedConfig, output: string, options: GenerateOptions): Run {
+  const { offline = false, onProgress = () => {} } = options;
+  const cacheDir = resolve(options.cacheDir ?? defaultCacheDir());
+  const context = { root: loaded.root, registries: loaded.config.registries, cacheDir, offline, onProgress };
+  return { loaded, skipped: [resolve(output), resolve(loaded.file), cacheDir], context };
 }
 
 function resultOf(output: string, { index, bytes, warnings }: Receipt, changes: Changes): GenerateResult {

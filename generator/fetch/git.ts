@@ -8,38 +8,22 @@ import { withoutCredentials } from '../../io/redact.ts';
 
 const CHECK_COMMIT = 'Check the commit, and that it was pushed to this repository.';
 
-export async function fetchGit({ source, pin: locked, go, cache, context }: Job): Promise<Resolved> {
-  const url = go ? forkUrl(source.git ?? '', source.goModule ?? '', go.module) : (source.git ?? '');
-  const { ref = 'HEAD' } = source;
-  const wanted = (
-    source.commit ?? (/^[0-9a-f]{40}$/i.test(ref) ? ref : go && shortCommitOf(go.version))
-  )?.toLowerCase();
-
-  const keep = async (remote: GitRemote, commit: string): Promise<Buffer> => {
-    const archive = await remote.archive(commit);
-    cache.remember(`commit ${commit}`, cache.store(archive));
-    return archive;
-  };
-  const resolve = async (remote: GitRemote): Promise<string> => {
-    const tag = go && wanted === undefined ? await tagOf(go, remote) : undefined;
-    const commit = await (wanted
-      ? remote.fetchCommit(wanted, CHECK_COMMIT)
-      : remote.fetchRef(tag ? `refs/tags/${tag}` : ref));
-    await keep(remote, commit);
-    return tag ? `${commit} ${tag}` : commit;
-  };
-
-  const known = locked.commit ?? (wanted?.length === 40 ? wanted : undefined);
-  const name = `git ${withoutCredentials(url)} ${wanted ?? go?.version ?? ref}`;
-  const [commit = '', resolved] =
-    known === undefined
-      ? (await cache.resolve(name, () => GitRemote.use(url, context.root, resolve))).split(' ')
-      : [known, locked.resolved];
+export async function fetchGit(job: Job): Promise<Resolved> {
+  const {
+    source: { git = '', goModule = '' },
+    go,
+    cache,
+    context,
+  } = job;
+  const url = go ? forkUrl(git, goModule, go.module) : git;
+  const { commit, resolved } = await settle(url, job);
 
   const download = (): Promise<Buffer> => {
     if (context.offline) throw notCached(`commit ${commit}`);
-    const ifAbsent = wanted ? CHECK_COMMIT : RESOLVE_AGAIN;
-    return GitRemote.use(url, context.root, async (remote) => keep(remote, await remote.fetchCommit(commit, ifAbsent)));
+    const ifAbsent = wantedCommit(job) ? CHECK_COMMIT : RESOLVE_AGAIN;
+    return GitRemote.use(url, context.root, async (remote) =>
+      keep(remote, await remote.fetchCommit(commit, ifAbsent), job),
+    );
   };
   const content = async (): Promise<FileTree> => {
     const digest = cache.recall(`commit ${commit}`);
@@ -48,6 +32,43 @@ export async function fetchGit({ source, pin: locked, go, cache, context }: Job)
     return tree;
   };
   return { pin: { resolved, commit }, key: `git ${commit}`, content };
+}
+
+/** The commit that the config or go.mod names, which may be abbreviated. */
+function wantedCommit({ source: { commit, ref = '' }, go }: Job): string | undefined {
+  return (commit ?? (/^[0-9a-f]{40}$/i.test(ref) ? ref : go && shortCommitOf(go.version)))?.toLowerCase();
+}
+
+/** The full commit, and the tag that led to it. The remote is asked only if neither the pin nor the config has it. */
+async function settle(url: string, job: Job): Promise<{ commit: string; resolved?: string }> {
+  const {
+    source: { ref = 'HEAD' },
+    pin,
+    go,
+    cache,
+    context,
+  } = job;
+  const wanted = wantedCommit(job);
+  const known = pin.commit ?? (wanted?.length === 40 ? wanted : undefined);
+  if (known !== undefined) return { commit: known, resolved: pin.resolved };
+
+  const ask = async (remote: GitRemote): Promise<string> => {
+    const tag = go && wanted === undefined ? await tagOf(go, remote) : undefined;
+    const commit = await (wanted
+      ? remote.fetchCommit(wanted, CHECK_COMMIT)
+      : remote.fetchRef(tag ? `refs/tags/${tag}` : ref));
+    await keep(remote, commit, job);
+    return tag ? `${commit} ${tag}` : commit;
+  };
+  const name = `git ${withoutCredentials(url)} ${wanted ?? go?.version ?? ref}`;
+  const [commit = '', resolved] = (await cache.resolve(name, () => GitRemote.use(url, context.root, ask))).split(' ');
+  return { commit, resolved };
+}
+
+async function keep(remote: GitRemote, commit: string, { cache }: Job): Promise<Buffer> {
+  const archive = await remote.archive(commit);
+  cache.remember(`commit ${commit}`, cache.store(archive));
+  return archive;
 }
 
 async function tagOf({ module, version }: GoVersion, remote: GitRemote): Promise<string> {

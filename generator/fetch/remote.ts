@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { entriesOf } from '../../core/json/json.ts';
+import { once } from '../../core/memoized.ts';
 import { codeOf, InputError, suggest, type Problem } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
 import type { Source } from '../../core/generated/config.ts';
@@ -31,42 +32,44 @@ const fetchers: Record<SourceKind, Fetcher> = {
 export async function fetchRemote(request: SourceRequest, context: FetchContext): Promise<FetchedSource> {
   const { operator, source, origin } = request;
   const kind = localPathOf(source) === undefined ? kindOf(source) : 'path';
+  try {
+    return await fetchAs(kind, request, context);
+  } catch (error) {
+    if (!(error instanceof FetchFailure)) throw error;
+    const place = { file: origin.file, line: origin.line };
+    const failure = unreachable(`${operator}: cannot fetch ${labelOf(source)}`, error, place);
+    throw kind === 'path' ? new InputError(failure.problems) : failure;
+  }
+}
+
+async function fetchAs(kind: SourceKind, request: SourceRequest, context: FetchContext): Promise<FetchedSource> {
+  const { operator, source, origin } = request;
   const inside = kind === 'path' ? undefined : source.path;
   const go = goVersionOf(request, context);
   const requirement = go && `${go.module} ${go.version}`;
   const cache = new SourceCache(context);
   const label = labelOf(source);
   const announce = once(() => context.onProgress(`Fetching ${operator} from ${label}`));
-  const place = { file: origin.file, line: origin.line };
 
-  try {
-    const locked = pinThatHolds(source, requirement, request.locked?.source);
-    if (!locked && kind !== 'path') announce();
-    const { pin, key, content } = await fetchers[kind]({ source, pin: locked ?? {}, go, cache, context });
-    const folder = await cache.unpacked(`${key} ${inside === undefined}`, async () => {
-      announce();
-      return inside === undefined ? chartOrAll(await content()) : content();
+  const locked = pinThatHolds(source, requirement, request.locked?.source);
+  if (!locked && kind !== 'path') announce();
+  const { pin, key, content } = await fetchers[kind]({ source, pin: locked ?? {}, go, cache, context });
+  const folder = await cache.unpacked(`${key} ${inside === undefined}`, async () => {
+    announce();
+    return inside === undefined ? chartOrAll(await content()) : content();
+  });
+  const path = join(folder, inside ?? (existsSync(join(folder, SINGLE_FILE)) ? SINGLE_FILE : ''));
+  if (!existsSync(path)) {
+    const remedy = 'Write path relative to the top of the repository, image or archive.';
+    throw new InputError({
+      file: origin.file,
+      line: origin.line,
+      message: `${operator}: ${label} has no "${inside}"`,
+      remedy,
     });
-    const path = join(folder, inside ?? (existsSync(join(folder, SINGLE_FILE)) ? SINGLE_FILE : ''));
-    if (!existsSync(path)) {
-      const remedy = 'Write path relative to the top of the repository, image or archive.';
-      throw new InputError({ ...place, message: `${operator}: ${label} has no "${inside}"`, remedy });
-    }
-    const lock = { spec: lockedSpec(source), ...Object.fromEntries(entriesOf({ requirement, ...pin })) };
-    return { path, label: inside === undefined ? label : `${label}/${posix.normalize(inside)}`, lock };
-  } catch (error) {
-    if (!(error instanceof FetchFailure)) throw error;
-    const failure = unreachable(`${operator}: cannot fetch ${label}`, error, place);
-    throw kind === 'path' ? new InputError(failure.problems) : failure;
   }
-}
-
-function once(action: () => void): () => void {
-  let isDone = false;
-  return () => {
-    if (!isDone) action();
-    isDone = true;
-  };
+  const lock = { spec: lockedSpec(source), ...Object.fromEntries(entriesOf({ requirement, ...pin })) };
+  return { path, label: inside === undefined ? label : `${label}/${posix.normalize(inside)}`, lock };
 }
 
 /** The index is a file that anyone can edit, and its pins end up in paths and on git's command line. */

@@ -18,8 +18,10 @@ export function guessSource(text: string): Source | undefined {
   const address = FORGE.test(text) ? `https://${text}` : text.replace(/^git(\+|::)(?=\w+:)/, '');
   if (/^[\w.-]+@[\w.-]+:/.test(address) && !address.includes('@sha256:')) return guessGit(address);
   if (/^(ssh|git|file):\/\//.test(address)) return guessGit(address);
-  if (!/^https?:\/\//.test(address)) return guessImage(address);
+  return /^https?:\/\//.test(address) ? guessWebAddress(address) : guessImage(address);
+}
 
+function guessWebAddress(address: string): Source {
   const [page = ''] = address.split(/[?#]/);
   const [, git, ref, path] = BROWSED.exec(page) ?? [];
   if (git !== undefined) return { git, ref, path };
@@ -55,12 +57,15 @@ export function asName(text: string, longest = 63): string {
 }
 
 /** The last part of the address that says more than "bundle" or a version. A local path should be absolute. */
-export function guessName({ image, chart, git, url, path }: Source): string {
-  const reference = parseReference(image ?? chart ?? '');
-  const address = reference?.repository ?? (git ?? url)?.replace(/^\w+:\/\/[^/]*|[?#].*/g, '') ?? path ?? '';
-  const member = git === undefined ? undefined : MEMBER.exec(path ?? '')?.[0];
-  const names = (member ?? address)
+export function guessName(source: Source): string {
+  const member = source.git === undefined ? undefined : MEMBER.exec(source.path ?? '')?.[0];
+  const names = (member ?? pathInAddress(source))
     .split(/[/\\:]/)
     .map((part) => asName(part.replace(EXTENSIONS, '').replace(VERSION, ''), 59).replace(/-bundle$/, ''));
   return names.findLast((name) => name !== '' && !SAYS_NOTHING.test(name)) ?? 'operator';
+}
+
+function pathInAddress({ image, chart, git, url, path = '' }: Source): string {
+  const reference = parseReference(image ?? chart ?? '');
+  return reference?.repository ?? (git ?? url)?.replace(/^\w+:\/\/[^/]*|[?#].*/g, '') ?? path;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { posix, relative, resolve, sep } from 'node:path';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
 import type { OperatorConfig, Source } from '../../core/generated/config.ts';
+import type { LockedSource } from '../../core/generated/index.ts';
 import { awaitEvery, mapEvery } from '../../core/every.ts';
 import { fetchSource } from '../fetch/fetch.ts';
 import { withoutCredentials } from '../../io/redact.ts';
@@ -54,9 +55,7 @@ async function refine({ name, source: given }: OperatorConfig, context: FetchCon
     const { path, lock } = await fetchSource({ operator: name, source: given, origin: {} }, context);
     const { inside, format } = inspect(path, given.git !== undefined && given.path === undefined);
     const found = {
-      // What has no version in its name gets one that Renovate can move.
-      ...(given.git !== undefined && !/\d\.\d|^[0-9a-f]{40}$/.test(given.ref ?? '') ? { commit: lock.commit } : {}),
-      ...(given.chart !== undefined && lock.resolved !== undefined ? { version: lock.resolved } : {}),
+      ...versionFor(given, lock),
       ...(inside === undefined ? {} : { path: posix.join(given.path ?? '', inside) }),
     };
     const isArtifact = given.chart !== undefined && format !== 'helm';
@@ -66,6 +65,12 @@ async function refine({ name, source: given }: OperatorConfig, context: FetchCon
     if (!(error instanceof UnreachableError)) throw error;
     return { operator: { name, source }, warnings: [...warnings, ...error.problems] };
   }
+}
+
+/** What has no version in its name gets one that Renovate can move. */
+function versionFor({ git, ref = '', chart }: Source, lock: LockedSource): Pick<Source, 'commit' | 'version'> {
+  if (git !== undefined && !/\d\.\d|^[0-9a-f]{40}$/.test(ref)) return { commit: lock.commit };
+  return chart !== undefined && lock.resolved !== undefined ? { version: lock.resolved } : {};
 }
 
 function shareable(source: Source): Source {
