@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { canonicalJson, equal, stringAt, type Path } from '../core/json/json.ts';
+import { canonicalJson, equal, type Path } from '../core/json/json.ts';
+import { fields, text } from '../core/json/view.ts';
 import type { IndexedOperator, LockedSource } from '../core/generated/index.ts';
 import type { LoadedConfig, Operator } from '../config/config.ts';
 import { refuse } from '../core/every.ts';
@@ -73,9 +74,11 @@ function keyOf({ format, manifests, metadata, resources }: OperatorInput, recipe
   return hash.digest('hex');
 }
 
+const chartView = fields({ version: text });
+
 async function readChart(chart: FetchedSource, { settings }: Operator, loaded: LoadedConfig): Promise<Reading> {
   const { values, valuesFiles = [], kubeVersion, apiVersions } = settings.source;
-  const { text, warnings } = await renderChart({
+  const rendered = await renderChart({
     operator: settings.name,
     namespace: settings.namespace ?? loaded.namespace,
     chart,
@@ -85,6 +88,11 @@ async function readChart(chart: FetchedSource, { settings }: Operator, loaded: L
     apiVersions,
   });
   const [about] = readAll([inside(chart, 'Chart.yaml')].filter(({ path }) => statOf(path))).flatMap(parseDocuments);
-  const file = { file: `${chart.label} (as rendered by helm)`, bytes: Buffer.from(text) };
-  return { manifests: [file], metadata: [], version: stringAt(about?.value, 'version'), warnings: [...warnings] };
+  const file = { file: `${chart.label} (as rendered by helm)`, bytes: Buffer.from(rendered.text) };
+  return {
+    manifests: [file],
+    metadata: [],
+    version: chartView(about?.value).version,
+    warnings: [...rendered.warnings],
+  };
 }

@@ -1,4 +1,4 @@
-import { stringsAt } from '../core/json/json.ts';
+import { fields, texts } from '../core/json/view.ts';
 import { canonicalHost, isDigest, isRepository, parseReference } from '../core/kube/image.ts';
 import type { Reference, Repository } from '../core/kube/image.ts';
 import { InputError } from '../core/problems.ts';
@@ -97,13 +97,15 @@ function inMirror(mirror: string, { registry, repository }: Repository): Reposit
   });
 }
 
+const tagListView = fields({ tags: texts });
+
 async function tagsOf(session: Session): Promise<string[]> {
-  const pages: string[][] = [];
+  const pages: (readonly string[])[] = [];
   let next: string | undefined = 'tags/list?n=1000';
   while (next !== undefined) {
     if (pages.length === MAX_TAG_PAGES) throw new FetchFailure('its list of tags does not end', 'Name the tag.');
     const response = await session.get(next, { maxBytes: 32 * MIB });
-    pages.push(stringsAt(jsonIn(response.body), 'tags'));
+    pages.push(tagListView(jsonIn(response.body)).tags);
     next = nextPageOf(response);
   }
   return pages.flat();

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { entriesOf, objectAt, stringAt, type Json } from '../core/json/json.ts';
+import { entriesOf, type Json, type JsonObject } from '../core/json/json.ts';
+import { fields, mapping, text, withDefault } from '../core/json/view.ts';
 import { codeOf, InputError } from '../core/problems.ts';
 import { helmConfigFolder } from '../io/user-folders.ts';
 import { runProgram } from '../io/exec.ts';
@@ -23,6 +24,16 @@ export type Login = {
   readonly account: string;
 };
 
+const authFileView = fields({ auths: mapping, credHelpers: mapping, credsStore: text });
+const authView = fields({
+  auth: withDefault(text, ''),
+  username: text,
+  password: text,
+  identitytoken: text,
+  registrytoken: text,
+});
+const helperAnswerView = fields({ Username: text, Secret: text });
+
 /** What the user has named comes before the usual places of Podman, Docker and Helm. */
 function authFiles(env = process.env): string[] {
   const within = (variable: string, file: string): string | undefined => env[variable] && join(env[variable], file);
@@ -40,12 +51,12 @@ function authFiles(env = process.env): string[] {
 export async function findLogin(target: Repository): Promise<Login> {
   let account = 'no credentials were found';
   for (const file of authFiles()) {
-    const config = readAuthFile(file);
-    const helper = valueFor(config, 'credHelpers', target) ?? stringAt(config, 'credsStore');
-    const login = typeof helper === 'string' && helper !== '' ? await askHelper(helper, target.registry) : undefined;
+    const { auths, credHelpers, credsStore } = authFileView(readAuthFile(file));
+    const helper = text(valueFor(credHelpers, target)) ?? credsStore;
+    const login = helper ? await askHelper(helper, target.registry) : undefined;
     if (login?.credentials) return login;
     account = login?.account ?? account;
-    const credentials = credentialsIn(valueFor(config, 'auths', target));
+    const credentials = credentialsIn(valueFor(auths, target));
     if (credentials) return { credentials, account: `with the credentials in ${file}` };
   }
   return { account };
@@ -66,25 +77,24 @@ function readAuthFile(file: string): Json | undefined {
 }
 
 /** Keys are hosts, URLs (Docker) or a host with a part of the repository (Podman). The longest match wins. */
-function valueFor(config: Json | undefined, section: string, { registry, repository }: Repository): Json | undefined {
+function valueFor(section: JsonObject | undefined, { registry, repository }: Repository): Json | undefined {
   const scopeOf = (key: string): string => {
     const [host = '', ...path] = key.replace(/^https?:\/\//, '').split('/');
     return [canonicalHost(host), ...(key.includes('://') ? [] : path.filter(Boolean)), ''].join('/');
   };
-  return entriesOf(objectAt(config, section))
+  return entriesOf(section)
     .filter(([key]) => `${registry}/${repository}/`.startsWith(scopeOf(key)))
     .toSorted(([a], [b]) => scopeOf(b).length - scopeOf(a).length)[0]?.[1];
 }
 
 function credentialsIn(entry: Json | undefined): Credentials | undefined {
-  const [user, ...secret] = Buffer.from(stringAt(entry, 'auth') ?? '', 'base64')
-    .toString()
-    .split(':');
+  const { auth, username, password, identitytoken, registrytoken } = authView(entry);
+  const [user, ...secret] = Buffer.from(auth, 'base64').toString().split(':');
   const credentials = {
-    username: user || stringAt(entry, 'username'),
-    password: secret.join(':') || stringAt(entry, 'password'),
-    identityToken: stringAt(entry, 'identitytoken'),
-    registryToken: stringAt(entry, 'registrytoken'),
+    username: user || username,
+    password: secret.join(':') || password,
+    identityToken: identitytoken,
+    registryToken: registrytoken,
   };
   return Object.values(credentials).some(Boolean) ? credentials : undefined;
 }
@@ -96,8 +106,7 @@ async function askHelper(helper: string, registry: string): Promise<Login | unde
   if (result.outcome === 'missing') return { account: `${program} is not on PATH` };
   if (result.outcome === 'failed' && result.stdout.includes('credentials not found')) return undefined;
   if (result.outcome !== 'done') return { account: `"${program} get" failed` };
-  const answer = jsonIn(result.stdout);
-  const [username, secret] = [stringAt(answer, 'Username'), stringAt(answer, 'Secret')];
+  const { Username: username, Secret: secret } = helperAnswerView(jsonIn(result.stdout));
   if (!secret) return undefined;
   const credentials = username === '<token>' ? { identityToken: secret } : { username, password: secret };
   return { credentials, account: `with the credentials from ${program}` };

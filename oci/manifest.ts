@@ -1,4 +1,5 @@
-import { at, listAt, numberAt, stringAt, type Json } from '../core/json/json.ts';
+import type { Json } from '../core/json/json.ts';
+import { anything, fields, number, text, withDefault, type Viewed } from '../core/json/view.ts';
 import { isDigest } from '../core/kube/image.ts';
 import { FetchFailure } from '../io/failure.ts';
 
@@ -20,6 +21,17 @@ export type Descriptor = {
 /** An index comes down to the one manifest to use. */
 export type Manifest = { readonly layers: readonly Descriptor[] } | { readonly next: Descriptor };
 
+const manifestView = fields({ schemaVersion: number, manifests: anything, layers: anything });
+const entryView = fields({
+  digest: withDefault(text, ''),
+  mediaType: withDefault(text, ''),
+  size: withDefault(number, 0),
+  platform: fields({ os: text, architecture: text }),
+  annotations: fields({ 'org.opencontainers.image.title': text }),
+});
+
+type Entry = Viewed<typeof entryView>;
+
 export function jsonIn(bytes: Uint8Array): Json | undefined {
   try {
     return JSON.parse(new TextDecoder().decode(bytes)) as Json;
@@ -32,32 +44,25 @@ const unusable = (why: string): FetchFailure =>
   new FetchFailure(why, 'Check that the reference names an OCI or Docker image, or an OCI artifact.');
 
 export function parseManifest(bytes: Uint8Array): Manifest {
-  const manifest = jsonIn(bytes);
-  if (numberAt(manifest, 'schemaVersion') === 1) {
+  const { schemaVersion, manifests, layers } = manifestView(jsonIn(bytes));
+  if (schemaVersion === 1) {
     throw new FetchFailure('it has a Docker schema 1 manifest', 'Push the image again with a current tool.');
   }
-  if (Array.isArray(at(manifest, 'manifests'))) return { next: descriptorOf(choose(listAt(manifest, 'manifests'))) };
-  if (Array.isArray(at(manifest, 'layers'))) return { layers: listAt(manifest, 'layers').map(descriptorOf) };
+  if (Array.isArray(manifests)) return { next: descriptorOf(choose(manifests.map(entryView))) };
+  if (Array.isArray(layers)) return { layers: layers.map(entryView).map(descriptorOf) };
   throw unusable('the registry sent something that is not a manifest');
 }
 
 /** The choice never depends on this machine, so that every machine writes the same payload. */
-function choose(entries: readonly Json[]): Json {
-  const platformOf = (entry: Json): string =>
-    `${stringAt(entry, 'platform', 'os')}/${stringAt(entry, 'platform', 'architecture')}`;
+function choose(entries: readonly Entry[]): Entry {
+  const platformOf = ({ platform }: Entry): string => `${platform.os}/${platform.architecture}`;
   const images = entries.filter((entry) => platformOf(entry) !== 'unknown/unknown');
   const chosen = images.find((entry) => platformOf(entry) === 'linux/amd64') ?? images[0];
   if (chosen === undefined) throw unusable('its index lists no image');
   return chosen;
 }
 
-function descriptorOf(entry: Json): Descriptor {
-  const digest = stringAt(entry, 'digest') ?? '';
+function descriptorOf({ digest, mediaType, size, annotations }: Entry): Descriptor {
   if (!isDigest(digest)) throw unusable('its manifest has an entry without a SHA-256 or SHA-512 digest');
-  return {
-    digest,
-    mediaType: stringAt(entry, 'mediaType') ?? '',
-    size: Math.max(0, numberAt(entry, 'size') ?? 0),
-    title: stringAt(entry, 'annotations', 'org.opencontainers.image.title'),
-  };
+  return { digest, mediaType, size: Math.max(0, size), title: annotations['org.opencontainers.image.title'] };
 }

@@ -1,4 +1,4 @@
-import { stringAt } from '../core/json/json.ts';
+import { fields, listOf, text } from '../core/json/view.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
 import { basicAuthorization } from '../io/authorization.ts';
 import { ConnectionFailure, describeStatus, nextUrl, send } from '../io/http.ts';
@@ -13,6 +13,9 @@ import { jsonIn } from './manifest.ts';
 import { DOCKER_HUB, type Repository } from '../core/kube/image.ts';
 
 type RequestOptions = Pick<HttpRequest, 'accept' | 'maxBytes'>;
+
+const tokenView = fields({ token: text, access_token: text });
+const errorsView = fields({ errors: listOf(fields({ message: text })) });
 
 /** Requests to one repository on one host, logging in when the host asks for it. */
 export class Session {
@@ -70,8 +73,8 @@ export class Session {
     const wanted = { ...(service ? { service } : {}), scope: `repository:${this.#target.repository}:pull` };
     const response = await send({ ...tokenRequest(url, wanted, credentials), maxBytes: MIB }, this.#context);
     if (response.status !== 200) throw this.#failure(response);
-    const answer = jsonIn(response.body);
-    const token = stringAt(answer, 'token') || stringAt(answer, 'access_token');
+    const answer = tokenView(jsonIn(response.body));
+    const token = answer.token || answer.access_token;
     if (!token) throw new FetchFailure(`${url.host} sent no token`, "Check the registry's token service.");
     return token;
   }
@@ -82,7 +85,7 @@ export class Session {
       (header) => header?.split(' ')[1],
     );
     const secrets = [password, identityToken, registryToken, ...sent].flatMap((secret) => secret ?? []);
-    const detail = quotable(stringAt(jsonIn(response.body), 'errors', 0, 'message') ?? '', secrets);
+    const detail = quotable(errorsView(jsonIn(response.body)).errors[0]?.message ?? '', secrets);
     const cause = `${describeStatus(response)}${detail && `: ${detail}`}`;
     if (response.status === 404) return new NotFound(cause, 'Check the repository, and the tag or digest.');
     if (response.status !== 401 && response.status !== 403) return new FetchFailure(cause, 'Try again later.');

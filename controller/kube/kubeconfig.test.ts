@@ -65,4 +65,11 @@ describe('credentials', () => {
       'the credential plugin ./login failed: it printed no JSON',
     );
   });
+
+  it.each([
+    [{ command: 'bindata-no-such-plugin', installHint: 'Install it.' }, /was not found\n {2}Install it\.$/],
+    [{ command: 'sh', args: ['-c', 'exit 7'] }, /sh failed: exit code 7\n.*kubectl/],
+  ])('say why the plugin %j gave none', async (exec, message) => {
+    await expect(tokenOf(credentialsIn(scratch({ config: config('a', 1, { exec }) })))).rejects.toThrow(message);
+  });
 });

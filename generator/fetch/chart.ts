@@ -1,6 +1,7 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validVersion from 'semver/functions/valid.js';
-import { objectAt, objectsAt, stringAt, type Json } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
+import { fields, listOf, mapping, text, texts, withDefault } from '../../core/json/view.ts';
 import { splitImage, tagToVersion, versionToTag } from '../../core/kube/image.ts';
 import { summarize } from '../../core/lists.ts';
 import { InputError, suggest } from '../../core/problems.ts';
@@ -19,6 +20,9 @@ import { referenceOf, RegistryClient } from '../../oci/client.ts';
 import { chartReference } from './spec.ts';
 import { unpackFile } from './url.ts';
 
+const indexView = fields({ entries: withDefault(mapping, {}) });
+const releasesView = listOf(fields({ version: withDefault(text, ''), urls: texts, digest: text }));
+
 /** Charts are fetched here and not by helm, so that they are pinned, cached and verified like any other source. */
 export function fetchChart(job: Job): Promise<Resolved> {
   const reference = chartReference(job.source);
@@ -34,8 +38,8 @@ export function chooseVersion(wanted: string | undefined, versions: readonly str
   throw new NotFound(`it has no ${wanted === undefined ? 'release' : `version ${wanted}`}`, remedy);
 }
 
-function fromRegistry(text: string, { source: { version }, pin, cache, context }: Job): Promise<Resolved> {
-  const reference = referenceOf(text);
+function fromRegistry(address: string, { source: { version }, pin, cache, context }: Job): Promise<Resolved> {
+  const reference = referenceOf(address);
   const client = new RegistryClient(reference, context);
   const choose = (tags: readonly string[]): string => chooseVersion(version, tags.map(tagToVersion));
   return resolvedImage(client, pin, async () => {
@@ -74,7 +78,7 @@ async function pull(wanted: string | undefined, job: Job): Promise<{ version: st
   indexUrl.pathname = indexUrl.pathname.replace(/\/?$/, '/index.yaml');
   const authorization = authorizationIn(indexUrl) ?? helmAuthorization(repository);
   const index = (await download(indexUrl, job.context, authorization)).toString();
-  const charts = objectAt(parseRepositoryIndex(index, chart), 'entries') ?? {};
+  const charts = indexView(parseRepositoryIndex(index, chart)).entries;
   if (!Object.hasOwn(charts, chart)) {
     const names = Object.keys(charts);
     throw new NotFound(
@@ -83,16 +87,16 @@ async function pull(wanted: string | undefined, job: Job): Promise<{ version: st
     );
   }
 
-  const releases = new Map(objectsAt(charts, chart).map((entry) => [stringAt(entry, 'version') ?? '', entry]));
+  const releases = new Map(releasesView(charts[chart]).map((release) => [release.version, release]));
   const version = chooseVersion(wanted, [...releases.keys()]);
-  const location = stringAt(releases.get(version), 'urls', 0) ?? '';
+  const location = releases.get(version)?.urls[0] ?? '';
   if (location.startsWith('oci://')) {
     const remedy = `Set chart to ${splitImage(location).name}, and remove repository.`;
     throw new FetchFailure('the repository only points to a registry', remedy);
   }
   const url = nextUrl(location, indexUrl, job.context);
   const archive = await download(url, job.context, url.origin === indexUrl.origin ? authorization : undefined);
-  const listed = stringAt(releases.get(version), 'digest');
+  const listed = releases.get(version)?.digest;
   if (listed)
     verified(archive, `sha256:${hexOf(listed)}`, "The archive differs from the repository's index. Try later.");
   return { version, archive };

@@ -1,7 +1,7 @@
-import { stringAt, stringifyJson } from '../../core/json/json.ts';
+import { stringifyJson } from '../../core/json/json.ts';
+import { fields, text } from '../../core/json/view.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { summarize, unique } from '../../core/lists.ts';
-import { annotationOf } from '../../core/kube/object.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 import { runProgram } from '../../io/exec.ts';
@@ -16,6 +16,8 @@ export type RenderedChart = {
   readonly text: string;
   readonly warnings: readonly Problem[];
 };
+
+const hookView = fields({ kind: text, metadata: fields({ name: text, annotations: fields({ [HOOK]: text }) }) });
 
 type Hook = { readonly object: string; readonly isTest: boolean };
 
@@ -82,10 +84,9 @@ function templateOf(document: string): string {
 /** A CRD is kept even as a hook: charts mark them so only to have them installed first. */
 function hookOf(document: string, file: string): Hook | undefined {
   if (!document.includes(HOOK)) return undefined;
-  const object = parseYaml(document, `${file}: ${templateOf(document)}`)[0]?.value;
-  const events = annotationOf(object, HOOK)?.split(',');
-  const kind = stringAt(object, 'kind');
+  const { kind, metadata } = hookView(parseYaml(document, `${file}: ${templateOf(document)}`)[0]?.value);
+  const events = metadata.annotations[HOOK]?.split(',');
   if (!events || kind === CRD.kind) return undefined;
   const isTest = events.every((event) => event.trim().startsWith('test'));
-  return { object: `${kind} ${stringAt(object, 'metadata', 'name')}`, isTest };
+  return { object: `${kind} ${metadata.name}`, isTest };
 }

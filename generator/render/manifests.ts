@@ -1,4 +1,5 @@
-import { at, isObject, stringAt, type Json, type Path } from '../../core/json/json.ts';
+import { isObject, type Json, type Path } from '../../core/json/json.ts';
+import { anything, fields, text } from '../../core/json/view.ts';
 import { isKubeObject } from '../../core/kube/object.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import type { YamlDocument } from '../../core/yaml/yaml.ts';
@@ -7,7 +8,11 @@ import type { Manifest } from '../model/manifest.ts';
 import { itemsOf, parseDocuments } from '../../io/documents.ts';
 import type { InputFile } from '../../io/files.ts';
 
-const REQUIRED = [['apiVersion'], ['kind'], ['metadata', 'name']];
+const headView = fields({
+  apiVersion: anything,
+  kind: anything,
+  metadata: fields({ name: anything, generateName: text }),
+});
 const MOVE_IT = 'If this is not a manifest, move it out of the source.';
 
 /** The objects in these files, with lists unpacked. Throws an InputError with every problem. */
@@ -30,12 +35,14 @@ function manifestsAt(value: Json, path: Path, document: YamlDocument, file: stri
 
 function whyNotAnObject(value: Json): Problem {
   if (!isObject(value)) return { message: 'this is not a Kubernetes object', remedy: MOVE_IT };
-  const faulty = REQUIRED.filter((path) => !stringAt(value, ...path));
-  const mistyped = faulty.find((path) => ['number', 'bigint', 'boolean'].includes(typeof at(value, ...path)));
-  if (mistyped) return { message: `${mistyped.join('.')} is not text`, remedy: 'Put the value in quotes.' };
-  const message = `${stringAt(value, 'kind') || 'the object'} lacks ${faulty.map((path) => path.join('.')).join(', ')}`;
-  if (stringAt(value, 'metadata', 'generateName')) {
+  const { apiVersion, kind, metadata } = headView(value);
+  const required = Object.entries({ apiVersion, kind, 'metadata.name': metadata.name });
+  const faulty = required.filter(([, given]) => !text(given));
+  const [mistyped] = faulty.find(([, given]) => ['number', 'bigint', 'boolean'].includes(typeof given)) ?? [];
+  if (mistyped) return { message: `${mistyped} is not text`, remedy: 'Put the value in quotes.' };
+  const message = `${text(kind) || 'the object'} lacks ${faulty.map(([field]) => field).join(', ')}`;
+  if (metadata.generateName) {
     return { message, remedy: 'Replace generateName with a name: only a named object can be applied again.' };
   }
-  return { message, remedy: faulty.length === REQUIRED.length ? MOVE_IT : 'Add what is missing.' };
+  return { message, remedy: faulty.length === required.length ? MOVE_IT : 'Add what is missing.' };
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { listAt, stringAt } from '../../core/json/json.ts';
+import { fields, list, mapping, text } from '../../core/json/view.ts';
 import { InputError, type Place } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
 import { parseYaml, type YamlDocument } from '../../core/yaml/yaml.ts';
@@ -23,6 +23,7 @@ const LISTS = [
   'patchesJson6902',
   'replacements',
 ];
+const itemView = fields({ path: text });
 const REMOTE = /^(git::)?((https?|ssh):\/\/|[\w.-]+@[\w.-]+[:/]|github\.com[:/])\S+$/i;
 
 export type RemoteBase = Place & { readonly url: string };
@@ -35,8 +36,8 @@ export function remoteBasesOf(folder: Location, visited = new Set<string>()): Re
   const document = readKustomization(file);
   if (!document) return [];
   return LISTS.flatMap((key) =>
-    listAt(document.value, key).flatMap((item, index): RemoteBase[] => {
-      const entry = stringAt(item) ?? stringAt(item, 'path');
+    list(mapping(document.value)?.[key]).flatMap((item, index): RemoteBase[] => {
+      const entry = text(item) ?? itemView(item).path;
       if (entry === undefined) return [];
       const path = resolve(folder.path, entry);
       if (statOf(path)) return remoteBasesOf({ path, label: `${folder.label}/${entry.replace(/\/$/, '')}` }, visited);

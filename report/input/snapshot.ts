@@ -1,5 +1,7 @@
 import { sha256 } from '../../core/hash.ts';
-import { objectAt, stringAt, type Json } from '../../core/json/json.ts';
+import type { Json } from '../../core/json/json.ts';
+import { fields, mapping, text } from '../../core/json/view.ts';
+import { once } from '../../core/memoized.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isKind, isKubeObject, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { bytesOf, INDEX_FILE, openPayload, parseIndex, parseObject, type Payload } from '../../core/payload/payload.ts';
@@ -88,9 +90,9 @@ export class SnapshotReader {
     const notes: string[] = [];
     for (const [file, bytes] of files.contents) {
       // Without its zero bytes, UTF-16 can be searched like UTF-8.
-      const text = Buffer.from(bytes).toString('latin1').replaceAll('\0', '');
-      const mayHoldCrd = !files.isFolder || MAY_HOLD_CRD.test(text);
-      if (!mayHoldCrd && !text.includes('apiVersion')) continue;
+      const content = Buffer.from(bytes).toString('latin1').replaceAll('\0', '');
+      const mayHoldCrd = !files.isFolder || MAY_HOLD_CRD.test(content);
+      if (!mayHoldCrd && !content.includes('apiVersion')) continue;
       try {
         entries.push(...this.#entriesIn(file, bytes, placeOf(files, file)));
       } catch (error) {
@@ -128,20 +130,18 @@ function isReadable(payload: Payload, entry: IndexedObject): boolean {
   }
 }
 
-function once<T>(compute: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= compute());
-}
-
 const MAY_HOLD_CRD = /openAPIV3Schema|kind"?:\s*["']?CustomResourceDefinition/;
 
 const leftOut = ({ file, line, message }: Problem): string => `Left out ${file} (line ${line ?? 1}: ${message}).`;
 
+const crdView = fields({ kind: text, spec: fields({ names: mapping }) });
+
 function objectsIn(value: Json, place: Place): KubeObject[] {
   const items = itemsOf(value);
   if (items) return items.flatMap((item) => objectsIn(item, place));
-  if (stringAt(value, 'kind') !== CRD.kind) return isKubeObject(value) ? [value] : [];
-  const isKustomizePatch = !objectAt(value, 'spec', 'names');
+  const { kind, spec } = crdView(value);
+  if (kind !== CRD.kind) return isKubeObject(value) ? [value] : [];
+  const isKustomizePatch = !spec.names;
   if (isKustomizePatch) return [];
   if (isKubeObject(value) && isKind(value, CRD)) return [value];
   const remedy = `Give it a metadata.name, and "apiVersion: ${CRD.apiVersion}".`;

@@ -191,6 +191,13 @@ describe('the way to the registry', () => {
       await expect(fetched({ image: 'registry.test/db:v1' }, options)).rejects.toThrow('from HTTPS to plain HTTP');
     });
 
+    test('a certificate for another host is refused', async () => {
+      const tls = await issueCertificate({ hosts: ['other.test'] });
+      await proxyTo((await scriptedRegistry(tls)).port);
+      const options = { root: scratch({ 'ca.pem': tls.cert }), registries: { 'registry.test': { caFile: 'ca.pem' } } };
+      await expect(fetched({ image: 'registry.test/db:v1' }, options)).rejects.toThrow("does not match certificate's");
+    });
+
     test('plain HTTP beyond loopback has to be asked for', async () => {
       await proxyTo(registry.port);
       const source = { image: 'registry.test/db:v1' };
