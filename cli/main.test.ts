@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { PROGRAM, run, scratch, start, type RunOptions } from '../test/support/cli.ts';
 import { startCluster, type TestCluster } from '../test/support/cluster.ts';
 import { payloadOf, threeStages, widgetCrd } from '../test/support/product.ts';
@@ -86,5 +86,16 @@ describe('with a cluster', () => {
       expect([code, stderr.slice(stderr.indexOf('error:'))], command).toEqual([2, expect.stringMatching(LOST)]);
     }
     expect(await site.get('deployments', 'db')).toBeUndefined();
+  });
+
+  it.skipIf(!hasFullDevice)('a full disk is reported once by the controller, which goes on working', async () => {
+    const { site, options } = await product('logless');
+    const command = [process.execPath, PROGRAM, 'controller', '--payload', 'bindata', '--bootstrap'];
+    const script = 'exec "$@" --listen 127.0.0.1:0 >/dev/full';
+    const { child, done } = start('sh', ['-c', script, 'sh', ...command], options);
+    onTestFinished(() => void child.kill('SIGKILL'));
+    await expect.poll(site.status).toMatchObject({ deployedVersion: '1' });
+    child.kill('SIGTERM');
+    expect(await done).toMatchObject({ code: 2, stderr: expect.stringMatching(LOST) });
   });
 });

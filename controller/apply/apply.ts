@@ -71,7 +71,14 @@ export async function apply(
   for (const batch of batchesOf(steps)) {
     if (batch.some(isObjectStep) && results.some(({ failure }) => failure)) continue;
     const sequences = [...groupBy(batch, (step) => identityOf(step.ref)).values()];
-    await mapLimited(sequences, Math.min(...batch.map(concurrencyFor)), inSequence);
+    try {
+      await mapLimited(sequences, Math.min(...batch.map(concurrencyFor)), inSequence);
+    } catch (error) {
+      // Unless what was written is recorded, a connection that breaks in every pass lets none get further.
+      const next = steps.slice(steps.findLastIndex(isObjectStep) + 1)[0];
+      if (batch.some(isObjectStep) && next?.action === 'saveInventory') await attempt(next);
+      throw error;
+    }
   }
   return results;
 }

@@ -56,7 +56,7 @@ export class Checker {
       blocks,
       keptCrds: beginning && mayMove ? keptCrds : undefined,
       writes: await this.#writes.check(writes, retries),
-      releasable: await releasableSecrets(this.#client, snapshot),
+      releasable: await releasableSecrets(this.#client, snapshot, isForecast),
       secretDigests: isForecast ? await comingDigests(this.#client, writes, snapshot) : new Map(),
       unstored: await this.#unstored(snapshot, mayMove ? beginning : undefined),
     };

@@ -73,10 +73,10 @@ it.each<[string, Planned, string, string?]>([
     'stalled',
     'Installation "other"',
   ],
-])('does not write an object that %s', (...[, given, state, message]) => {
+])('does not write an object that %s', (...[, given, state, message = '']) => {
   const { change, health } = compared(given);
   expect(change).toBeUndefined();
-  expect(health).toMatchObject({ state, ...(message && { message: expect.stringContaining(message) }) });
+  expect({ message: '', ...health }).toMatchObject({ state, message: expect.stringContaining(message) });
 });
 
 it.each([

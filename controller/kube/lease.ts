@@ -31,7 +31,7 @@ const leaseView = fields({
 });
 const holderOf = (lease: KubeObject | undefined): string => leaseView(lease).spec.holderIdentity;
 
-/** The right to write for one Installation. Expiry is judged by our own clock, so clocks need not agree. */
+/** Only its holder writes for an Installation. Expiry goes by our own clock, so clocks need not agree. */
 export class Lease {
   readonly ref: ObjectRef;
   readonly #client: Client;

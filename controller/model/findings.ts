@@ -36,7 +36,10 @@ export type Findings = {
   readonly unstored?: { readonly payload: Payload; readonly parts: number };
   /** By `findingsKey`. */
   readonly writes: ReadonlyMap<string, WriteFindings>;
-  /** As namespace/name, the Secrets that have our finalizer and that no longer ask for it or are no longer used. */
+  /**
+   * As namespace/name, the Secrets that have our finalizer and that no longer ask for it or are no longer used. For a
+   * forecast, use by our own workloads does not count.
+   */
   readonly releasable: ReadonlySet<string>;
   /** For a forecast, by namespace/name: the digest that each changing Secret's data will have. */
   readonly secretDigests: ReadonlyMap<string, string>;

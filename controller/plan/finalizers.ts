@@ -3,8 +3,10 @@ import { isTerminating } from '../../core/kube/metadata.ts';
 import { qualifiedName, refOf } from '../../core/kube/object.ts';
 import { summarize } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
-import { finalizerNeeds, workloadsBeside } from '../compare/finalizers.ts';
+import { finalizerNeeds, labelledAfter, usesSecret, workloadsAfter, workloadsBeside } from '../compare/finalizers.ts';
+import type { Change } from '../model/change.ts';
 import type { Findings } from '../model/findings.ts';
+import { hasOurFinalizer } from '../model/records.ts';
 import type { LabelledSecrets, Snapshot } from '../model/snapshot.ts';
 import type { FinalizerStep } from '../model/step.ts';
 
@@ -43,6 +45,28 @@ export function planFinalizers(snapshot: Snapshot, { releasable }: Findings, isI
       })),
   ];
   return { steps, finalized: staying.map(qualifiedName) };
+}
+
+/** The same for the cluster as it will be once the changes are made, since later passes of `apply` see to that. */
+export function forecastFinalizers(
+  snapshot: Snapshot,
+  findings: Findings,
+  changes: readonly Change[],
+  willBeInSync: boolean,
+): FinalizerPlan {
+  const { labelledSecrets, installation } = snapshot;
+  const after = { ...snapshot, labelledSecrets: { ...labelledSecrets, found: labelledAfter(snapshot, changes) } };
+  const { deleted, unlabelled } = finalizerNeeds(after);
+  const workloads = workloadsAfter(snapshot, changes);
+  const unused = deleted.filter((ref) => !workloads.some((workload) => usesSecret(workload, ref))).map(qualifiedName);
+  const finalized = labelledSecrets.found.filter((it) => hasOurFinalizer(it, installation.name)).map(refOf);
+  const releasable = new Set([
+    ...unused.filter((key) => findings.releasable.has(key)),
+    ...unlabelled
+      .map(qualifiedName)
+      .filter((key) => findings.releasable.has(key) || finalized.map(qualifiedName).includes(key)),
+  ]);
+  return planFinalizers(after, { ...findings, releasable }, willBeInSync);
 }
 
 export function finalizerNotices({ found, unlistable }: LabelledSecrets): Notice[] {

@@ -10,7 +10,7 @@ import { isFrozen, objectsOf, type Hold, type Plan, type WaitMode } from '../mod
 import { inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import type { ObjectStep, Retries, Step } from '../model/step.ts';
-import { finalizerNotices, planFinalizers, type FinalizerPlan } from './finalizers.ts';
+import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
 import { holdOf } from './hold.ts';
 import { courseOf, inStoredOrder, recordsOf } from './inventory.ts';
 import { stepsFor } from './object-steps.ts';
@@ -25,7 +25,7 @@ function targetOf({ revisions, inventory, wanted, bundledPayload }: Snapshot, ho
 export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retries, waitMode: WaitMode): Plan {
   const hold = holdOf(snapshot, findings.blocks);
   const target = targetOf(snapshot, hold);
-  const { secrets, stamp } = planSecrets(snapshot, target, findings.secretDigests, waitMode);
+  const { secrets, stamp, willBeInSync } = planSecrets(snapshot, target, findings.secretDigests, waitMode);
   const baseline = { snapshot, records: recordsOf(snapshot, findings), stamp, assumesServed: waitMode === 'forecast' };
   const objects = planObjects(hold, { baseline, findings, retries, target, waitMode });
   const { foundation, stages, leaving, changes } = objects;
@@ -43,7 +43,10 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
   if (hasDrift(drift) || (!storedInventory && isFrozen(hold))) return { ...idle, steps: roleSteps(drift) };
 
   const revisions = planRevisions(before, findings);
-  const finalizers = planFinalizers(snapshot, findings, secrets.isInSync);
+  const finalizers =
+    waitMode === 'forecast'
+      ? forecastFinalizers(snapshot, findings, changes, willBeInSync)
+      : planFinalizers(snapshot, findings, secrets.isInSync);
   const inventory = {
     ...before,
     ...(isFrozen(hold) ? {} : courseOf(before, target, objects)),
@@ -88,7 +91,8 @@ function withRecords(
     ...(hasChanges ? [progress] : []),
     ...(equal(intended, storedInventory) ? [] : [save(intended, 'it lists every object before that is written')]),
     ...objectSteps,
+    ...(hasChanges ? [save(intended, 'it records what was written')] : []),
     ...finalizers.steps,
-    ...(hasChanges || !equal(final, intended) ? [save(final, 'it records what was written')] : []),
+    ...(equal(final, intended) ? [] : [save(final, 'it lists only the Secrets that may have our finalizer')]),
   ];
 }

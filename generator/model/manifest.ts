@@ -15,7 +15,7 @@ export type Manifest = {
   readonly isResource?: boolean;
 };
 
-/** What a step knows about the operator that it works on. */
+/** What a transform knows about the operator that it works on. */
 export type StepContext = {
   readonly payload: string;
   readonly settings: OperatorConfig;

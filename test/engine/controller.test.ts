@@ -211,8 +211,8 @@ describe('settings', () => {
   });
 });
 
-describe('rights', () => {
-  it('has no wildcard, and names every object that it may write, apart from custom resources and its guard', async () => {
+describe('permissions', () => {
+  it('has no wildcard, and names every object that it may write, apart from custom resources and its finalizer', async () => {
     const objects = [
       deployment('api', readsSecret('login')),
       role('reader'),

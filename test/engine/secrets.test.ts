@@ -129,7 +129,7 @@ describe('Automatic', () => {
 });
 
 describe('Manual', () => {
-  it('records what each scope of Rollout has proved, and guards the old Secret until then', async () => {
+  it('records what each scope of Rollout has proved, and keeps the old Secret until then', async () => {
     const { site, rotate, hashes, restarts, rollout } = await installed('manual', 'Manual');
     const before = await hashes();
     await cluster.apply(secret('old', 'first-value', { namespace: 'manual', labels: { [KEEP]: 'manual' } }));
@@ -222,7 +222,25 @@ describe('Manual', () => {
   });
 });
 
-describe('the guard', () => {
+describe('the finalizer', () => {
+  it('stays on a deleted Secret while Pods cannot be read, and fails no pass', async () => {
+    const { site, payload } = await installed('unseen', 'Automatic');
+    await cluster.apply(secret('old', 'first-value', { namespace: 'unseen', labels: { [KEEP]: 'unseen' } }));
+    await expect.poll(async () => (await site.get('secrets', 'old')).metadata.finalizers).toEqual([KEEP]);
+    await site.stopController();
+    const { rules } = await site.get('roles', 'unseen-bindata');
+    await cluster.patch(site.path('roles', 'unseen-bindata'), {
+      rules: rules.filter((rule: any) => !rule.resources.includes('pods')),
+    });
+    await expect
+      .poll(() => site.kubectl('get', 'pods', '--as', 'system:serviceaccount:unseen:unseen-bindata').catch(String))
+      .toContain('forbidden');
+    await site.kubectl('delete', 'secret', 'old', '--wait=false');
+    await site.startController(payload);
+    await site.until('SecretsInSync', { status: 'False', message: expect.stringContaining('Cannot read Deployment') });
+    expect(await site.notices()).toContain('The deletion of Secret unseen/old waits');
+  });
+
   it('lasts through a restart, but not beyond a controller that is stopped because install/ goes', async () => {
     const { site, payload } = await installed('going', 'Automatic');
     await site.kubectl('label', 'secret', 'own', `${KEEP}=going`);

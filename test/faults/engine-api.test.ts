@@ -86,6 +86,18 @@ describe('an unreliable API server', () => {
     expect(new Set(proxy.requests.map(({ fault }) => fault)).size).toBeGreaterThan(5);
   });
 
+  it('does not make a pass forget what it wrote before the connection broke', async () => {
+    const site = siteOf(cluster, 'broken');
+    const payload = await payloadOf('broken', '1', { api: { objects: [configMap('fine'), configMap('cut')] } });
+    const proxy = await startFaultProxy(cluster.kubeconfig);
+    // One more than a request's own attempts, so that the pass fails.
+    proxy.inject('drop-before', { where: ({ path }) => path.endsWith('/configmaps/cut'), times: 6 });
+    const writes = await site.writesFromNow();
+    await site.apply(payload, '--kubeconfig', proxy.kubeconfig);
+    const written = (await writes()).filter(({ resource }) => resource === 'configmaps');
+    expect(written.map(({ name }) => name)).toEqual(['fine', 'cut']);
+  });
+
   it('is waited for as long as it asks, and a write that keeps failing is never shown as done', async () => {
     const { site, proxy } = await behindProxy('patient');
     const where = ({ method, path }: ProxiedRequest) => method === 'PATCH' && path.endsWith('/configmaps/settings');

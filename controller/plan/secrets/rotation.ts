@@ -44,6 +44,12 @@ function manual(
   });
 }
 
+function restartsAll({ spec }: Installation, rollouts: readonly RolloutProgress[]): boolean {
+  const hasNoScope = ({ rollout, state }: RolloutProgress): boolean =>
+    state !== 'failed' && !rollout.spec.operators && rollout.spec.limit === undefined;
+  return spec.secretRollout !== 'Manual' || rollouts.some(hasNoScope);
+}
+
 function stamperFor(due: readonly Restart[], current: Hashes): Stamper {
   const rolling = new Map(due.map(({ consumer, hashes }) => [identityOf(consumer.record), hashes]));
   return (workload, live, { entry, payload }) => {
@@ -71,7 +77,7 @@ export function planSecrets(
   target: Payload,
   comingDigests: ReadonlyMap<string, string>,
   waitMode: WaitMode,
-): { readonly secrets: SecretPlan; readonly stamp: Stamper } {
+): { readonly secrets: SecretPlan; readonly stamp: Stamper; readonly willBeInSync: boolean } {
   const { installation, inventory, cluster, trackedSecrets } = snapshot;
   const { seen, current } = seeSecrets(snapshot, comingDigests);
   const consumers = consumersIn(snapshot, target);
@@ -93,8 +99,11 @@ export function planSecrets(
   const turn = Math.min(...restarts.map(({ consumer }) => consumer.turn));
   const due = restarts.filter(({ consumer }) => isForecast || consumer.turn === turn);
   const isRolling = restarts.length > 0 || rollouts.some(({ state }) => state === 'running') || rollouts.length > 1;
+  const areAllPresent = consumers.every(({ secrets }) => secrets.every((secret) => secret in current));
+  const canAllRestart = unseen.length === 0 && areAllPresent && restarts.length === lagging.length;
   return {
     secrets: { ...sync, seen, versions: versionsIn(snapshot), rollouts, isRolling },
     stamp: stamperFor(due, current),
+    willBeInSync: sync.isInSync || (canAllRestart && restartsAll(installation, rollouts)),
   };
 }
