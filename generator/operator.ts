@@ -12,7 +12,7 @@ import { CSV, openBundle } from './bundle/bundle.ts';
 import { convertBundle } from './bundle/convert.ts';
 import { factsOf, holdsFacts, type BundleFacts, type MetadataDocument } from './bundle/facts.ts';
 import { mapEvery } from '../core/every.ts';
-import { ofKind, type Format, type Manifest, type Step, type StepContext } from './model/manifest.ts';
+import { ofKind, type Format, type Manifest, type Transform, type TransformContext } from './model/manifest.ts';
 import type { OperatorInput } from './render/input.ts';
 import { parseManifests } from './render/manifests.ts';
 import { mountBundleCertificates } from './transform/bundle-certificates.ts';
@@ -28,7 +28,7 @@ import { switchOffWebhooks } from './transform/webhooks-off.ts';
 import { parseDocuments } from '../io/documents.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
-const STEPS: readonly Step[] = [
+const TRANSFORMS: readonly Transform[] = [
   clean,
   relocate,
   fillNamespaces,
@@ -38,7 +38,7 @@ const STEPS: readonly Step[] = [
   ownSecretNames,
   issueCertificates,
   addNamespaces,
-  // Once more, for what the steps above have added.
+  // Once more, for what the transforms above have added.
   exclude,
   patches,
   descriptions,
@@ -83,7 +83,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
 
   const warnings: Problem[] = [];
   const matched: BuiltOperator['matched'] = { exclude: [], patches: [] };
-  const context: StepContext = {
+  const context: TransformContext = {
     ...recipe,
     format,
     namespace,
@@ -96,7 +96,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
     ...(bundle ? convertBundle(bundle, context) : shipped),
     ...resources.map((manifest) => ({ ...manifest, isResource: true })),
   ];
-  const manifests = STEPS.reduce((current, step) => step(current, context), start).map((manifest) =>
+  const manifests = TRANSFORMS.reduce((current, transform) => transform(current, context), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,
   );
   return { format, namespace, manifests, bundle: bundle && factsOf(bundle, parseMetadata(input)), warnings, matched };

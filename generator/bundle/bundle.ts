@@ -1,7 +1,7 @@
 import type { Kind } from '../../core/kube/kinds.ts';
 import { isKind } from '../../core/kube/object.ts';
 import { InputError, type Place } from '../../core/problems.ts';
-import { ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
+import { ofKind, type Manifest, type TransformContext } from '../model/manifest.ts';
 import { csvView, type CsvView, type DeploymentSpecView } from './csv.ts';
 
 export const CSV: Kind = { apiVersion: 'operators.coreos.com/v1alpha1', kind: 'ClusterServiceVersion' };
@@ -18,7 +18,7 @@ export type Bundle = {
   readonly watched: readonly string[];
 };
 
-export function openBundle(manifests: readonly Manifest[], context: StepContext): Bundle {
+export function openBundle(manifests: readonly Manifest[], context: TransformContext): Bundle {
   const [first, second] = ofKind(manifests, CSV);
   if (!first) {
     const message = `the bundle of ${context.settings.name} has no ClusterServiceVersion`;
@@ -40,7 +40,7 @@ export function openBundle(manifests: readonly Manifest[], context: StepContext)
   };
 }
 
-function watchedNamespaces(csv: CsvView, { settings, namespace, placeOf }: StepContext): string[] {
+function watchedNamespaces(csv: CsvView, { settings, namespace, placeOf }: TransformContext): string[] {
   const modes = csv.spec.installModes;
   const supported = modes.filter((mode) => mode.supported).map(({ type }) => type);
   const supports = (mode: string): boolean => modes.length === 0 || supported.includes(mode);

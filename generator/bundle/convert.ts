@@ -3,7 +3,7 @@ import { CRD } from '../../core/kube/kinds.ts';
 import { annotationOf, groupKindOf, type KubeObject } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
 import { mapEvery } from '../../core/every.ts';
-import { mapObjects, ofKind, type Manifest, type StepContext } from '../model/manifest.ts';
+import { mapObjects, ofKind, type Manifest, type TransformContext } from '../model/manifest.ts';
 import { callsOf } from '../transform/calls.ts';
 import { mapSubjects, moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
 import { apiServices, authDelegation } from './api-services.ts';
@@ -27,7 +27,7 @@ const GENERATORS: readonly ((bundle: Bundle) => KubeObject[])[] = [
 ];
 
 /** The objects that installing the bundle gives. A generated one takes the place of a shipped one of its name. */
-export function convertBundle(shipped: Bundle, context: StepContext): Manifest[] {
+export function convertBundle(shipped: Bundle, context: TransformContext): Manifest[] {
   const bundle = { ...shipped, others: relocated(shipped) };
   const keyOf = (object: KubeObject): string => `${groupKindOf(object)}/${object.metadata.name}`;
   const origins = new Map(bundle.others.map(({ object, origin }) => [keyOf(object), origin]));

@@ -16,7 +16,7 @@ export type Manifest = {
 };
 
 /** What a transform knows about the operator that it works on. */
-export type StepContext = {
+export type TransformContext = {
   readonly payload: string;
   readonly settings: OperatorConfig;
   readonly format: Format;
@@ -29,7 +29,7 @@ export type StepContext = {
   readonly matched: (setting: 'exclude' | 'patches', index: number) => void;
 };
 
-export type Step = (manifests: readonly Manifest[], context: StepContext) => readonly Manifest[];
+export type Transform = (manifests: readonly Manifest[], context: TransformContext) => readonly Manifest[];
 
 export function mapObjects(manifests: readonly Manifest[], change: (object: KubeObject) => KubeObject): Manifest[] {
   return manifests.map((manifest) => ({ ...manifest, object: change(manifest.object) }));

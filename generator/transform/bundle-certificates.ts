@@ -3,7 +3,7 @@ import { API_SERVICE } from '../../core/kube/kinds.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { allContainers, mapPodSpec, mergeByName, podSpecView, type ContainerView } from '../../core/kube/pods.ts';
 import { jsonOf } from '../../core/json/view.ts';
-import { mapObjects, ofKind, type Step } from '../model/manifest.ts';
+import { mapObjects, ofKind, type Transform } from '../model/manifest.ts';
 import { calledServices, calls, selects } from './calls.ts';
 import { mountPathOf, webhookCertDir } from './mounts.ts';
 
@@ -24,7 +24,7 @@ const WEBHOOK_MOUNT: CertificateMount = { volume: 'webhook-cert', dirOf: webhook
 const API_MOUNT: CertificateMount = { volume: 'apiservice-cert', dirOf: () => API_CERT_DIR, items: API_FILES };
 
 /** A bundle counts on OLM to mount a serving certificate, in place of whatever it has at those paths. */
-export const mountBundleCertificates: Step = (manifests, { format }) => {
+export const mountBundleCertificates: Transform = (manifests, { format }) => {
   if (format !== 'bundle') return manifests;
   const services = calledServices(manifests).map(({ object }) => object);
   const servesApi = (service: KubeObject): boolean =>

@@ -15,8 +15,8 @@ import {
   ofKind,
   withAnnotation,
   type Manifest,
-  type Step,
-  type StepContext,
+  type Transform,
+  type TransformContext,
 } from '../model/manifest.ts';
 import { objectTemplate } from '../model/template.ts';
 import { calls, mapClients } from './calls.ts';
@@ -32,7 +32,7 @@ const renderCertificate = objectTemplate<{ secret: string; namespace: string; dn
   certificateTemplate,
 );
 
-export const ownSecretNames: Step = (manifests, { settings }) => {
+export const ownSecretNames: Transform = (manifests, { settings }) => {
   // An operator that ships the Secret, or can start without it, writes the Secret itself under the name it knows.
   const selfManaged = [
     ...ofKind(manifests, SECRET).map(({ object }) => object.metadata.name),
@@ -50,7 +50,7 @@ export const ownSecretNames: Step = (manifests, { settings }) => {
 };
 
 /** Has the provider issue each serving certificate that the source leaves open, and give its CA to the callers. */
-export const issueCertificates: Step = (manifests, context) => {
+export const issueCertificates: Transform = (manifests, context) => {
   const provide = context.certificates.provider === 'openshift-service-ca' ? fromServiceCa : fromCertManager;
   return provide(manifests, certificateNeeds(manifests), context);
 };
@@ -70,7 +70,11 @@ function withCaFrom(caller: KubeObject, annotation: string, value: string): Kube
   return withAnnotation(verifying, annotation, value);
 }
 
-function fromCertManager(manifests: readonly Manifest[], needs: readonly Need[], context: StepContext): Manifest[] {
+function fromCertManager(
+  manifests: readonly Manifest[],
+  needs: readonly Need[],
+  context: TransformContext,
+): Manifest[] {
   const selfSigned = `${context.payload}-selfsigned`;
   const { issuerRef = { name: selfSigned } } = context.certificates;
   const certificates = needs.map(({ secret, namespace, services, origin }) => {
@@ -120,7 +124,11 @@ function injected(manifest: Manifest, needs: readonly Need[]): Manifest[] {
   });
 }
 
-function fromServiceCa(manifests: readonly Manifest[], needs: readonly Need[], { placeOf }: StepContext): Manifest[] {
+function fromServiceCa(
+  manifests: readonly Manifest[],
+  needs: readonly Need[],
+  { placeOf }: TransformContext,
+): Manifest[] {
   const secrets = new Map<string, string>();
   for (const { secret, services } of needs) {
     const [service, second] = services;

@@ -10,7 +10,7 @@ import { refuse } from '../../core/every.ts';
 import { serviceView } from '../../core/kube/services.ts';
 import { anything, fields, mappings } from '../../core/json/view.ts';
 import { crdView } from '../../core/crd/definition.ts';
-import { describeObject, type Step } from '../model/manifest.ts';
+import { describeObject, type Transform } from '../model/manifest.ts';
 import { resourceEntries } from './leftovers.ts';
 
 /** Each message goes on from the name of the object. */
@@ -203,7 +203,7 @@ const CHECKS = [
 ];
 
 /** Refuses now what the API server would refuse halfway through an install. */
-export const check: Step = (manifests) => {
+export const check: Transform = (manifests) => {
   refuse(
     manifests.flatMap(({ object, origin }) =>
       CHECKS.flatMap((test) => test(object)).map(({ message, remedy }) => ({

@@ -3,7 +3,7 @@ import { CLUSTER_ROLE, CRD } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { clientConfigView } from '../../core/kube/webhooks.ts';
 import { roleView } from '../../core/kube/rbac.ts';
-import { mapObjects, type Step } from '../model/manifest.ts';
+import { mapObjects, type Transform } from '../model/manifest.ts';
 import { mapClients } from './calls.ts';
 
 const SERVER_SET = [
@@ -70,5 +70,5 @@ const REMOVALS = [
 ];
 
 /** Drops what does harm when it is applied, and nothing else. */
-export const clean: Step = (manifests) =>
+export const clean: Transform = (manifests) =>
   mapObjects(manifests, (object) => REMOVALS.reduce((rest, remove) => remove(rest), object));

@@ -1,7 +1,7 @@
 import { limitDescriptions } from '../../core/crd/descriptions.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isKind } from '../../core/kube/object.ts';
-import { mapObjects, type Step } from '../model/manifest.ts';
+import { mapObjects, type Transform } from '../model/manifest.ts';
 
-export const descriptions: Step = (manifests, { settings: { descriptions: setting = 'keep' } }) =>
+export const descriptions: Transform = (manifests, { settings: { descriptions: setting = 'keep' } }) =>
   mapObjects(manifests, (object) => (isKind(object, CRD) ? limitDescriptions(object, setting) : object));

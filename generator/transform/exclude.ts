@@ -1,6 +1,6 @@
 import { groupOf, type KubeObject } from '../../core/kube/object.ts';
 import type { Selector } from '../../core/generated/config.ts';
-import type { Step } from '../model/manifest.ts';
+import type { Transform } from '../model/manifest.ts';
 import { escapeRegExp } from './strings.ts';
 
 export function matches({ group, kind, name, namespace }: Selector, object: KubeObject): boolean {
@@ -12,7 +12,7 @@ export function matches({ group, kind, name, namespace }: Selector, object: Kube
   );
 }
 
-export const exclude: Step = (manifests, { settings, matched }) =>
+export const exclude: Transform = (manifests, { settings, matched }) =>
   manifests.filter(({ object }) => {
     const hits = [...(settings.exclude ?? []).entries()].filter(([, selector]) => matches(selector, object));
     for (const [index] of hits) matched('exclude', index);

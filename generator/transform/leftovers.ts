@@ -1,7 +1,7 @@
 import { entriesOf, stringifyJson, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
 import { containerView, mapContainers, mapPodSpec, type ContainerView } from '../../core/kube/pods.ts';
 import { jsonOf } from '../../core/json/view.ts';
-import { describeObject, type Step } from '../model/manifest.ts';
+import { describeObject, type Transform } from '../model/manifest.ts';
 
 const RESOURCE_NAME = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
 const QUANTITY = /^[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
@@ -46,7 +46,7 @@ const withoutPlaceholderResources: Tidy = (container, note) => {
 };
 
 /** Real operators ship container settings that mean nothing, and that server-side apply refuses for good. */
-export const dropLeftovers: Step = (manifests, { warn }) =>
+export const dropLeftovers: Transform = (manifests, { warn }) =>
   manifests.map((manifest) => {
     const leftovers: string[] = [];
     const note = (leftover: string): void => void leftovers.push(leftover);

@@ -7,7 +7,14 @@ import { allContainers, podOf } from '../../core/kube/pods.ts';
 import { bindingView, type SubjectView } from '../../core/kube/rbac.ts';
 import { anything, fields, jsonOf, text } from '../../core/json/view.ts';
 import { clientConfigView, webhooksOf } from '../../core/kube/webhooks.ts';
-import { describeObject, mapObjects, ofKind, withAnnotation, type Manifest, type Step } from '../model/manifest.ts';
+import {
+  describeObject,
+  mapObjects,
+  ofKind,
+  withAnnotation,
+  type Manifest,
+  type Transform,
+} from '../model/manifest.ts';
 import { mapClients } from './calls.ts';
 import { clusterScopeTest } from './scope.ts';
 import { escapeRegExp, mapStrings } from './strings.ts';
@@ -61,7 +68,7 @@ export function moveNamespaces(manifests: readonly Manifest[], from: readonly st
 }
 
 /** Moves plain or kustomized manifests from the namespace that they were written for to the operator's. */
-export const relocate: Step = (manifests, { format, namespace, settings, warn }) => {
+export const relocate: Transform = (manifests, { format, namespace, settings, warn }) => {
   if (format === 'bundle' || format === 'helm') return manifests;
   const own = manifests.filter(({ isResource }) => !isResource);
   const home = homeOf(own) ?? namespace;
@@ -88,7 +95,7 @@ function mentions(object: KubeObject, namespace: string): boolean {
 }
 
 /** Gives the operator's namespace to whatever needs one and has none, and takes it from cluster-scoped objects. */
-export const fillNamespaces: Step = (manifests, { namespace }) => {
+export const fillNamespaces: Transform = (manifests, { namespace }) => {
   const isClusterScoped = clusterScopeTest(manifests);
   const namespaceFor = (object: KubeObject): string | undefined => {
     if (isClusterScoped(object)) return undefined;
@@ -112,7 +119,7 @@ export function isSystemNamespace(name: string): boolean {
 }
 
 /** Adds the Namespaces that the operator runs in and watches. They are added here so that patches can label them. */
-export const addNamespaces: Step = (manifests, { namespace, settings, format }) => {
+export const addNamespaces: Transform = (manifests, { namespace, settings, format }) => {
   const shipped = ofKind(manifests, NAMESPACE).map(({ object }) => object.metadata.name);
   const watched = format === 'bundle' ? (settings.watchNamespaces ?? []) : [];
   const missing = unique([namespace, ...watched]).filter((name) => !shipped.includes(name) && !isSystemNamespace(name));

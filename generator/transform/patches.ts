@@ -5,13 +5,13 @@ import { InputError, type Place } from '../../core/problems.ts';
 import type { Patch } from '../../core/generated/config.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 import { mapEvery } from '../../core/every.ts';
-import { describeObject, mapObjects, type Step } from '../model/manifest.ts';
+import { describeObject, mapObjects, type Transform } from '../model/manifest.ts';
 import { matches } from './exclude.ts';
 import { jsonPatch, mergePatch, PatchError } from '../../core/json/patch.ts';
 
 const USE_JSON_PATCH = 'A merge patch replaces a list as a whole. To change one item, use a JSON patch.';
 
-export const patches: Step = (manifests, { settings, placeOf, matched }) => {
+export const patches: Transform = (manifests, { settings, placeOf, matched }) => {
   let current = manifests;
   mapEvery(settings.patches ?? [], ({ target, patch }, index) => {
     const place = (): Place => placeOf('patches', index);

@@ -16,8 +16,8 @@ import {
   ofKind,
   withAnnotation,
   type Manifest,
-  type Step,
-  type StepContext,
+  type Transform,
+  type TransformContext,
 } from '../model/manifest.ts';
 import { calledServices, selects } from './calls.ts';
 import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR, WEBHOOK_CERT_FLAG, withoutVolumes } from './mounts.ts';
@@ -28,7 +28,7 @@ const SWITCH = { name: 'ENABLE_WEBHOOKS', value: 'false' };
 const isConvertingCrd = (object: KubeObject): boolean => isKind(object, CRD) && converts(object);
 
 /** `webhooks: false`: removes the webhooks and what only they needed, and tells the operator not to serve them. */
-export const switchOffWebhooks: Step = (manifests, context) => {
+export const switchOffWebhooks: Transform = (manifests, context) => {
   if (context.settings.webhooks !== false) return manifests;
   refuseNeededConversions(manifests, context);
   const rest = mapObjects(
@@ -62,7 +62,7 @@ export const switchOffWebhooks: Step = (manifests, context) => {
   );
 };
 
-function refuseNeededConversions(manifests: readonly Manifest[], { settings, placeOf }: StepContext): void {
+function refuseNeededConversions(manifests: readonly Manifest[], { settings, placeOf }: TransformContext): void {
   const problems = manifests.flatMap(({ object }) => {
     const inUse = isConvertingCrd(object) ? versionsOf(object).filter(({ served, storage }) => served || storage) : [];
     if (inUse.length < 2) return [];
@@ -81,7 +81,7 @@ function looksScaffolded(workload: KubeObject): boolean {
   return [SWITCH.name, WEBHOOK_CERT_DIR, '-webhook-cert-path', 'go.kubebuilder.io'].some((sign) => text.includes(sign));
 }
 
-function unknownSwitch(workload: KubeObject, { settings }: StepContext): Problem {
+function unknownSwitch(workload: KubeObject, { settings }: TransformContext): Problem {
   return {
     message: `${settings.name}: ${describeObject(workload)} gets ${SWITCH.name}=false, but shows no sign of knowing it`,
     remedy: "If it does not start without its webhooks, set the operator's own switch with a patch.",
