@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
-import { QUICK_START_UP } from './start-up.ts';
+import { asAscii, QUICK_START_UP } from './start-up.ts';
 
 const REQUIRE = `import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);`;
 
@@ -39,7 +39,7 @@ const options = {
 
 async function bundle(entry: string, outfile: string, header: string): Promise<Metafile> {
   const { outputFiles, metafile } = await build({ ...options, entryPoints: [entry], outfile, banner: { js: header } });
-  writeFileSync(`${outfile}.new`, outputFiles.map((file) => file.text).join(''), { mode: 0o755 });
+  writeFileSync(`${outfile}.new`, asAscii(outputFiles.map((file) => file.text).join('')), { mode: 0o755 });
   renameSync(`${outfile}.new`, outfile);
   return metafile;
 }

@@ -39,3 +39,7 @@ const precompiledSchemas: Plugin = {
 
 /** Most runs of `generate` have nothing to do, and so are mostly start-up. */
 export const QUICK_START_UP = [lazyBuiltins, precompiledSchemas];
+
+/** esbuild escapes all but regular expressions, and one wide character doubles the memory that V8 keeps the source in. */
+export const asAscii = (code: string): string =>
+  code.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, '0')}`);
