@@ -21,6 +21,7 @@ import { Observer } from '../observe/observe.ts';
 import { makePlan } from '../plan/plan.ts';
 import { asRequested, type Gates } from '../plan/setup.ts';
 import { InventoryStore } from '../state/inventory.ts';
+import { packed } from '../state/revisions.ts';
 import { readInstallation } from '../state/status.ts';
 import { DEFAULT_PROGRESS_DEADLINE_MS } from './foreground.ts';
 
@@ -93,6 +94,7 @@ async function withFields(client: Client, change: Change, steps: readonly Object
 export async function plan(client: Client, payload: Payload, options: Gates & Permits): Promise<Forecast> {
   const { name } = payload.index;
   const [existing] = await Promise.all([readInstallation(client, name), client.discover()]);
+  if (existing?.status.payloadDigest !== payload.index.digest) void packed(payload);
   const [snapshot, home, setup] = await Promise.all([
     observeAsRequested(client, payload, existing, options),
     homeSteps(client, payload),

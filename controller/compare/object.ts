@@ -1,9 +1,11 @@
+import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { NAMESPACE } from '../../core/kube/kinds.ts';
+import { isWorkload, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { summarize, unique } from '../../core/lists.ts';
+import { memoized } from '../../core/memoized.ts';
 import { UNMANAGED } from '../../core/names.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { placeOf, type Desired, type ObjectStatus, type Source, type Write } from '../model/change.ts';
@@ -30,8 +32,24 @@ const PROGRESSIVE = { create: 'creating', update: 'updating', repair: 'repairing
 type Need = Pick<Write, 'action' | 'why'>;
 type Outcome = Pick<ObjectStatus, 'health'> & Partial<ObjectStatus>;
 
+type Compared = { readonly record: InventoryRecord | undefined; readonly status: ObjectStatus };
+
+/** The check and the plan both ask about every object of a snapshot. */
+const comparedIn = memoized((_snapshot: Snapshot) => new Map<IndexedObject, Compared>());
+
 /** Compares one object of one payload with the cluster. */
 export function compareObject(source: Source, baseline: Baseline): ObjectStatus {
+  const { entry } = source;
+  const { snapshot, records } = baseline;
+  // Only for these does the rest of the baseline matter.
+  if (isWorkload(entry) || !snapshot.cluster.serves(entry)) return compareAfresh(source, baseline);
+  const [record, known] = [records.get(identityIn(entry)), comparedIn(snapshot).get(entry)];
+  const status = known && known.record === record ? known.status : compareAfresh(source, baseline);
+  comparedIn(snapshot).set(entry, { record, status });
+  return status;
+}
+
+function compareAfresh(source: Source, baseline: Baseline): ObjectStatus {
   const { entry, payload } = source;
   const { cluster, installation } = baseline.snapshot;
   const identity = identityIn(entry);

@@ -32,6 +32,7 @@ export class Informer {
   readonly #lifetime: AbortController;
   #objects = new Map<string, KubeObject>();
   #version: string | undefined;
+  #listing: Promise<void> | undefined;
   #isFollowing = false;
   #isCurrent = false;
 
@@ -53,7 +54,7 @@ export class Informer {
   /** Lists again if the watch is broken, so that what is read next is never silently stale. */
   async sync(): Promise<void> {
     if (this.#isCurrent) return;
-    await this.#list();
+    await (this.#listing ??= this.#list().finally(() => (this.#listing = undefined)));
     if (this.#isFollowing) return;
     this.#isCurrent = true;
     this.#isFollowing = this.#options.onChange !== undefined;

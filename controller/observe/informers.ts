@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isWatchedByName } from '../../core/install/permissions.ts';
 import { at, withValue } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
@@ -5,6 +6,7 @@ import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectR
 import { dataDigestOf } from '../../core/kube/secrets.ts';
 import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
+import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
@@ -24,6 +26,8 @@ function scopeOf({ apiVersion, kind, namespace, name }: ObjectRef): Scope {
 
 const keyOf = (scope: Scope): string =>
   `${groupKindOf(scope)}/${scope.namespace ?? ''}/${scope.name ?? ''}?${scope.labelSelector ?? ''}`;
+
+const keyFor = memoized((ref: ObjectRef): string => keyOf(scopeOf(ref)));
 
 /** No Secret value is kept, not even the copy that kubectl leaves in an annotation. */
 function slim(object: KubeObject): KubeObject {
@@ -70,9 +74,8 @@ export class Informers {
     const { discovery } = this.#client;
     const interests = new Map<string, Interest>();
     for (const ref of refs) {
-      const scope = scopeOf(ref);
-      const key = keyOf(scope);
-      const interest = interests.get(key) ?? { scope, names: new Set() };
+      const key = keyFor(ref);
+      const interest = interests.get(key) ?? { scope: scopeOf(ref), names: new Set() };
       interest.names?.add(ref.name);
       interests.set(key, interest);
     }
@@ -85,25 +88,31 @@ export class Informers {
     }
     await mapLimited([...interests], 8, ([key, interest]) => this.#syncOne(key, interest));
 
-    const sourceOf = (scope: Scope): Source | undefined => this.#sources.get(keyOf(scope));
-    const readable = (scope: Scope): Informer | undefined => {
-      const source = sourceOf(scope);
+    const readable = (key: string): Informer | undefined => {
+      const source = this.#sources.get(key);
       return source?.failure ? undefined : source?.informer;
     };
-    const get = (ref: ObjectRef): KubeObject | undefined => readable(scopeOf(ref))?.get(ref.name);
+    const get = (ref: ObjectRef): KubeObject | undefined => readable(keyFor(ref))?.get(ref.name);
     const unserved = await this.#unserved(refs.filter((ref) => isKind(ref, kinds.CRD) && get(ref)));
-    const failureOf = (scope: Scope): string | undefined => sourceOf(scope)?.failure;
+    const failureOf = (scope: Scope): string | undefined => this.#sources.get(keyOf(scope))?.failure;
     return {
       get,
-      select: (scope) => readable(scope)?.all(),
-      list: (kind, namespace) => readable({ ...kind, namespace })?.all() ?? [],
+      select: (scope) => readable(keyOf(scope))?.all(),
+      list: (kind, namespace) => readable(keyOf({ ...kind, namespace }))?.all() ?? [],
       unreadable: (ref) =>
-        failureOf(scopeOf(ref)) ??
+        this.#sources.get(keyFor(ref))?.failure ??
         (kinds.isWorkload(ref) ? failureOf({ ...kinds.POD, namespace: ref.namespace }) : undefined) ??
         (!discovery.find(ref) && discovery.isStale(ref) ? 'its API is unavailable' : undefined),
       serves: (kind) => discovery.serves(kind),
       unserved: (name) => unserved.get(name),
     };
+  }
+
+  /** Sends the first list for an object ahead of `sync`, which then waits for it and meets any failure again. */
+  async startOn(ref: ObjectRef): Promise<void> {
+    if (this.#sources.has(keyFor(ref))) return;
+    void this.#syncOne(keyFor(ref), { scope: scopeOf(ref) }).catch(() => undefined);
+    await setImmediate();
   }
 
   /** Takes the answer to one of our writes. */

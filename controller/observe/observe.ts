@@ -58,6 +58,9 @@ export class Observer {
   ): Promise<Snapshot> {
     const { writesPreinstalled, progressDeadlineMs } = this.#options;
     const inventory = { ...(storedInventory ?? emptyInventory()), ...(unsavedSecrets && { secrets: unsavedSecrets }) };
+    // The server takes longest over the CRDs, and the payloads can be read meanwhile.
+    const crd = this.#bundledPayload.index.objects.find(({ phase }) => phase === 'crds');
+    if (crd) await this.#informers.startOn(crd);
     const records = await this.#recordsOf(installation, inventory);
     const objects = objectsInPlay(records, writesPreinstalled);
     const namespaces = unique(objects.filter(isWorkload).map((workload) => workload.namespace));

@@ -10,8 +10,8 @@ import type { ObjectPlan } from './objects.ts';
 /** The records by identity. As an update begins, they take note of the CRDs that stay at their newer schema. */
 export function recordsOf({ inventory, wanted }: Records, { keptCrds }: Findings): Map<string, InventoryRecord> {
   const marked = (record: InventoryRecord): InventoryRecord => {
-    const isKept = isKind(record, CRD) && keptCrds?.includes(record.name);
-    return keptCrds ? { ...record, keptFor: isKept ? wanted?.index.digest : undefined } : record;
+    if (!keptCrds || !isKind(record, CRD)) return record;
+    return { ...record, keptFor: keptCrds.includes(record.name) ? wanted?.index.digest : undefined };
   };
   return new Map(inventory.objects.map((record) => [identityOf(record), marked(record)]));
 }
