@@ -128,7 +128,7 @@ export class Engine {
     if (settings !== this.#settings) {
       this.#settings = settings;
       this.#retries.clear();
-      this.#checker.forgetBlocks();
+      this.#checker.forget();
     }
     return snapshot;
   }

@@ -16,6 +16,10 @@ export const INJECT_CA_FROM = 'cert-manager.io/inject-ca-from';
 export const OPENSHIFT_INJECT_CA = 'service.beta.openshift.io/inject-cabundle';
 export const OPENSHIFT_SERVING_SECRET = 'service.beta.openshift.io/serving-cert-secret-name';
 
+export const HELM_POLICY = 'helm.sh/resource-policy';
+export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+
 /** The controller's Deployment, ServiceAccount, roles, Lease and admission policy. */
 export function controllerName(installation: string): string {
   return `${installation}-bindata`;

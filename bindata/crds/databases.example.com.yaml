@@ -4,6 +4,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: ServerSideApply=true,Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:

@@ -15,7 +15,7 @@ spec:
   template:
     metadata:
       annotations:
-        bindata.dev/payload-digest: "08183b71d792423a03f98d2051555137eb3287293bcfd4fe76045011285de7cb"
+        bindata.dev/payload-digest: d733357b3239890c962ba1bb744b4f4f89d2ccd32e7ccb018c93a3c8cd736446
       labels:
         app.kubernetes.io/name: bindata
         bindata.dev/installation: example

@@ -3,7 +3,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    bindata.dev/format-version: "1"
+    bindata.dev/format-version: "2"
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: installations.bindata.dev
 spec:
@@ -40,11 +41,16 @@ spec:
           spec:
             default: {}
             properties:
+              abandonFinalizers:
+                description: Names of operators that may be pruned although resources of their kinds have finalizers.
+                items:
+                  type: string
+                type: array
               adopt:
                 description: Take over objects that OLM, Helm or kubectl installed. Without it they are reported, not touched.
                 type: boolean
               allowDataLoss:
-                description: Names of CRDs whose unsafe change may go ahead.
+                description: Names of CRDs whose unsafe change may go ahead, and Kind/namespace/name of Secrets and ConfigMaps whose values an adoption may overwrite.
                 items:
                   type: string
                 type: array
@@ -313,7 +319,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    bindata.dev/format-version: "1"
+    bindata.dev/format-version: "2"
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: rollouts.bindata.dev
 spec:

@@ -7,4 +7,4 @@ metadata:
     bindata.dev/installation: example
   name: example
 spec:
-  payloadDigest: "08183b71d792423a03f98d2051555137eb3287293bcfd4fe76045011285de7cb"
+  payloadDigest: d733357b3239890c962ba1bb744b4f4f89d2ccd32e7ccb018c93a3c8cd736446

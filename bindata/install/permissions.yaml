@@ -129,8 +129,10 @@ rules:
   - queues
   - shops
   verbs:
+  - get
   - list
   - patch
+  - watch
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:

@@ -8,6 +8,7 @@ export type GateFlags = {
   payload: string;
   adopt?: boolean;
   allowDataLoss?: string[];
+  abandonFinalizers?: string[];
   targetStage?: string;
   infrastructureOnly?: boolean;
   resume?: boolean;
@@ -66,7 +67,16 @@ export function withGates(command: Command): Command {
   return command
     .option('--payload <dir>', 'the payload folder', 'bindata')
     .option('--adopt', 'for this run, take over objects that OLM, Helm or kubectl installed')
-    .option('--allow-data-loss <crds>', 'for this run, let unsafe changes of these CRDs go ahead', parseList)
+    .option(
+      '--allow-data-loss <names>',
+      'for this run, let unsafe changes of these CRDs or adopted objects go ahead',
+      parseList,
+    )
+    .option(
+      '--abandon-finalizers <operators>',
+      'for this run, prune these operators although their resources have finalizers',
+      parseList,
+    )
     .option('--target-stage <stage>', 'go up to and including this stage, then hold')
     .option('--infrastructure-only', 'pause after the stages marked infrastructure')
     .option('--resume', 'clear an earlier --target-stage or --infrastructure-only');

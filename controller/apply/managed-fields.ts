@@ -61,9 +61,9 @@ function disowned({ metadata }: KubeObject): JsonObject {
   return { ownerReferences: null, labels: Object.fromEntries(labels.map((key) => [key, null])) };
 }
 
-export function takeFields(client: Client, { ref, dropsOwners }: StepOf<'takeFields'>): Promise<void> {
+export function takeFields(client: Client, { ref, dropsOwners, keptKeys }: StepOf<'takeFields'>): Promise<void> {
   return patchMetadata(client, ref, (live) => ({
-    managedFields: withFieldsTaken(live, dropsOwners),
+    managedFields: withFieldsTaken(live, dropsOwners, keptKeys),
     ...(dropsOwners && disowned(live)),
   }));
 }

@@ -1,18 +1,28 @@
 import { areImmutable } from '../../core/kube/immutable.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
+import { describeRef, isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { whyKept } from '../../core/kube/retention.ts';
+import { holdsValues } from '../../core/kube/values.ts';
 import { FailedError } from '../../core/problems.ts';
-import { staleResources } from '../check/crd-versions.ts';
-import { DATA_LOSS, dataLossRisk } from '../check/data-loss.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Write } from '../model/change.ts';
-import type { Failure, ObjectStep, Recheck, StepOf } from '../model/step.ts';
+import { DATA_LOSS } from '../model/findings.ts';
+import type { Failure, ObjectStep, StepOf } from '../model/step.ts';
 
-class DataLossError extends FailedError {}
+export class DataLossError extends FailedError {}
 
 export function write(client: Client, { ref, desired, isMetadataEnough }: Write): Promise<KubeObject> {
   return client.apply(ref, bodyOf(desired), { metadataOnly: isMetadataEnough });
+}
+
+/** Values are written at any time, so a Secret or ConfigMap goes only as it is when last seen. */
+export async function deleteObject(client: Client, ref: ObjectRef, uid: string | undefined): Promise<boolean> {
+  const live = holdsValues(ref) ? await client.get(ref) : undefined;
+  const because = live && uidOf(live) === uid ? whyKept(live, {}) : undefined;
+  if (because) throw new DataLossError({ message: `${describeRef(ref)} is not deleted, because ${because}` });
+  return client.delete(ref, uid, metadataOf(live).resourceVersion);
 }
 
 export async function recreate(client: Client, { ref, uid, change }: StepOf<'recreate'>): Promise<KubeObject> {
@@ -23,19 +33,8 @@ export async function recreate(client: Client, { ref, uid, change }: StepOf<'rec
     const saysNothing = hasCode(error, 403) && /cannot create resource|exceeded quota/.test(error.message);
     if (!saysNothing && !hasCode(error, 409)) throw error;
   }
-  if (!(await client.delete(ref, uid))) throw new FailedError({ message: 'it was replaced meanwhile' });
+  if (!(await deleteObject(client, ref, uid))) throw new FailedError({ message: 'it was replaced meanwhile' });
   return write(client, change);
-}
-
-/** Throws if the stored resources are no longer as the plan found them. */
-export async function recheckCrd(client: Client, { ref, desired }: Write, recheck: Recheck): Promise<void> {
-  const live = await client.get(ref);
-  if (!live) return;
-  const risk = await dataLossRisk(client, live, contentOf(desired), recheck.allowsDataLoss);
-  if (risk) throw new DataLossError({ message: risk });
-  if (await staleResources(client, live, recheck.unusedVersions)) {
-    throw new FailedError({ message: `a resource has since been written in ${recheck.unusedVersions.join(' or ')}` });
-  }
 }
 
 /** Throws the error again if it is about the cluster as a whole. */

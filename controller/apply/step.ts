@@ -5,10 +5,11 @@ import { withResults } from '../model/records.ts';
 import { isObjectStep, makesChange, type Result, type Step, type UninstallStep } from '../model/step.ts';
 import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
+import { recheckCrd } from './crd.ts';
 import { addFinalizer, removeFinalizer } from './finalizers.ts';
 import { rewriteManagedFields, takeFields } from './managed-fields.ts';
 import { migrateStorage } from './migration.ts';
-import { recheckCrd, recreate, write } from './objects.ts';
+import { deleteObject, recreate, write } from './objects.ts';
 import { grant, writeInstallation } from './own-objects.ts';
 
 /** What steps are done with. Only the steps that keep the inventory or the status need more than the client. */
@@ -65,8 +66,9 @@ function send(step: Step, tools: Tools, earlier: readonly Result[]): Promise<Kub
     case 'removeFinalizer':
       return removeFinalizer(client, step, tools.areSecretsInSync);
     case 'prune':
-      return client.delete(step.ref, step.change.uid);
+      return deleteObject(client, step.ref, step.change.uid);
     case 'delete':
+      return deleteObject(client, step.ref, step.uid);
     case 'deleteInstallation':
       return client.delete(step.ref, step.uid);
     case 'deleteCrd':

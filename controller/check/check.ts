@@ -1,14 +1,16 @@
 import type { Payload } from '../../core/payload/payload.ts';
 import { backoff } from '../../io/retry.ts';
 import { compareKept, comparePayload, writesIn } from '../compare/changes.ts';
+import { departingOperators } from '../compare/departing.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
-import { obstacleIn, payloadToBegin } from '../compare/target.ts';
+import { obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
-import { NO_FINDINGS, type Findings } from '../model/findings.ts';
+import { NO_FINDINGS, type FinalizedResources, type Findings } from '../model/findings.ts';
 import { storedRevision } from '../model/records.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Retries } from '../model/step.ts';
 import { countParts, isPresent } from '../state/revisions.ts';
+import { finalizedResources } from './finalized-resources.ts';
 import { preflight, type Preflight } from './preflight.ts';
 import { comingDigests, releasableSecrets } from './secrets.ts';
 import { WriteChecker } from './writes.ts';
@@ -20,6 +22,9 @@ export type CheckerOptions = {
   readonly isForecast?: boolean;
 };
 
+/** Counting lists every resource of a kind, and passes follow each other within milliseconds. */
+const RECOUNT_MS = 2000;
+
 /** Asks the API server what no snapshot can tell. It changes nothing. */
 export class Checker {
   readonly #client: Client;
@@ -27,6 +32,7 @@ export class Checker {
   readonly #writes: WriteChecker;
   #blocked: { readonly result: Preflight; readonly attempts: number; readonly until: number } | undefined;
   #isBundledPayloadStored = false;
+  readonly #finalizedResources = new Map<string, { readonly found: FinalizedResources; readonly until: number }>();
 
   constructor(client: Client, options: CheckerOptions) {
     this.#client = client;
@@ -39,8 +45,11 @@ export class Checker {
     return this.#blocked?.until ?? Infinity;
   }
 
-  forgetBlocks(): void {
+  /** A change of settings may be the remedy for anything that was found. */
+  forget(): void {
     this.#blocked = undefined;
+    this.#finalizedResources.clear();
+    this.#writes.forget();
   }
 
   async check(snapshot: Snapshot, retries: Retries): Promise<Findings> {
@@ -55,7 +64,8 @@ export class Checker {
     return {
       blocks,
       keptCrds: beginning && mayMove ? keptCrds : undefined,
-      writes: await this.#writes.check(writes, retries),
+      writes: await this.#writes.check(writes, retries, snapshot.installation),
+      finalized: await this.#finalized(snapshot, targetOf(snapshot, moving === undefined)),
       releasable: await releasableSecrets(this.#client, snapshot, isForecast),
       secretDigests: isForecast ? await comingDigests(this.#client, writes, snapshot) : new Map(),
       unstored: await this.#unstored(snapshot, mayMove ? beginning : undefined),
@@ -72,6 +82,19 @@ export class Checker {
     const until = Date.now() + backoff(attempts, 1000, this.#options.recheckMs);
     if (result.blocks.length > 0) this.#blocked = { result, attempts, until };
     return result;
+  }
+
+  async #finalized(snapshot: Snapshot, target: Payload): Promise<Findings['finalized']> {
+    const finalized = new Map<string, FinalizedResources>();
+    for (const [operator, crds] of departingOperators(snapshot, target)) {
+      let known = this.#finalizedResources.get(operator);
+      if (!known || snapshot.now >= known.until) {
+        known = { found: await finalizedResources(this.#client, crds), until: Date.now() + RECOUNT_MS };
+        this.#finalizedResources.set(operator, known);
+      }
+      finalized.set(operator, known.found);
+    }
+    return finalized;
   }
 
   /** The next update will need the running payload's stored copy, and only now is the original at hand. */

@@ -1,13 +1,12 @@
 import { compareCrds } from '../../core/crd/changes.ts';
-import { converts, crdView, kindIn } from '../../core/crd/definition.ts';
+import type { DataCheck } from '../../core/crd/data-check.ts';
+import { converts, crdView } from '../../core/crd/definition.ts';
 import { storageVersionOf, strandedVersions } from '../../core/crd/storage.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { counted, summarize, unique } from '../../core/lists.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-
-export const DATA_LOSS = 'DataLoss';
 
 const EXAMPLES = 3;
 
@@ -23,19 +22,13 @@ function impossibility(live: KubeObject, next: KubeObject): string | undefined {
 }
 
 /** Reads the stored resources page by page, and says which of them the change would harm. */
-async function harms(client: Client, live: KubeObject, next: KubeObject, version: string): Promise<string[]> {
-  const before = versionsOf(live).find(({ name }) => name === version);
-  const readable = before?.served ? before : versionsOf(live).find(({ served }) => served);
-  if (!before || !readable) return ['it serves no version, so its resources cannot be checked'];
-  // Without a conversion webhook a resource is only relabelled, so it has to fit the storage version as it is.
-  const schemas = versionsOf(next).filter(({ name, storage }) => name === version || (storage && !converts(next)));
-  const { schemaViolations } = await import('../../core/crd/violations.ts');
-
+async function harms(client: Client, { kind, inspect }: DataCheck): Promise<string[]> {
+  if (!kind) return ['it serves no version, so its resources cannot be checked'];
   const found = new Map<string, { count: number; examples: string[] }>();
-  for await (const { items } of client.pages(kindIn(live, readable.name))) {
+  for await (const { items } of client.pages(kind)) {
     for (const item of items) {
-      const violations = schemas.flatMap(({ schema }) => schemaViolations(item, before.schema, schema));
-      for (const text of unique(violations.map(({ path, fate }) => `${path || 'the resource'} ${fate}`))) {
+      const { losses, refusals } = inspect(item);
+      for (const text of [...losses, ...refusals]) {
         const { count = 0, examples = [] } = found.get(text) ?? {};
         found.set(text, { count: count + 1, examples: [...examples, qualifiedName(item.metadata)].slice(0, EXAMPLES) });
       }
@@ -61,8 +54,9 @@ export async function dataLossRisk(
 
   const found: string[] = [];
   try {
-    const versions = unique(compareCrds(live, next).flatMap((change) => change.version ?? []));
-    for (const version of versions) found.push(...(await harms(client, live, next, version)));
+    if (compareCrds(live, next).length === 0) return undefined;
+    const { dataChecksOf } = await import('../../core/crd/data-check.ts');
+    for (const check of dataChecksOf(live, next)) found.push(...(await harms(client, check)));
   } catch (error) {
     if (!(error instanceof ApiError) || isPassing(error)) throw error;
     found.push(`its stored resources cannot be read (${error.message})`);

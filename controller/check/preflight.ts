@@ -3,17 +3,20 @@ import * as permissions from '../../core/install/permissions.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isKind } from '../../core/kube/object.ts';
 import type { Permission } from '../../core/kube/rbac.ts';
+import { mapLimited } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
 import { conflicts, deniedPermissions, missingKinds } from '../compare/blocks.ts';
 import { comparePayload, writesIn } from '../compare/changes.ts';
 import { missingPermissions } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
+import { unless } from '../kube/errors.ts';
 import { contentOf, type ObjectStatus, type Write } from '../model/change.ts';
-import type { Block } from '../model/findings.ts';
+import { DATA_LOSS, type Block } from '../model/findings.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { DATA_LOSS, dataLossRisk } from './data-loss.ts';
+import { dataLossRisk } from './data-loss.ts';
 import type { WriteChecker } from './writes.ts';
 
 export type Preflight = {
@@ -36,6 +39,7 @@ export async function preflight(
     ...missingKinds(writes, target, snapshot.cluster),
     ...deniedPermissions(await missingPermissions(client, needed)),
     ...conflicts(objects),
+    ...(await overwrites(client, writes, snapshot)),
   ];
   const keptCrds: string[] = [];
   for (const write of writes.filter(({ ref, live }) => live && isKind(ref, CRD))) {
@@ -47,6 +51,14 @@ export async function preflight(
     if (live) await checker?.checkCrd(write, live, next);
   }
   return { blocks, keptCrds };
+}
+
+async function overwrites(client: Client, writes: readonly Write[], { installation }: Snapshot): Promise<Block[]> {
+  const risks = await mapLimited(writes.filter(adoptsValues), 4, async (write) => {
+    const live = await unless([403], client.get(write.ref));
+    return live && overwriteRisk(write, live, installation);
+  });
+  return risks.flatMap((message) => (message ? { reason: DATA_LOSS, message } : []));
 }
 
 function goesBack({ ref, record }: Write, { revisions, objects }: Inventory): boolean {

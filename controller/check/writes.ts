@@ -3,11 +3,13 @@ import { CRD } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { mapLimited } from '../../core/lists.ts';
+import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError, unless } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Write } from '../model/change.ts';
 import { findingsKey, type WriteFindings } from '../model/findings.ts';
+import type { Installation } from '../model/installation.ts';
 import type { Retries } from '../model/step.ts';
 import { checkVersions } from './crd-versions.ts';
 
@@ -28,17 +30,28 @@ export class WriteChecker {
     this.#client = client;
   }
 
-  async check(writes: readonly Write[], retries: Retries): Promise<Map<string, WriteFindings>> {
-    const doubtful = writes.filter(({ live, ref }) => live && hasImmutableFields(ref));
+  async check(
+    writes: readonly Write[],
+    retries: Retries,
+    installation: Installation,
+  ): Promise<Map<string, WriteFindings>> {
+    const doubtful = writes.filter((write) => write.live && (hasImmutableFields(write.ref) || adoptsValues(write)));
     const checked = await mapLimited(doubtful, 4, async (write): Promise<[string, Known]> => {
       const retry = retries.get(identityOf(write.ref));
       // A write that has failed since may have found something that this check did not.
       const [key, state] = [findingsKey(write), `${stateOf(write)} ${retry?.retryAt}`];
       const known = this.#known.get(key);
-      return [key, known?.state === state ? known : { state, findings: await this.#ask(write, retry !== undefined) }];
+      return [
+        key,
+        known?.state === state ? known : { state, findings: await this.#ask(write, retry !== undefined, installation) },
+      ];
     });
     this.#known = new Map(checked);
     return new Map(checked.map(([key, { findings }]) => [key, findings]));
+  }
+
+  forget(): void {
+    this.#known.clear();
   }
 
   /** For whoever has read and parsed both versions of a CRD anyway, which is most of the cost. */
@@ -47,11 +60,13 @@ export class WriteChecker {
     this.#known.set(findingsKey(write), { state: `${stateOf(write)} undefined`, findings });
   }
 
-  async #ask(write: Write, hasFailed: boolean): Promise<WriteFindings> {
+  async #ask(write: Write, hasFailed: boolean, installation: Installation): Promise<WriteFindings> {
     const live = await unless([403], this.#client.get(write.ref));
     if (!live) return {};
     const next = contentOf(write.desired);
     if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, live, next) };
+    const risk = overwriteRisk(write, live, installation);
+    if (risk) return { overwriteRisk: risk };
     return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write) : {};
   }
 

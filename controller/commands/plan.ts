@@ -6,7 +6,8 @@ import { groupBy, mapLimited } from '../../core/lists.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { homeSteps, setupSteps } from '../bootstrap.ts';
 import { Checker } from '../check/check.ts';
-import { conflicts } from '../compare/blocks.ts';
+import { keptKeys } from '../compare/adoption.ts';
+import { conflicts, finalizerBlocks } from '../compare/blocks.ts';
 import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
@@ -78,7 +79,7 @@ async function withFields(client: Client, change: Change, steps: readonly Object
   const live = change.action === 'prune' || !change.live ? undefined : await client.get(change.ref);
   if (change.action === 'prune' || !live) return { ...summary, fields: [] };
 
-  const foreign = foreignFields(live, change.action === 'adopt');
+  const foreign = foreignFields(live, change.action === 'adopt', keptKeys(change));
   const removals = foreign.flatMap(({ fields }) => removalsOf(live, contentOf(change.desired), fields));
   try {
     const next = await client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 });
@@ -108,6 +109,7 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
   const faults = [
     ...(hold && hold.cause !== 'asked' ? [hold] : []),
     ...(findings.blocks.length > 0 ? findings.blocks : conflicts(objectsOf(planned))),
+    ...finalizerBlocks(planned.leaving),
   ];
   const asked = hold?.cause === 'asked' ? hold.message : undefined;
   const stepsOf = groupBy(steps.filter(isObjectStep), (step) => step.change);

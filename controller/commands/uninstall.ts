@@ -34,7 +34,7 @@ type Subject = {
 
 type UninstallPlan = { readonly handOver: Step[]; readonly removal: Removal; readonly leftovers: Step[] };
 
-const NOTHING: Removal = { objects: [], records: [], refusals: [] };
+const NOTHING: Removal = { objects: [], records: [], refusals: [], notices: [] };
 
 async function subjectOf(client: Client, name: string, deleteCrds: boolean): Promise<Subject> {
   const [installation] = await Promise.all([readInstallation(client, name), client.discover()]);

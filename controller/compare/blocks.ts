@@ -7,9 +7,16 @@ import { groupBy, summarize, unique } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { ObjectStatus, Write } from '../model/change.ts';
-import type { Block } from '../model/findings.ts';
+import { FINALIZERS_REMAIN, type Block } from '../model/findings.ts';
 import type { Observed } from '../model/snapshot.ts';
 import { CONFLICT } from './object.ts';
+
+export function finalizerBlocks(objects: readonly ObjectStatus[]): Block[] {
+  const messages = objects.flatMap(({ health, operator }) =>
+    health.state === 'stalled' && health.reason === FINALIZERS_REMAIN ? `${operator}: ${health.message}` : [],
+  );
+  return unique(messages).map((message) => ({ reason: FINALIZERS_REMAIN, message }));
+}
 
 export function conflicts(objects: readonly ObjectStatus[]): Block[] {
   return objects.flatMap(({ health }) => (health.state === 'stalled' && health.reason === CONFLICT ? health : []));

@@ -4,6 +4,7 @@ import { canonicalJson, entriesOf, withValue } from '../../core/json/json.ts';
 import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { keepMarkOf } from '../../core/kube/retention.ts';
 import { secretView } from '../../core/kube/secrets.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
@@ -11,6 +12,7 @@ import { phaseOf } from '../../core/payload/phases.ts';
 import type { Desired, Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
+import { without, yieldedFields } from './yielded.ts';
 
 /** Writes into a workload's Pod template which Secret values it runs with. */
 export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
@@ -30,6 +32,35 @@ function withoutStringData(secret: KubeObject): KubeObject {
   return { ...secret, stringData: undefined, data: { ...data, ...Object.fromEntries(encoded) } };
 }
 
+/** Undefined for an object that is sent as its file has it. */
+function adapted(
+  source: Source,
+  live: KubeObject | undefined,
+  installation: Installation,
+  stamp: Stamper,
+): KubeObject | undefined {
+  const { entry, payload } = source;
+  if (
+    isKind(entry, ...WEBHOOK_CONFIGURATIONS, API_SERVICE) &&
+    installation.uid &&
+    !keepMarkOf(objectOf(entry, payload))
+  ) {
+    // Garbage collection then removes them even if the controller goes first. Left behind, they would block the API.
+    const owner = { ...INSTALLATION, name: installation.name, uid: installation.uid };
+    return withValue(objectOf(entry, payload), ['metadata', 'ownerReferences'], [owner]);
+  }
+  if (isKind(entry, SECRET)) return withoutStringData(objectOf(entry, payload));
+  if (phaseOf(entry) !== 'workloads') return undefined;
+
+  const object = overridden(source, installation.spec);
+  // A Job that deleted itself would leave no word of how it ended.
+  if (isKind(entry, JOB)) return withValue(object, ['spec', 'ttlSecondsAfterFinished'], undefined);
+  if (!isWorkload(entry)) return object;
+  const yieldsReplicas =
+    live && isAutoscaled(live) && overrideFor(installation.spec, entry.operator).replicas === undefined;
+  return stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source);
+}
+
 export function desire(
   source: Source,
   live: KubeObject | undefined,
@@ -37,21 +68,8 @@ export function desire(
   stamp: Stamper,
 ): Desired {
   const { entry, payload } = source;
-  const changed = (object: KubeObject): Desired => ({ ...source, object, hash: shortHash(canonicalJson(object)) });
-
-  if (isKind(entry, ...WEBHOOK_CONFIGURATIONS, API_SERVICE) && installation.uid) {
-    // Garbage collection then removes them even if the controller goes first. Left behind, they would block the API.
-    const owner = { ...INSTALLATION, name: installation.name, uid: installation.uid };
-    return changed(withValue(objectOf(entry, payload), ['metadata', 'ownerReferences'], [owner]));
-  }
-  if (isKind(entry, SECRET)) return changed(withoutStringData(objectOf(entry, payload)));
-  if (phaseOf(entry) !== 'workloads') return { ...source, hash: entry.hash.slice(0, 20) };
-
-  const object = overridden(source, installation.spec);
-  // A Job that deleted itself would leave no word of how it ended.
-  if (isKind(entry, JOB)) return changed(withValue(object, ['spec', 'ttlSecondsAfterFinished'], undefined));
-  if (!isWorkload(entry)) return changed(object);
-  const yieldsReplicas =
-    live && isAutoscaled(live) && overrideFor(installation.spec, entry.operator).replicas === undefined;
-  return changed(stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source));
+  const [changed, yielded] = [adapted(source, live, installation, stamp), yieldedFields(source, live)];
+  if (!changed && yielded.length === 0) return { ...source, hash: entry.hash.slice(0, 20) };
+  const object = without(changed ?? objectOf(entry, payload), yielded);
+  return { ...source, object, hash: shortHash(canonicalJson(object)) };
 }

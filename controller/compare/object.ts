@@ -91,7 +91,7 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
   const { ref, ...place } = placeOf(entry, layoutOf(payload).stageOf(entry));
   const revision = payload.index.digest;
   const keptFor = before?.keptFor === revision ? undefined : before?.keptFor;
-  return { ...before, ...ref, ...place, revision, keptFor, released: undefined };
+  return { ...before, ...ref, ...place, revision, keptFor, released: undefined, keepMark: undefined };
 }
 
 /** For an object that is ours to write. */

@@ -33,7 +33,7 @@ export function retainedPermissions(records: Records, pluralsOf: (of: Payload) =
     ...others.flatMap((payload) => permissions.permissionsOver(payload, pluralsOf(payload))),
     ...inventory.objects.flatMap((record) => [
       ...permissions.permissionsToRead(record, plurals),
-      ...permissions.permissionsToRemove(record, plurals),
+      ...permissions.permissionsToRemove(record, plurals, (records.wanted ?? bundledPayload).index),
     ]),
     ...permissions.permissionsToTrack(trackedSecrets),
     ...permissions.permissionsToAddFinalizers([...finalizerNamespaces(records), ...finalized.map((r) => r.namespace)]),

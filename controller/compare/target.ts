@@ -72,3 +72,8 @@ export function payloadToBegin(records: Records): Payload | undefined {
   const { wanted, inventory } = records;
   return wanted?.index.digest === inventory.target || obstacleIn(records) ? undefined : wanted;
 }
+
+/** The payload that objects are moved to. A frozen Installation stays on the course that it was on. */
+export function targetOf({ revisions, inventory, wanted, bundledPayload }: Records, isFrozen: boolean): Payload {
+  return (isFrozen ? revisions.get(inventory.target ?? '') : undefined) ?? wanted ?? bundledPayload;
+}

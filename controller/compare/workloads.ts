@@ -2,8 +2,9 @@ import { DAEMON_SET, DEPLOYMENT, POD, REPLICA_SET } from '../../core/kube/kinds.
 import { writtenAt } from '../../core/kube/managed-fields.ts';
 import { conditionOf, isTerminating, metadataOf, type MetadataView } from '../../core/kube/metadata.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { isSelected, requirementsOf } from '../../core/kube/selectors.ts';
+import { isSelected, requirementsOf, type Requirement } from '../../core/kube/selectors.ts';
 import { hasExited, podStatusView, workloadView, type WorkloadView } from '../../core/kube/workload-status.ts';
+import { memoized } from '../../core/memoized.ts';
 import { DEADLINE_EXCEEDED, READY, stalled, waiting, type Health } from '../model/health.ts';
 import type { Observed } from '../model/snapshot.ts';
 
@@ -14,17 +15,27 @@ const ROUTINE = ['ContainerCreating', 'PodInitializing'];
 
 const STALE_MS = 5000;
 
-/** Those that still run or may start, terminating ones included. Workloads may share labels, so the owner counts too. */
-export function podsOf(workload: KubeObject, cluster: Observed): KubeObject[] {
+/** Workloads may share labels, so the owner counts too. */
+export function isPodOf(pod: KubeObject, workload: KubeObject): boolean {
   const { name, namespace } = workload.metadata;
-  const selector = requirementsOf(workloadView(workload).spec.selector);
   const isOwner = (owner: MetadataView['ownerReferences'][number]): boolean =>
     isKind(workload, DEPLOYMENT)
       ? owner.kind === REPLICA_SET.kind && owner.name.replace(/-[^-]+$/, '') === name
       : owner.kind === workload.kind && owner.name === name;
-  return cluster
-    .list(POD, namespace)
-    .filter((pod) => isSelected(pod, selector) && metadataOf(pod).ownerReferences.some(isOwner) && !hasExited(pod));
+  return (
+    pod.metadata.namespace === namespace &&
+    isSelected(pod, selectorOf(workload)) &&
+    metadataOf(pod).ownerReferences.some(isOwner)
+  );
+}
+
+const selectorOf = memoized((workload: KubeObject): Requirement[] =>
+  requirementsOf(workloadView(workload).spec.selector),
+);
+
+/** Those that still run or may start, terminating ones included. */
+export function podsOf(workload: KubeObject, cluster: Observed): KubeObject[] {
+  return cluster.list(POD, workload.metadata.namespace).filter((pod) => isPodOf(pod, workload) && !hasExited(pod));
 }
 
 /** Old replicas keep a Deployment available while its update is stuck, so availability alone proves nothing. */

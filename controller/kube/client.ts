@@ -84,9 +84,10 @@ export class Client {
     } while (next);
   }
 
-  async list(scope: Scope): Promise<KubeObject[]> {
+  /** `slim` drops what is not needed before the next page is read. */
+  async list(scope: Scope, slim = (object: KubeObject): KubeObject => object): Promise<KubeObject[]> {
     const items: KubeObject[] = [];
-    for await (const page of this.pages(scope)) items.push(...page.items);
+    for await (const page of this.pages(scope)) items.push(...page.items.map(slim));
     return items;
   }
 
@@ -176,8 +177,8 @@ export class Client {
   }
 
   /** With a uid, only that very object is deleted. Gives false if another has its name. Being gone is no error. */
-  async delete(ref: ObjectRef, uid?: string): Promise<boolean> {
-    const body = stringifyJson({ propagationPolicy: 'Background', preconditions: { uid } });
+  async delete(ref: ObjectRef, uid?: string, resourceVersion?: string): Promise<boolean> {
+    const body = stringifyJson({ propagationPolicy: 'Background', preconditions: { uid, resourceVersion } });
     const headers = { 'content-type': 'application/json' };
     try {
       await unless([404], this.#call(ref, {}, { method: 'DELETE', headers, body }));

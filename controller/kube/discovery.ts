@@ -28,7 +28,7 @@ export class Discovery {
   readonly #transport: Transport;
   readonly #listings = new Map<string, Listing>();
   #byKind = new Map<string, Resource[]>();
-  #names = new Set<string>();
+  #byCrd = new Map<string, Resource[]>();
 
   constructor(transport: Transport) {
     this.#transport = transport;
@@ -39,7 +39,7 @@ export class Discovery {
     if (!changed.includes(true)) return;
     const resources = [...this.#listings.values()].flatMap((listing) => listing.resources);
     this.#byKind = groupBy(resources, groupKindOf);
-    this.#names = new Set(resources.map((resource) => `${resource.plural}.${groupOf(resource)}`));
+    this.#byCrd = groupBy(resources, (resource) => `${resource.plural}.${groupOf(resource)}`);
   }
 
   async #read(path: string, signal: AbortSignal): Promise<boolean> {
@@ -73,8 +73,9 @@ export class Discovery {
     return this.find(kind)?.apiVersion === kind.apiVersion;
   }
 
-  servesCrd(name: string): boolean {
-    return this.#names.has(name);
+  /** The kind that a CRD defines, in the version that the server prefers. */
+  findCrd(name: string): Resource | undefined {
+    return this.#byCrd.get(name)?.[0];
   }
 
   isStale(kind: Kind): boolean {

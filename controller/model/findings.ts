@@ -6,6 +6,9 @@ import type { Write } from './change.ts';
 /** A reason why an install or update must not begin. */
 export type Block = { readonly reason: string; readonly message: string };
 
+export const DATA_LOSS = 'DataLoss';
+export const FINALIZERS_REMAIN = 'FinalizersRemain';
+
 /** Some of a CRD's stored resources. The count is absent if they cannot be listed just now. */
 export type Resources = Kind & { readonly count?: number };
 
@@ -25,6 +28,19 @@ export type WriteFindings = {
   readonly crd?: CrdFindings;
   /** The fields for which alone the server refuses the write. */
   readonly immutableFields?: readonly string[];
+  /** What the write would overwrite that others have stored. */
+  readonly overwriteRisk?: string;
+};
+
+/** The resources of an operator's kinds that have finalizers. */
+export type FinalizedResources = {
+  readonly count: number;
+  /** How many of them are being deleted. */
+  readonly terminating: number;
+  readonly examples: readonly string[];
+  readonly finalizers: readonly string[];
+  /** Why there may be more. */
+  readonly unreadable?: string;
 };
 
 /** What only the API server can tell. */
@@ -41,10 +57,18 @@ export type Findings = {
    * forecast, use by our own workloads does not count.
    */
   readonly releasable: ReadonlySet<string>;
+  /** By name, for each operator that is about to be pruned. */
+  readonly finalized: ReadonlyMap<string, FinalizedResources>;
   /** For a forecast, by namespace/name: the digest that each changing Secret's data will have. */
   readonly secretDigests: ReadonlyMap<string, string>;
 };
 
-export const NO_FINDINGS: Findings = { blocks: [], writes: new Map(), releasable: new Set(), secretDigests: new Map() };
+export const NO_FINDINGS: Findings = {
+  blocks: [],
+  writes: new Map(),
+  releasable: new Set(),
+  finalized: new Map(),
+  secretDigests: new Map(),
+};
 
 export const findingsKey = ({ ref, desired }: Write): string => `${identityOf(ref)} ${desired.payload.index.digest}`;

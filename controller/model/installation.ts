@@ -60,15 +60,27 @@ export function rolloutOf(object: KubeObject): Rollout {
 }
 
 /** Settings that hold for one run of `apply` or `plan`, and are not stored. */
-export type Permits = { readonly adopt?: boolean; readonly allowDataLoss?: readonly string[] };
+export type Permits = {
+  readonly adopt?: boolean;
+  readonly allowDataLoss?: readonly string[];
+  readonly abandonFinalizers?: readonly string[];
+};
 
-export function withPermits(installation: Installation, { adopt, allowDataLoss = [] }: Permits): Installation {
+export function withPermits(
+  installation: Installation,
+  { adopt, allowDataLoss = [], abandonFinalizers = [] }: Permits,
+): Installation {
   const { spec } = installation;
   return {
     ...installation,
-    spec: { ...spec, adopt: adopt || spec.adopt, allowDataLoss: [...(spec.allowDataLoss ?? []), ...allowDataLoss] },
+    spec: {
+      ...spec,
+      adopt: adopt || spec.adopt,
+      allowDataLoss: [...(spec.allowDataLoss ?? []), ...allowDataLoss],
+      abandonFinalizers: [...(spec.abandonFinalizers ?? []), ...abandonFinalizers],
+    },
   };
 }
 
-export const allowsDataLoss = ({ spec }: Installation, crd: string): boolean =>
-  spec.allowDataLoss?.includes(crd) ?? false;
+export const allowsDataLoss = ({ spec }: Installation, name: string): boolean =>
+  spec.allowDataLoss?.includes(name) ?? false;

@@ -1,17 +1,20 @@
-import type { Stage } from '../../core/generated/index.ts';
 import type { Inventory } from '../../core/generated/inventory.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import type { Home } from './records.ts';
 
 /** What an inventory lists, as far as it is still in the cluster. An uninstall is planned from this. */
 export type Remains = {
   readonly home: Home;
   readonly inventory: Inventory;
-  readonly stages: readonly Stage[];
-  /** By identity, the metadata of the objects that may be deleted. */
+  /** By digest, the stored payloads that objects are at. */
+  readonly revisions: ReadonlyMap<string, Payload>;
+  /** By identity, the objects whose kinds hold no data. */
   readonly live: ReadonlyMap<string, KubeObject>;
   /** By identity, why an object cannot be read. */
   readonly unreadable: ReadonlyMap<string, string>;
+  /** The Pods in the namespaces of those that Pods may use. */
+  readonly pods: readonly KubeObject[];
   /** The Secrets that have our finalizer. */
   readonly finalized: readonly ObjectRef[];
   readonly retainedRoles: readonly ObjectRef[];

@@ -12,6 +12,8 @@ export type Observed = {
   readonly list: (kind: Kind, namespace: string | undefined) => KubeObject[];
   /** Why `get` cannot tell whether the object exists. */
   readonly unreadable: (ref: ObjectRef) => string | undefined;
+  /** Why `list` cannot tell what there is. */
+  readonly unlistable: (kind: Kind, namespace: string | undefined) => string | undefined;
   readonly serves: (kind: Kind) => boolean;
   /** The whole CRD, as long as it exists but its kind is not served. */
   readonly unserved: (crd: string) => KubeObject | undefined;

@@ -31,7 +31,12 @@ export type Preparation =
     }
   | { readonly action: 'removeConversion' }
   | { readonly action: 'removeFields'; readonly paths: readonly string[]; readonly patch: JsonObject }
-  | { readonly action: 'takeFields'; readonly managers: readonly string[]; readonly dropsOwners: boolean };
+  | {
+      readonly action: 'takeFields';
+      readonly managers: readonly string[];
+      readonly dropsOwners: boolean;
+      /** The values of a Secret or ConfigMap that stay with whoever wrote them. */ readonly keptKeys: readonly string[];
+    };
 
 export type WriteStep = Base & { readonly change: Write; readonly recheck?: Recheck } & (
     | Preparation

@@ -4,12 +4,14 @@ import { at, withValue } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { dataDigestOf } from '../../core/kube/secrets.ts';
+import { objectsUsedBy } from '../../core/kube/usage.ts';
 import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
+import { USED_OBJECTS } from '../compare/usage.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
@@ -41,7 +43,7 @@ function slim(object: KubeObject): KubeObject {
 }
 
 /** A namespace may hold thousands of Pods that are not ours. */
-function slimPod(pod: KubeObject): KubeObject {
+export function slimPod(pod: KubeObject): KubeObject {
   const annotations = { [SECRET_HASHES]: annotationOf(pod, SECRET_HASHES) };
   const { phase, initContainerStatuses, containerStatuses } = podStatusView(pod).status;
   const status = {
@@ -50,7 +52,12 @@ function slimPod(pod: KubeObject): KubeObject {
     initContainerStatuses: [...initContainerStatuses],
     containerStatuses: [...containerStatuses],
   };
-  return { ...kinds.POD, metadata: { ...pod.metadata, annotations, managedFields: undefined }, status };
+  return {
+    ...kinds.POD,
+    metadata: { ...pod.metadata, annotations, managedFields: undefined },
+    status,
+    [USED_OBJECTS]: objectsUsedBy(pod),
+  };
 }
 
 /** `names` are the objects whose changes matter. Without it all do. */
@@ -103,6 +110,7 @@ export class Informers {
         this.#sources.get(keyFor(ref))?.failure ??
         (kinds.isWorkload(ref) ? failureOf({ ...kinds.POD, namespace: ref.namespace }) : undefined) ??
         (!discovery.find(ref) && discovery.isStale(ref) ? 'its API is unavailable' : undefined),
+      unlistable: (kind, namespace) => failureOf({ ...kind, namespace }),
       serves: (kind) => discovery.serves(kind),
       unserved: (name) => unserved.get(name),
     };
@@ -169,7 +177,7 @@ export class Informers {
   /** Discovery lists a CRD once it is established. Only the few that it lacks are read whole. */
   async #unserved(crds: readonly ObjectRef[]): Promise<Map<string, KubeObject | undefined>> {
     const lacking = new Map(
-      crds.filter(({ name }) => !this.#client.discovery.servesCrd(name)).map((ref) => [ref.name, ref]),
+      crds.filter(({ name }) => !this.#client.discovery.findCrd(name)).map((ref) => [ref.name, ref]),
     );
     const read = async (ref: ObjectRef): Promise<[string, KubeObject | undefined]> => [
       ref.name,

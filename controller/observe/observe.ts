@@ -1,9 +1,11 @@
 import type { Inventory } from '../../core/generated/inventory.ts';
-import { ENDPOINT_SLICE, isWorkload, POD, ROLLOUT, SECRET } from '../../core/kube/kinds.ts';
+import { ENDPOINT_SLICE, isWorkload, POD, ROLLOUT, SECRET, type Kind } from '../../core/kube/kinds.ts';
 import { identityOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { isUsedByPods } from '../../core/kube/usage.ts';
 import { unique } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { isStillWanted } from '../compare/departing.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
 import { wantedDigest } from '../compare/target.ts';
@@ -31,6 +33,18 @@ function objectsInPlay({ revisions, inventory }: Records, writesPreinstalled: bo
   const entries = [...revisions.values()].flatMap(({ index }) => index.objects);
   const others = new Set(entries.filter((entry) => entry.preinstalled && !writesPreinstalled).map(identityOf));
   return [...entries, ...inventory.objects].filter((ref) => others.size === 0 || !others.has(identityOf(ref)));
+}
+
+/** Pods tell how a rollout stands, and whether an object that is about to be pruned is still in use. */
+function podScopes(objects: readonly ObjectRef[], records: Records): Scope[] {
+  const { inventory, wanted, bundledPayload } = records;
+  const leaving = inventory.objects.filter(
+    (it) => isUsedByPods(it) && !isStillWanted(it, wanted ?? bundledPayload, records),
+  );
+  const scopesOf = (kind: Kind, beside: readonly ObjectRef[]): Scope[] =>
+    unique(beside.flatMap(({ namespace }) => namespace ?? [])).map((namespace) => ({ ...kind, namespace }));
+  const workloads = objects.filter(isWorkload);
+  return [...scopesOf(POD, [...workloads, ...leaving]), ...scopesOf(ENDPOINT_SLICE, workloads)];
 }
 
 /** Takes snapshots of the cluster. What it keeps between them only spares reading again. */
@@ -63,16 +77,11 @@ export class Observer {
     if (crd) await this.#informers.startOn(crd);
     const records = await this.#recordsOf(installation, inventory);
     const objects = objectsInPlay(records, writesPreinstalled);
-    const namespaces = unique(objects.filter(isWorkload).map((workload) => workload.namespace));
     const labelled = finalizerNamespaces(records).map((namespace) => labelledSecretsIn(installation.name, namespace));
     const roleDrift = (await this.#roles?.drift(records)) ?? NO_DRIFT;
     const cluster = await this.#informers.sync(
       [...objects, ...records.trackedSecrets, installationRef(installation.name)],
-      [
-        ROLLOUT,
-        ...labelled,
-        ...namespaces.flatMap((namespace) => [POD, ENDPOINT_SLICE].map((it) => ({ ...it, namespace }))),
-      ],
+      [ROLLOUT, ...labelled, ...podScopes(objects, records)],
     );
     return {
       ...records,

@@ -4,16 +4,19 @@ import type { Kind } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isTerminating } from '../../core/kube/metadata.ts';
 import { identityOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { isRetained } from '../../core/kube/retention.ts';
+import { isReplaceableKind, keepMarkOf } from '../../core/kube/retention.ts';
+import { isUsedByPods } from '../../core/kube/usage.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
 import { isExempt } from '../compare/ownership.ts';
 import { namespacesIn, retainedRoleRefs } from '../compare/retained-roles.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode, unless } from '../kube/errors.ts';
-import { finalizedRefs, hasOurFinalizer, storedRevision, type Home } from '../model/records.ts';
+import { finalizedRefs, hasOurFinalizer, revisionsInUse, storedRevision, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
 import { loadRevision } from '../state/revisions.ts';
+import { slimPod } from './informers.ts';
 import { labelledSecretsIn } from './observe.ts';
 import { presentAmong } from './retained-roles.ts';
 
@@ -62,37 +65,53 @@ export async function findFinalized(client: Client, installation: string, invent
   return refs.filter((_ref, place) => hasOurFinalizer(secrets[place], installation));
 }
 
+async function loadRevisions(client: Client, home: Home, inventory: Inventory): Promise<Map<string, Payload>> {
+  const stored = [...revisionsInUse(inventory)].flatMap((digest) => storedRevision(inventory, digest) ?? []);
+  const payloads = await mapLimited(stored, 2, (revision) => loadRevision(client, home, revision));
+  return new Map(payloads.flatMap((payload) => (payload ? [[payload.index.digest, payload]] : [])));
+}
+
 export async function observeRemains(client: Client, home: Home, inventory: Inventory): Promise<Remains> {
+  const revisions = await loadRevisions(client, home, inventory);
+  const retention = revisions.get(inventory.target ?? '')?.index ?? {};
+  const records = inventory.objects.filter((record) => isReplaceableKind(record, retention));
   const [live, unreadable] = [new Map<string, KubeObject>(), new Map<string, string>()];
+  const podsIn = new Map<string, Promise<KubeObject[]>>();
   const read = async (record: InventoryRecord): Promise<void> => {
-    const apiVersion = client.discovery.find(record)?.apiVersion ?? record.apiVersion;
+    const { namespace } = record;
     try {
-      const object = await client.get({ ...record, apiVersion }, { metadataOnly: true });
+      const object = await client.get({
+        ...record,
+        apiVersion: client.discovery.find(record)?.apiVersion ?? record.apiVersion,
+      });
+      if (object && isUsedByPods(record) && namespace !== undefined) {
+        if (!podsIn.has(namespace)) podsIn.set(namespace, client.list({ ...kinds.POD, namespace }, slimPod));
+        await podsIn.get(namespace);
+      }
       if (object) live.set(identityOf(record), object);
     } catch (error) {
       if (!hasCode(error, 400, 403)) throw error;
       unreadable.set(identityOf(record), error.message);
     }
   };
-  const target = storedRevision(inventory, inventory.target);
+  await mapLimited(records, 8, read);
+  const pods = (await Promise.all([...podsIn.values()].map((list) => unless([400, 403], list)))).flatMap(
+    (it) => it ?? [],
+  );
   const roles = namespacesIn(inventory).flatMap((namespace) => retainedRoleRefs(home.name, namespace));
-  const [payload, finalized, retainedRoles] = await Promise.all([
-    target && loadRevision(client, home, target),
+  const [finalized, retainedRoles] = await Promise.all([
     findFinalized(client, home.name, inventory),
     presentAmong(client, roles),
-    mapLimited(
-      inventory.objects.filter((record) => !isRetained(record)),
-      8,
-      read,
-    ),
   ]);
-  return { home, inventory, stages: payload?.index.stages ?? [], live, unreadable, finalized, retainedRoles };
+  return { home, inventory, revisions, live, unreadable, pods, finalized, retainedRoles };
 }
 
 export async function observeLeftovers(client: Client, name: string, hasInventory: boolean): Promise<Leftovers> {
   const labelled = (await unless([403], client.list(labelledSecretsIn(name)))) ?? [];
   return {
     finalized: labelled.filter((secret) => hasOurFinalizer(secret, name)).map(refOf),
-    objects: await findOurs(client, name, hasInventory ? POLICY_KINDS : LEFTOVER_KINDS),
+    objects: (await findOurs(client, name, hasInventory ? POLICY_KINDS : LEFTOVER_KINDS)).filter(
+      (it) => !keepMarkOf(it),
+    ),
   };
 }

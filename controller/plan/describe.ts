@@ -22,11 +22,12 @@ function describeRewrite({ droppedVersions, resources }: StepOf<'rewriteManagedF
   };
 }
 
-function describeTaking({ managers, dropsOwners }: StepOf<'takeFields'>): Description {
-  const taking = `takes over the fields set by ${summarize(managers) || 'other field managers'}`;
+function describeTaking({ managers, dropsOwners, keptKeys }: StepOf<'takeFields'>): Description {
+  const except = keptKeys.length > 0 ? ` except the values of ${summarize(keptKeys)}` : '';
+  const taking = `takes over the fields set by ${summarize(managers) || 'other field managers'}${except}`;
   return {
     description: dropsOwners ? `${taking}, and removes its owners and OLM's labels` : taking,
-    details: { managers: [...managers], dropsOwners },
+    details: { managers: [...managers], dropsOwners, keptKeys: [...keptKeys] },
   };
 }
 

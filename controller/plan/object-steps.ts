@@ -2,11 +2,12 @@ import { isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, staleVersionsIn } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { mayBeRecreated } from '../../core/kube/retention.ts';
+import { whyNotRecreated } from '../../core/kube/retention.ts';
 import { unique } from '../../core/lists.ts';
+import { keptKeys } from '../compare/adoption.ts';
 import { removalBefore } from '../compare/removals.ts';
 import type { Change, Write } from '../model/change.ts';
-import { findingsKey, type CrdFindings, type Findings } from '../model/findings.ts';
+import { DATA_LOSS, findingsKey, type CrdFindings, type Findings } from '../model/findings.ts';
 import { stalled, type Health } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -16,13 +17,18 @@ type Reasoned = Preparation & { readonly why: string };
 
 const STALE_VERSION = 'a dropped version in managedFields would make every server-side apply fail';
 
-/** For a write that needs an object deleted which holds data. */
+/** For a write that would lose data, by overwriting it or by deleting the object. */
 export function refusalOf(change: Change, findings: Findings): Health | undefined {
   if (change.action === 'prune' || !change.live) return undefined;
-  const fields = findings.writes.get(findingsKey(change))?.immutableFields;
-  if (!fields || mayBeRecreated(change.live)) return undefined;
-  const remedy = 'It holds data, so it is not recreated. Move the data and delete it, or undo the change';
-  return stalled('ImmutableField', `${describeRef(change.ref)}: ${fields.join(', ')} cannot change. ${remedy}`);
+  const { immutableFields, overwriteRisk } = findings.writes.get(findingsKey(change)) ?? {};
+  if (overwriteRisk) return stalled(DATA_LOSS, overwriteRisk);
+  const because = immutableFields && whyNotRecreated(change.live, change.desired.payload.index);
+  if (!because) return undefined;
+  const refusal = `I${because.slice(1)}, so it is not recreated. Move the data and delete it, or undo the change`;
+  return stalled(
+    'ImmutableField',
+    `${describeRef(change.ref)}: ${immutableFields.join(', ')} cannot change. ${refusal}`,
+  );
 }
 
 function crdPreparations({ migration, staleResources, droppedVersions, dropsConversion }: CrdFindings): Reasoned[] {
@@ -48,12 +54,20 @@ function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapsho
 }
 
 /** An apply removes only fields that are ours, and what a patch has set is not. */
-function takingFields({ action }: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
-  const dropsOwners = action === 'adopt';
+function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
+  const dropsOwners = write.action === 'adopt';
   const managers = isKind(live, NAMESPACE) ? [] : unique(foreignFields(live, dropsOwners).map((it) => it.manager));
   const isPatched = earlier.some((step) => step.action !== 'rewriteManagedFields');
   if (!dropsOwners && managers.length === 0 && !isPatched) return [];
-  return [{ action: 'takeFields', managers, dropsOwners, why: 'an apply removes only the fields that are ours' }];
+  return [
+    {
+      action: 'takeFields',
+      managers,
+      dropsOwners,
+      keptKeys: keptKeys(write),
+      why: 'an apply removes only the fields that are ours',
+    },
+  ];
 }
 
 /** A CRD's first step checks the stored resources again, and so does the one after a rewrite, which takes long. */

@@ -2,7 +2,7 @@ import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { identityOf, isKind } from '../../core/kube/object.ts';
-import { isRetained } from '../../core/kube/retention.ts';
+import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { groupBy } from '../../core/lists.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
@@ -11,7 +11,7 @@ import { establishment } from '../compare/readiness.ts';
 import type { Change, ObjectStatus } from '../model/change.ts';
 import { READY } from '../model/health.ts';
 import { isFrozen, objectsOf, type Hold, type Objects, type StagePlan } from '../model/plan.ts';
-import { inRemovalOrder, planLeaving } from './prune.ts';
+import { planLeaving } from './prune.ts';
 import { passes, planStage } from './stages.ts';
 import { advance, defer, type Planning } from './turn.ts';
 
@@ -29,7 +29,9 @@ function partOf(
 ): 'foundation' | 'stages' | 'ignored' | 'unwanted' {
   const { snapshot, records } = baseline;
   if (!isWanted(entry, snapshot)) {
-    return (entry.preinstalled && !snapshot.writesPreinstalled) || isRetained(entry) ? 'ignored' : 'unwanted';
+    return (entry.preinstalled && !snapshot.writesPreinstalled) || !isReplaceableKind(entry, target.index)
+      ? 'ignored'
+      : 'unwanted';
   }
   if (!isKind(entry, CRD)) return isKind(entry, NAMESPACE) ? 'foundation' : 'stages';
   // Operators watch each other's kinds, so a new CRD does not wait for its stage.
@@ -66,9 +68,7 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
   ];
   const rest = [...baseline.records.values()].filter((record) => !planned.has(identityOf(record)));
   const unwanted = rest.filter((record) => !ignored.has(identityOf(record)));
-  const leaving = inRemovalOrder(unwanted, target.index.stages).map((it) =>
-    planLeaving(it, stages, isThrough, planning),
-  );
+  const leaving = planLeaving(unwanted, { staying, stages, isThrough }, planning);
 
   // A webhook that is gone from its operator must not outlast the server that answered it.
   const isUrgent = ({ phase }: ObjectStatus): boolean => phase === 'webhooks' && !isThrough;

@@ -2,11 +2,11 @@ import type { Inventory } from '../../core/generated/inventory.ts';
 import { equal } from '../../core/json/json.ts';
 import { refOf } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
-import type { Payload } from '../../core/payload/payload.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
+import { targetOf } from '../compare/target.ts';
 import type { Findings } from '../model/findings.ts';
 import { installationRef } from '../model/installation.ts';
-import { isFrozen, objectsOf, type Hold, type Plan, type WaitMode } from '../model/plan.ts';
+import { isFrozen, objectsOf, type Plan, type WaitMode } from '../model/plan.ts';
 import { inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import type { ObjectStep, Retries, Step } from '../model/step.ts';
@@ -18,13 +18,9 @@ import { planObjects } from './objects.ts';
 import { planRevisions } from './revisions.ts';
 import { planSecrets } from './secrets/rotation.ts';
 
-function targetOf({ revisions, inventory, wanted, bundledPayload }: Snapshot, hold: Hold | undefined): Payload {
-  return (isFrozen(hold) ? revisions.get(inventory.target ?? '') : undefined) ?? wanted ?? bundledPayload;
-}
-
 export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retries, waitMode: WaitMode): Plan {
   const hold = holdOf(snapshot, findings.blocks);
-  const target = targetOf(snapshot, hold);
+  const target = targetOf(snapshot, isFrozen(hold));
   const { secrets, stamp, willBeInSync } = planSecrets(snapshot, target, findings.secretDigests, waitMode);
   const baseline = { snapshot, records: recordsOf(snapshot, findings), stamp, assumesServed: waitMode === 'forecast' };
   const objects = planObjects(hold, { baseline, findings, retries, target, waitMode });

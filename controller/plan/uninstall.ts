@@ -1,9 +1,14 @@
+import type { Notice } from '../../core/generated/installation.ts';
 import type { Inventory } from '../../core/generated/inventory.ts';
+import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
-import { describeRef, identityOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { isRetained } from '../../core/kube/retention.ts';
+import { describeRef, identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { podSpecPath } from '../../core/kube/pods.ts';
+import { isReplaceableKind } from '../../core/kube/retention.ts';
+import { UNMANAGED } from '../../core/names.ts';
 import { isExempt, uidToDelete } from '../compare/ownership.ts';
-import { placeOf } from '../model/change.ts';
+import { keptNotice, whyRecordIsKept } from '../compare/retention.ts';
+import { usersAmongPods } from '../compare/usage.ts';
 import { installationRef, type Installation } from '../model/installation.ts';
 import { inventoryRef, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
@@ -17,7 +22,11 @@ export type Removal = {
   readonly records: readonly Step[];
   /** One for each object of which nothing can be known. */
   readonly refusals: readonly string[];
+  /** One for each object that stays, apart from CRDs and Namespaces. */
+  readonly notices: readonly Notice[];
 };
+
+type Fate = { readonly object: KubeObject; readonly because: string | undefined };
 
 const UNINSTALLED = 'the product is uninstalled';
 
@@ -44,25 +53,48 @@ export function planHandOver(installation: Installation | undefined, crds: reado
   return [...deletions, { action: 'deleteInstallation', ref: installationRef(name), why: UNINSTALLED, uid }];
 }
 
-export function planRemoval(remains: Remains): Removal {
-  const { home, inventory, live, unreadable } = remains;
-  const records = inRemovalOrder(inventory.objects, remains.stages).filter((record) => !isRetained(record));
-  const deletions = records.flatMap((record): Step[] => {
+/** For each object that is ours to delete, why it stays all the same, if it does. */
+function fatesIn(remains: Remains): Fate[] {
+  const { home, inventory, revisions, live, pods } = remains;
+  const index = revisions.get(inventory.target ?? '')?.index;
+  const fates = inRemovalOrder(inventory.objects, index?.stages ?? []).flatMap((record): Fate[] => {
     const object = live.get(identityOf(record));
-    const uid = uidToDelete(object, record, home.name);
-    if (!object || !uid || isExempt(object)) return [];
-    return [
-      { action: 'delete', ref: { ...placeOf(record).ref, apiVersion: object.apiVersion }, why: UNINSTALLED, uid },
-    ];
+    if (!object || !uidToDelete(object, record, home.name)) return [];
+    const because = isExempt(object)
+      ? `it is annotated ${UNMANAGED}`
+      : whyRecordIsKept(record, object, revisions.get(record.revision), index ?? {});
+    return [{ object, because }];
   });
+  const going = fates.filter(({ object, because }) => !because && podSpecPath(object)).map(({ object }) => object);
+  const users = usersAmongPods(pods, going);
+  return fates.map(({ object, because }) => {
+    const user = users.get(identityOf(refOf(object)));
+    return { object, because: because ?? (user && `${user} uses it`) };
+  });
+}
+
+export function planRemoval(remains: Remains): Removal {
+  const { home, inventory, revisions, unreadable } = remains;
+  const retention = revisions.get(inventory.target ?? '')?.index ?? {};
+  const fates = fatesIn(remains);
+  const deletions = fates
+    .filter(({ because }) => !because)
+    .map(({ object }): Step => ({ action: 'delete', ref: refOf(object), why: UNINSTALLED, uid: uidOf(object) }));
+  const data = inventory.objects.filter(
+    (it) => it.uid && !isReplaceableKind(it, retention) && !isKind(it, CRD, NAMESPACE),
+  );
   return {
+    notices: [
+      ...data.map((record) => keptNotice(record, 'it holds data')),
+      ...fates.flatMap(({ object, because }) => (because ? keptNotice(refOf(object), because) : [])),
+    ],
     objects: [...planReleases(remains.finalized, home.name), ...deletions],
     records: [
       ...inventory.revisions.flatMap((revision) => dropRevision(home, revision, UNINSTALLED)),
       ...remains.retainedRoles.map((ref): Step => ({ action: 'revoke', ref, why: UNINSTALLED })),
       { action: 'dropInventory', ref: inventoryRef(home), why: UNINSTALLED },
     ],
-    refusals: records.flatMap((record) => {
+    refusals: inventory.objects.flatMap((record) => {
       const reason = unreadable.get(identityOf(record));
       return reason === undefined ? [] : `cannot delete ${describeRef(record)}: ${reason}`;
     }),

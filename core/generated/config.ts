@@ -35,6 +35,14 @@ export type Config = {
    */
   pinImages?: boolean;
   /**
+   * Adds an admission policy that refuses to delete the Installation, the CRDs and the Namespaces until an annotation allows it.
+   */
+  protect?: boolean;
+  /**
+   * More kinds of custom resources that hold no data and may be deleted, each as Kind.group, such as Dashboard.example.com.
+   */
+  replaceableKinds?: string[];
+  /**
    * How to reach a registry, by host.
    */
   registries?: {

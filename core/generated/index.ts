@@ -52,6 +52,14 @@ export type PayloadIndex = {
     rbac: 'managed' | 'preinstalled';
   };
   /**
+   * Whether an admission policy guards against deleting what holds data.
+   */
+  protect?: boolean;
+  /**
+   * The kinds, as Kind.group, that the config says hold no data.
+   */
+  replaceableKinds?: string[];
+  /**
    * In order.
    */
   stages: Stage[];

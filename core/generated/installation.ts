@@ -42,9 +42,13 @@ export type InstallationSpec = {
    */
   adopt?: boolean;
   /**
-   * Names of CRDs whose unsafe change may go ahead.
+   * Names of CRDs whose unsafe change may go ahead, and Kind/namespace/name of Secrets and ConfigMaps whose values an adoption may overwrite.
    */
   allowDataLoss?: string[];
+  /**
+   * Names of operators that may be pruned although resources of their kinds have finalizers.
+   */
+  abandonFinalizers?: string[];
   /**
    * Automatic (default): a changed Secret restarts its consumers. Manual: only a Rollout does.
    */

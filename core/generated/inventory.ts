@@ -116,7 +116,33 @@ export type InventoryRecord = {
    */
   keptFor?: string;
   /**
-   * The object left the payload and stays in the cluster, because it holds data.
+   * The object left the payload and stays in the cluster, because it may hold data or is in use.
    */
   released?: boolean;
+  /**
+   * The annotation with which the payload marked a released object to be kept.
+   */
+  keepMark?: string;
+  migration?: MigrationCursor;
+}
+/**
+ * How far the rewriting of a CRD's resources has come.
+ */
+export type MigrationCursor = {
+  /**
+   * The action of the step that is under way.
+   */
+  step: string;
+  /**
+   * The CRD's generation. After any other change of the CRD the step starts again.
+   */
+  generation: number;
+  /**
+   * The API server's token for the rest of the list.
+   */
+  continue?: string;
+  /**
+   * How many resources have been seen.
+   */
+  done: number;
 }

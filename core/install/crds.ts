@@ -3,18 +3,13 @@ import rolloutSchema from '../../schemas/rollout.schema.json' with { type: 'json
 import { entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
 import { conventionalResource, CRD, INSTALLATION, ROLLOUT, type Kind } from '../kube/kinds.ts';
 import { groupOf, type KubeObject, type ObjectRef } from '../kube/object.ts';
+import { KEEP_ANNOTATIONS } from '../kube/retention.ts';
 
 /** Raised whenever our own CRDs gain a field, so that an older program never replaces them with ones that lack it. */
-export const API_FORMAT = 1;
+export const API_FORMAT = 2;
 export const API_FORMAT_ANNOTATION = 'bindata.dev/format-version';
 
 export const INSTALLATION_CRD: ObjectRef = { ...CRD, name: 'installations.bindata.dev' };
-
-/** Tells Argo CD and Flux never to delete an object, because others' data would go with it. */
-export const NEVER_PRUNE = {
-  'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
-  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
-};
 
 const column = (name: string, jsonPath: string, type = 'string'): JsonObject => ({ name, type, jsonPath });
 const ready = (field: string): string => `.status.conditions[?(@.type=="Ready")].${field}`;
@@ -47,7 +42,10 @@ function crdOf(kind: Kind, schema: Json, columns: readonly JsonObject[]): KubeOb
   };
   return {
     ...CRD,
-    metadata: { name: `${plural}.${group}`, annotations: { ...NEVER_PRUNE, [API_FORMAT_ANNOTATION]: `${API_FORMAT}` } },
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: { ...KEEP_ANNOTATIONS, [API_FORMAT_ANNOTATION]: `${API_FORMAT}` },
+    },
     spec: {
       group,
       scope: 'Cluster',

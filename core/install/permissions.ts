@@ -8,10 +8,11 @@ import { groupKindOf, groupOf, isKind, type ObjectRef } from '../kube/object.ts'
 import { memoized } from '../memoized.ts';
 import { objectOf } from '../payload/facts.ts';
 import type { Payload } from '../payload/payload.ts';
-import { isRetained } from '../kube/retention.ts';
+import { isReplaceableKind, type Retention } from '../kube/retention.ts';
+import { isUsedByPods } from '../kube/usage.ts';
 import { bindingView, type Permission } from '../kube/rbac.ts';
 import { trackedSecretsIn } from '../payload/secret-use.ts';
-import type { IndexedObject, PayloadIndex, Phase } from '../generated/index.ts';
+import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
 import { splitCrdName } from '../crd/definition.ts';
 
 /** Gives the resource name of a kind. */
@@ -65,15 +66,20 @@ export function permissionsToWrite(entry: IndexedObject, payload: Payload, plura
   return [...own, ...may(['bind'], { apiVersion: entry.apiVersion, kind, namespace: entry.namespace, name })];
 }
 
-export function permissionsToRemove(object: ObjectRef & { readonly phase: Phase }, plurals: Plurals): Permission[] {
-  return isRetained(object) ? [] : may(['delete'], object, plurals(object));
+const permissionsToSeePods = (namespace: string): Permission[] => may(['list', 'watch'], { ...kinds.POD, namespace });
+
+/** What a Pod still uses is not removed. */
+export function permissionsToRemove(ref: ObjectRef, plurals: Plurals, retention: Retention): Permission[] {
+  if (!isReplaceableKind(ref, retention)) return [];
+  const users = isUsedByPods(ref) && ref.namespace !== undefined ? permissionsToSeePods(ref.namespace) : [];
+  return [...may(['delete'], ref, plurals(ref)), ...users];
 }
 
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
 function permissionsToMigrate(crd: IndexedObject): Permission[] {
   const { plural: resource, group } = splitCrdName(crd.name);
   return [
-    ...['list', 'patch'].map((verb) => ({ verb, group, resource })),
+    ...[...READ, 'patch'].map((verb) => ({ verb, group, resource })),
     ...may(['patch'], crd, 'customresourcedefinitions/status'),
   ];
 }
@@ -83,7 +89,7 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
   return entries.flatMap((entry) => [
     ...permissionsToRead(entry, plurals),
     ...permissionsToWrite(entry, payload, plurals),
-    ...permissionsToRemove(entry, plurals),
+    ...permissionsToRemove(entry, plurals, payload.index),
     ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
   ]);
 }
@@ -148,7 +154,10 @@ export function permissionsToPruneUnnamed({ index }: Payload): Permission[] {
     ...kinds.WEBHOOK_CONFIGURATIONS,
     kinds.API_SERVICE,
   ];
-  return subjects.flatMap((subject) => may([...READ, 'delete'], subject));
+  return [
+    ...subjects.flatMap((subject) => may([...READ, 'delete'], subject)),
+    ...namespaces.flatMap(permissionsToSeePods),
+  ];
 }
 
 /** The namespaces that install/ creates, and so can put a Role in. */

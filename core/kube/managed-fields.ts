@@ -2,7 +2,7 @@ import { shortHash } from '../hash.ts';
 import { at, canonicalJson, entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
 import { fields, listOf, mapping, text, withDefault, type Viewed } from '../json/view.ts';
 import { memoized } from '../memoized.ts';
-import { FIELD_MANAGER } from '../names.ts';
+import { ARGO_SYNC_OPTIONS, FIELD_MANAGER, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
 import { isBuiltIn } from './kinds.ts';
 import type { KubeObject } from './object.ts';
 
@@ -11,8 +11,16 @@ const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-
 const INSTALLERS = /^(helm|olm$|catalog$|operator-controller|argocd|kustomize-controller$)/;
 const CONTROLLERS = /^(kube-controller-manager|kube-apiserver|.*cainjector.*|service-ca.*|cert-manager.*)$/;
 
-/** Left with whoever set them, since taking them away would restart Pods, break TLS or skip a clean-up. */
-const SPARED = ['f:kubectl.kubernetes.io/restartedAt', 'f:caBundle', 'f:finalizers', 'f:status'];
+/** Left with whoever set them, since taking them away would restart Pods, break TLS, skip a clean-up or lose data. */
+const SPARED = [
+  'kubectl.kubernetes.io/restartedAt',
+  'caBundle',
+  'finalizers',
+  'status',
+  HELM_POLICY,
+  FLUX_PRUNE,
+  ARGO_SYNC_OPTIONS,
+];
 
 const entryView = fields({
   manager: withDefault(text, ''),
@@ -31,8 +39,12 @@ const objectView = fields({ metadata: fields({ managedFields: listOf(withRaw) })
 
 export const managedFieldsOf = (live: KubeObject): readonly ManagedFields[] => objectView(live).metadata.managedFields;
 
-const isOurs = ({ manager, operation, subresource }: ManagedFields): boolean =>
+export const isOurs = ({ manager, operation, subresource }: ManagedFields): boolean =>
   manager === FIELD_MANAGER && operation === 'Apply' && subresource === undefined;
+
+/** Whether what the entry holds came from a manifest. */
+export const isInstaller = ({ manager }: ManagedFields): boolean =>
+  INSTALLERS.test(manager) || /^kubectl(-client-side-apply|-create)?$/.test(manager);
 
 /** Whether the entry holds the field at this path of names. */
 export const manages = ({ fieldsV1 }: ManagedFields, ...path: readonly string[]): boolean =>
@@ -71,16 +83,16 @@ type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
 
 const isEmpty = (set: JsonObject): boolean => Object.keys(set).length === 0;
 
-function splitMember(key: string, child: JsonObject): Split {
-  if (SPARED.includes(key)) return { left: child };
-  return isEmpty(child) || (key.startsWith('k:') && '.' in child) ? { taken: child } : split(child);
+function splitMember(key: string, child: JsonObject, keptKeys: readonly string[]): Split {
+  if (key.startsWith('f:') && [SPARED, keptKeys].some((names) => names.includes(key.slice(2)))) return { left: child };
+  return isEmpty(child) || (key.startsWith('k:') && '.' in child) ? { taken: child } : split(child, keptKeys);
 }
 
-function split(set: JsonObject): Split {
+function split(set: JsonObject, keptKeys: readonly string[]): Split {
   const [taken, left]: [JsonObject, JsonObject] = [{}, {}];
   for (const [key, child] of entriesOf(set)) {
     if (key === '.' || !isObject(child)) continue;
-    const parts = splitMember(key, child);
+    const parts = splitMember(key, child, keptKeys);
     if (parts.taken) taken[key] = parts.taken;
     if (parts.left) left[key] = parts.left;
   }
@@ -101,25 +113,32 @@ function union(a: JsonObject, b: JsonObject): JsonObject {
 
 export type ForeignFields = { readonly manager: string; readonly fields: JsonObject };
 
-/** The fields that others added and that a forced apply would leave in place. */
-export function foreignFields(live: KubeObject, isAdopting: boolean): ForeignFields[] {
+/** The fields that others added and that a forced apply would leave in place, apart from the values at `keptKeys`. */
+export function foreignFields(
+  live: KubeObject,
+  isAdopting: boolean,
+  keptKeys: readonly string[] = [],
+): ForeignFields[] {
   return managedFieldsOf(live)
     .filter((entry) => isForeign(entry, live, isAdopting))
     .flatMap(({ manager, fieldsV1 }) => {
-      const { taken } = split(fieldsV1);
+      const { taken } = split(fieldsV1, keptKeys);
       return taken ? { manager, fields: taken } : [];
     });
 }
 
 /** managedFields with the foreign fields made ours, so that our next apply removes those that the payload lacks. */
-export function withFieldsTaken(live: KubeObject, isAdopting: boolean): JsonObject[] {
+export function withFieldsTaken(live: KubeObject, isAdopting: boolean, keptKeys: readonly string[] = []): JsonObject[] {
   const entries = managedFieldsOf(live);
   const ours = entries.find(isOurs);
-  const taken = foreignFields(live, isAdopting).map((foreign) => foreign.fields);
+  const taken = foreignFields(live, isAdopting, keptKeys).map((foreign) => foreign.fields);
   const others = entries.flatMap((entry): JsonObject[] => {
     if (!isForeign(entry, live, isAdopting)) return entry === ours ? [] : [entry.raw];
-    const { left } = split(entry.fieldsV1);
-    return left ? [{ ...entry.raw, fieldsV1: left }] : [];
+    const { left } = split(entry.fieldsV1, keptKeys);
+    // Under its own name, a value from kubectl would pass for drift in the next pass.
+    const manager =
+      keptKeys.length > 0 && INTERACTIVE.test(entry.manager) ? `adopted-from-${entry.manager}` : entry.manager;
+    return left ? [{ ...entry.raw, manager, fieldsV1: left }] : [];
   });
   const blank = { manager: FIELD_MANAGER, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
   return [{ ...blank, ...ours?.raw, fieldsV1: taken.reduce<JsonObject>(union, ours?.fieldsV1 ?? {}) }, ...others];

@@ -53,6 +53,8 @@ const volumeView = withJson({
 export const podSpecView = fields({
   serviceAccountName: text,
   serviceAccount: text,
+  priorityClassName: text,
+  runtimeClassName: text,
   imagePullSecrets: listOf(referenceView),
   initContainers: listOf(containerView),
   containers: listOf(containerView),
@@ -73,7 +75,7 @@ const workloadView = fields({ spec: fields({ template: mapping }) });
 /** The Pod template of a Deployment, StatefulSet or DaemonSet, which has labels and annotations as an object does. */
 export const podTemplateOf = (workload: KubeObject): JsonObject | undefined => workloadView(workload).spec.template;
 
-export function podSpecPath(object: KubeObject): string[] | undefined {
+export function podSpecPath(object: Kind): string[] | undefined {
   if (isKind(object, ...WORKLOADS, REPLICA_SET, JOB)) return ['spec', 'template', 'spec'];
   if (isKind(object, CRON_JOB)) return ['spec', 'jobTemplate', 'spec', 'template', 'spec'];
   return isKind(object, POD) ? ['spec'] : undefined;

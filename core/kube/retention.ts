@@ -1,35 +1,65 @@
-import type { Phase } from '../generated/index.ts';
-import { fields, mappings } from '../json/view.ts';
-import { CRD, isBuiltIn, NAMESPACE, SECRET, STATEFUL_SET, VOLUME, VOLUME_CLAIM, type Kind } from './kinds.ts';
-import { isKind, type KubeObject } from './object.ts';
+/** The one rule for what may be deleted: by pruning, disabling, uninstalling or recreating, or by Argo CD, Flux or Helm. */
+import { fields, mappings, text } from '../json/view.ts';
+import { summarize } from '../lists.ts';
+import { ARGO_SYNC_OPTIONS, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
+import { isBuiltIn, STATEFUL_SET, type Kind } from './kinds.ts';
+import { annotationOf, groupKindOf, groupOf, isKind, labelOf, type KubeObject } from './object.ts';
+import { REPLACEABLE_KINDS } from './replaceable-kinds.ts';
+import { foreignKeys } from './values.ts';
 
-/** The ways in which an object may come to be deleted: for leaving the payload, to change it, or by Argo CD or Flux. */
-type Deletion = 'prune' | 'recreate' | 'gitOps';
+/** A payload's index or its config. `replaceableKinds` are written as `Kind.group`. */
+export type Retention = { readonly replaceableKinds?: readonly string[] };
 
-/** The built-in kinds that hold data, and the deletions that each is spared. */
-const SPARED: readonly (readonly [Kind, Readonly<Record<Deletion, boolean>>])[] = [
-  [CRD, { prune: true, recreate: true, gitOps: true }],
-  [NAMESPACE, { prune: true, recreate: true, gitOps: true }],
-  [VOLUME, { prune: true, recreate: true, gitOps: false }],
-  [VOLUME_CLAIM, { prune: true, recreate: true, gitOps: false }],
-  [SECRET, { prune: false, recreate: true, gitOps: false }],
-];
+/** Tells Argo CD, Flux and Helm never to delete an object. */
+export const KEEP_ANNOTATIONS = {
+  [ARGO_SYNC_OPTIONS]: 'Prune=false,Delete=false',
+  [FLUX_PRUNE]: 'disabled',
+  [HELM_POLICY]: 'keep',
+};
 
-const isSpared = (kind: Kind, deletion: Deletion): boolean =>
-  SPARED.some(([listed, spared]) => isKind(kind, listed) && spared[deletion]);
-
-const claimsView = fields({ spec: fields({ volumeClaimTemplates: mappings }) });
-
-/** Whether the object stays when it leaves the payload, its operator is disabled, or the product is uninstalled. */
-export function isRetained(object: Kind & { readonly phase: Phase }): boolean {
-  return isSpared(object, 'prune') || (object.phase === 'resources' && !isBuiltIn(object));
+export function isReplaceableKind(kind: Kind, { replaceableKinds = [] }: Retention): boolean {
+  const group = groupOf(kind);
+  const isKnown = Object.hasOwn(REPLACEABLE_KINDS, group) && REPLACEABLE_KINDS[group]?.includes(kind.kind) === true;
+  // No config can give up CRDs, Namespaces or volumes.
+  return isKnown || (!isBuiltIn(kind) && replaceableKinds.includes(groupKindOf(kind)));
 }
 
-/** Whether the object may be deleted and created again to change an immutable field. */
-export function mayBeRecreated(live: KubeObject): boolean {
-  const hasClaims = isKind(live, STATEFUL_SET) && claimsView(live).spec.volumeClaimTemplates.length > 0;
-  return isBuiltIn(live) && !isSpared(live, 'recreate') && !hasClaims;
+export function argoKeepOptionOf(object: KubeObject): string | undefined {
+  const options = (annotationOf(object, ARGO_SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
+  return options.find((option) => /^(Prune|Delete)=(false|confirm)$/.test(option));
 }
 
-/** Whether the payload tells Argo CD and Flux never to delete or replace objects of this kind. */
-export const isKeptFromGitOps = (kind: Kind): boolean => isSpared(kind, 'gitOps');
+/** The annotation or label with which Argo CD, Flux or Helm would keep the object, as `key: value`. */
+export function keepMarkOf(object: KubeObject): string | undefined {
+  const is = (value: string | undefined, word: string): boolean => value?.trim().toLowerCase() === word;
+  if (is(annotationOf(object, HELM_POLICY), 'keep')) return `${HELM_POLICY}: keep`;
+  if (is(annotationOf(object, FLUX_PRUNE), 'disabled') || is(labelOf(object, FLUX_PRUNE), 'disabled')) {
+    return `${FLUX_PRUNE}: disabled`;
+  }
+  const option = argoKeepOptionOf(object);
+  return option && `${ARGO_SYNC_OPTIONS}: ${option}`;
+}
+
+const claimsView = fields({
+  spec: fields({ volumeClaimTemplates: mappings, persistentVolumeClaimRetentionPolicy: fields({ whenDeleted: text }) }),
+});
+
+const hasClaims = (object: KubeObject): boolean =>
+  isKind(object, STATEFUL_SET) && claimsView(object).spec.volumeClaimTemplates.length > 0;
+
+/** Why a manifest or a live object is never deleted, in words that follow "because". Undefined if it may be. */
+export function whyKept(object: KubeObject, retention: Retention): string | undefined {
+  if (!isReplaceableKind(object, retention)) return 'it holds data';
+  if (hasClaims(object) && claimsView(object).spec.persistentVolumeClaimRetentionPolicy.whenDeleted === 'Delete') {
+    return 'its volume claims would be deleted with it';
+  }
+  const keys = foreignKeys(object);
+  if (keys.length > 0) return `it holds values that bindata did not write (${summarize(keys)})`;
+  const mark = keepMarkOf(object);
+  return mark && `it is marked ${mark}`;
+}
+
+/** A StatefulSet's successor might not find the claims that it leaves behind. */
+export function whyNotRecreated(object: KubeObject, retention: Retention): string | undefined {
+  return hasClaims(object) ? 'it holds data' : whyKept(object, retention);
+}

@@ -31,7 +31,7 @@ type Filed = { readonly entry: IndexedObject; readonly text: string };
 
 /** Joins the operators into one payload, in memory. */
 export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly {
-  const { name, version, controller } = loaded.config;
+  const { name, version, controller, protect, replaceableKinds } = loaded.config;
   const members = withOwnEndpoints(membersOf(parts, loaded));
   const { errors, warnings } = review(members, parts);
   refuse(distinct(errors));
@@ -43,6 +43,8 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
     version,
     namespace: loaded.namespace,
     controller: controller && { image: controller.image, rbac: controller.rbac ?? 'managed' },
+    protect: protect || undefined,
+    replaceableKinds,
     stages: [...loaded.stages],
     operators: parts.map(indexedOperator),
     objects: filed.map(({ entry }) => entry),
@@ -79,7 +81,7 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
       const { object, operator, sharedWith, crd } = member;
       const preinstalled = config.controller?.rbac === 'preinstalled' && isKind(object, ...ROLES, ...BINDINGS);
       // In install/, a later wave would wait for the Installation, which waits for these roles.
-      const text = crd?.text ?? stringifyYaml(marked(object, config.name, preinstalled ? undefined : wave));
+      const text = crd?.text ?? stringifyYaml(marked(object, config.name, preinstalled ? undefined : wave, config));
       const entry: IndexedObject = {
         ...refOf(object),
         operator,

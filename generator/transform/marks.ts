@@ -1,14 +1,12 @@
 import { withValue } from '../../core/json/json.ts';
 import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
-import { isKeptFromGitOps } from '../../core/kube/retention.ts';
-import { INSTALLATION_LABEL } from '../../core/names.ts';
+import { whyKept, type Retention } from '../../core/kube/retention.ts';
+import { ARGO_SYNC_OPTIONS, FLUX_PRUNE, HELM_POLICY, INSTALLATION_LABEL } from '../../core/names.ts';
 import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Phase } from '../../core/generated/index.ts';
 import { withAnnotation } from '../model/manifest.ts';
 
-const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
-const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 const FLUX_SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 
 /** Namespaces and CRDs, ahead of every stage, because operators watch each other's kinds. */
@@ -20,16 +18,21 @@ export function waveOf(phase: Phase, stageIndex: number): number {
   return 10 * (stageIndex + 1) + ['webhooks', 'resources'].indexOf(phase) + 1;
 }
 
-/** Adds the payload's label, and the annotations that make it safe for Argo CD or Flux to apply the object directly. */
-export function marked(object: KubeObject, payload: string, wave: number | undefined): KubeObject {
-  const holdsData = isKeptFromGitOps(object);
+/** Adds the payload's label, and the annotations that make it safe for Argo CD, Flux or Helm to apply the object directly. */
+export function marked(
+  object: KubeObject,
+  payload: string,
+  wave: number | undefined,
+  retention: Retention = {},
+): KubeObject {
+  const holdsData = whyKept(object, retention) !== undefined;
   const ours = [
     'ServerSideApply=true',
     ...(holdsData ? ['Prune=false', 'Delete=false'] : []),
     ...(isBuiltIn(object) ? [] : ['SkipDryRunOnMissingResource=true']),
   ];
   const nameOf = (option: string): string => option.replace(/=.*/, '');
-  const theirs = (annotationOf(object, SYNC_OPTIONS) ?? '')
+  const theirs = (annotationOf(object, ARGO_SYNC_OPTIONS) ?? '')
     .split(',')
     .map((option) => option.trim())
     // Replace outranks server-side apply, and with Force it deletes the object first.
@@ -37,9 +40,9 @@ export function marked(object: KubeObject, payload: string, wave: number | undef
       (option) => option && ![...ours.map(nameOf), ...(holdsData ? ['Replace', 'Force'] : [])].includes(nameOf(option)),
     );
   const annotations = {
-    [SYNC_OPTIONS]: [...ours, ...theirs].join(','),
+    [ARGO_SYNC_OPTIONS]: [...ours, ...theirs].join(','),
     [SYNC_WAVE]: wave?.toString(),
-    ...(holdsData && { [FLUX_PRUNE]: 'disabled' }),
+    ...(holdsData && { [FLUX_PRUNE]: 'disabled', [HELM_POLICY]: 'keep' }),
     ...(isKind(object, CRD) && { [FLUX_SUBSTITUTE]: 'disabled' }),
   };
   return Object.entries(annotations).reduce(

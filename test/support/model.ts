@@ -90,6 +90,7 @@ export class Model {
       get: (ref: any) => this.objects.get(identityOf(ref)),
       list: ({ kind }: any) => this.all(kind),
       unreadable: () => undefined,
+      unlistable: () => undefined,
       serves: () => true,
       unserved: () => undefined,
     };

@@ -1,4 +1,4 @@
-import { NEVER_PRUNE, ownCrds } from '../../../core/install/crds.ts';
+import { ownCrds } from '../../../core/install/crds.ts';
 import { installedNamespaces, installedPermissions } from '../../../core/install/permissions.ts';
 import { gatePolicy } from '../../../core/install/gate-policy.ts';
 import { withValue } from '../../../core/json/json.ts';
@@ -8,6 +8,7 @@ import { annotationsOf, isKind, type KubeObject, type Metadata } from '../../../
 import { objectOf } from '../../../core/payload/facts.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { rolesFor } from '../../../core/kube/rbac.ts';
+import { KEEP_ANNOTATIONS } from '../../../core/kube/retention.ts';
 import type { ControllerConfig } from '../../../core/generated/config.ts';
 import { stringifyYaml } from '../../../core/yaml/writer.ts';
 import { controllerDeployment } from './deployment.ts';
@@ -25,7 +26,7 @@ const namespaces: Manifests = (payload) =>
   installedNamespaces(payload).map((name) => {
     const entry = payload.index.objects.find((object) => isKind(object, NAMESPACE) && object.name === name);
     const namespace = entry ? objectOf(entry, payload) : { ...NAMESPACE, metadata: metadataOf(payload, name) };
-    const annotations = { ...annotationsOf(namespace), ...NEVER_PRUNE };
+    const annotations = { ...annotationsOf(namespace), ...KEEP_ANNOTATIONS };
     return withValue(namespace, ['metadata', 'annotations'], annotations);
   });
 
