@@ -27,11 +27,16 @@ it.each<[string, object, string]>([
   ],
   ['removeConversion', {}, 'switches its conversion webhook off'],
   ['removeFields', { paths: ['webhooks[0]', 'webhooks[2]'] }, 'removes webhooks[0], webhooks[2]'],
-  ['takeFields', { managers: ['kubectl-edit', 'k9s'] }, 'takes over the fields set by kubectl-edit, k9s'],
-  ['takeFields', { managers: [] }, 'takes over the fields set by other field managers'],
+  ['takeFields', { managers: ['kubectl-edit', 'k9s'], keptKeys: [] }, 'takes over the fields set by kubectl-edit, k9s'],
+  ['takeFields', { managers: [], keptKeys: [] }, 'takes over the fields set by other field managers'],
   [
     'takeFields',
-    { managers: ['olm'], dropsOwners: true },
+    { managers: ['helm'], keptKeys: ['key'] },
+    'takes over the fields set by helm except the values of key',
+  ],
+  [
+    'takeFields',
+    { managers: ['olm'], dropsOwners: true, keptKeys: [] },
     "takes over the fields set by olm, and removes its owners and OLM's labels",
   ],
 ])('says of the step %s on an object: %#', (action, rest, description) => {
@@ -71,7 +76,7 @@ it.each<[string, object]>([
   ['migrateStorage', migration(widgets(3))],
   ['rewriteManagedFields', { droppedVersions: ['v1'], resources: widgets(3) }],
   ['removeFields', { paths: ['webhooks[0]'] }],
-  ['takeFields', { managers: ['helm'], dropsOwners: true }],
+  ['takeFields', { managers: ['helm'], dropsOwners: true, keptKeys: ['key'] }],
 ])('gives the details of %s as data, and nothing of the object', (action, details) => {
   expect(described({ action, change: {}, patch: {}, ...details }).details).toEqual(details);
 });

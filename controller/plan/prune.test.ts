@@ -17,12 +17,13 @@ const map = configMap('a');
 
 function leaving(object: object, given: Planned = {}, isThrough = true) {
   const input = planning({ installed: release('1', [object]), payload: release('2', []), ...given });
+  const progress = { staying: [], stages: [], isThrough };
   const {
     change,
     notice,
     record: kept,
     health,
-  } = planLeaving(input.baseline.snapshot.inventory.objects[0]!, [], isThrough, input);
+  } = planLeaving(input.baseline.snapshot.inventory.objects, progress, input)[0]!;
   return { action: change?.action, notice: notice?.reason, isListed: kept !== undefined, state: health.state };
 }
 

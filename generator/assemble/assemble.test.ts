@@ -132,7 +132,7 @@ describe('the payload', () => {
       '20',
     ]);
     expect(get('Thing').metadata.annotations[`${ARGO}/sync-options`]).toBe(
-      'ServerSideApply=true,SkipDryRunOnMissingResource=true',
+      'ServerSideApply=true,Prune=false,Delete=false,SkipDryRunOnMissingResource=true',
     );
   });
 

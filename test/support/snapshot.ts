@@ -115,6 +115,7 @@ export function observed(objects: readonly KubeObject[] = [], rest: Partial<Obse
     get: (ref) => objects.findLast((object) => identityOf(refOf(object)) === identityOf(ref)),
     list: ({ kind }, namespace) => objects.filter((it) => it.kind === kind && it.metadata.namespace === namespace),
     unreadable: () => undefined,
+    unlistable: () => undefined,
     serves: () => true,
     unserved: () => undefined,
     ...rest,
