@@ -21,6 +21,7 @@ import { check } from './transform/checks.ts';
 import { clean } from './transform/clean.ts';
 import { descriptions } from './transform/descriptions.ts';
 import { exclude } from './transform/exclude.ts';
+import { dropHooks } from './transform/hooks.ts';
 import { dropLeftovers } from './transform/leftovers.ts';
 import { addNamespaces, fillNamespaces, homeOf, PLACEHOLDERS, relocate } from './transform/namespace.ts';
 import { patches } from './transform/patches.ts';
@@ -41,6 +42,8 @@ const TRANSFORMS: readonly Transform[] = [
   // Once more, for what the transforms above have added.
   exclude,
   patches,
+  // After the patches, which may add a hook annotation or take one off.
+  dropHooks,
   descriptions,
   dropLeftovers,
   check,

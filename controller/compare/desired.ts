@@ -1,6 +1,7 @@
 import type { InstallationSpec } from '../../core/generated/installation.ts';
 import { shortHash } from '../../core/hash.ts';
 import { canonicalJson, entriesOf, withValue } from '../../core/json/json.ts';
+import { withoutHookAnnotations } from '../../core/kube/hooks.ts';
 import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
@@ -11,6 +12,7 @@ import { layoutOf } from '../../core/payload/layout.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
 import type { Desired, Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
+import { annotatedAsHook } from './hooks.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
 import { without, yieldedFields } from './yielded.ts';
 
@@ -68,8 +70,9 @@ export function desire(
   stamp: Stamper,
 ): Desired {
   const { entry, payload } = source;
-  const [changed, yielded] = [adapted(source, live, installation, stamp), yieldedFields(source, live)];
+  const changed = adapted(source, live, installation, stamp) ?? annotatedAsHook(source);
+  const yielded = yieldedFields(source, live);
   if (!changed && yielded.length === 0) return { ...source, hash: entry.hash.slice(0, 20) };
-  const object = without(changed ?? objectOf(entry, payload), yielded);
+  const object = without(withoutHookAnnotations(changed ?? objectOf(entry, payload)), yielded);
   return { ...source, object, hash: shortHash(canonicalJson(object)) };
 }

@@ -12,6 +12,7 @@ import { placeOf, type Desired, type ObjectStatus, type Source, type Write } fro
 import { READY, stalled, waiting, type Health } from '../model/health.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { desire, type Stamper } from './desired.ts';
+import { leftOutHook } from './hooks.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
 
@@ -56,6 +57,8 @@ function compareAfresh(source: Source, baseline: Baseline): ObjectStatus {
   const [record, live] = [baseline.records.get(identity), cluster.get(entry)];
   const status = { ...placeOf(entry, layoutOf(payload).stageOf(entry)), identity, record };
 
+  const notice = leftOutHook(source);
+  if (notice) return { ...status, health: READY, isApplied: true, notice, record: record && recordAt(source, record) };
   const unavailable = whyUnavailable(source, live, baseline);
   if (unavailable) return { ...status, health: waiting(unavailable) };
   const owner: Owner = live ? ownerOf(live, record, installation.name) : { is: 'us' };

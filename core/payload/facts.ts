@@ -11,7 +11,7 @@ import { certificateView } from '../kube/certificates.ts';
 /** For small objects that are read again and again. A CRD is too large to keep parsed. */
 export const objectOf = memoized((entry: IndexedObject, payload: Payload): KubeObject => parseObject(payload, entry));
 
-function bufferOf(payload: Payload, entry: IndexedObject): Buffer {
+export function bufferOf(payload: Payload, entry: IndexedObject): Buffer {
   const { buffer, byteOffset, byteLength } = bytesOf(payload, entry);
   return Buffer.from(buffer, byteOffset, byteLength);
 }

@@ -1,6 +1,6 @@
 import { stringifyJson } from '../../core/json/json.ts';
-import { fields, text } from '../../core/json/view.ts';
-import { CRD } from '../../core/kube/kinds.ts';
+import { fields, mapping, text, withDefault } from '../../core/json/view.ts';
+import { isHelmHook, isHelmTest, mentionsHooks } from '../../core/kube/hooks.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -9,7 +9,6 @@ import type { ChartRequest } from '../fetch/source.ts';
 
 /** Helm's own default changes with each of its releases, and the payload would change with it. */
 const KUBE_VERSION = '1.34.0';
-const HOOK = 'helm.sh/hook';
 
 export type RenderedChart = {
   /** A stream of YAML documents, with the chart's CRDs and without its hooks. */
@@ -17,7 +16,12 @@ export type RenderedChart = {
   readonly warnings: readonly Problem[];
 };
 
-const hookView = fields({ kind: text, metadata: fields({ name: text, annotations: fields({ [HOOK]: text }) }) });
+const name = withDefault(text, '');
+const headView = fields({
+  apiVersion: name,
+  kind: name,
+  metadata: fields({ name, generateName: name, annotations: mapping }),
+});
 
 type Hook = { readonly object: string; readonly isTest: boolean };
 
@@ -81,12 +85,10 @@ function templateOf(document: string): string {
   return /^# Source: (.*)/m.exec(document)?.[1] ?? 'a template';
 }
 
-/** A CRD is kept even as a hook: charts mark them so only to have them installed first. */
+/** A chart's hooks go before its output is read as manifests, since they may have a random name or none. */
 function hookOf(document: string, file: string): Hook | undefined {
-  if (!document.includes(HOOK)) return undefined;
-  const { kind, metadata } = hookView(parseYaml(document, `${file}: ${templateOf(document)}`)[0]?.value);
-  const events = metadata.annotations[HOOK]?.split(',');
-  if (!events || kind === CRD.kind) return undefined;
-  const isTest = events.every((event) => event.trim().startsWith('test'));
-  return { object: `${kind} ${metadata.name}`, isTest };
+  if (!mentionsHooks(document)) return undefined;
+  const head = headView(parseYaml(document, `${file}: ${templateOf(document)}`)[0]?.value);
+  const object = `${head.kind} ${head.metadata.name || head.metadata.generateName}`;
+  return isHelmHook(head) ? { object, isTest: isHelmTest(head) } : undefined;
 }

@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest';
-import { startCluster } from '../support/cluster.ts';
+import { beforeAll, expect, it } from 'vitest';
+import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { csv, webhookDefinition } from '../support/manifests.ts';
 import { configMap, deployment, payloadOf, readsSecret, secret, widget, widgetCrd } from '../support/product.ts';
 import { hasPreviousRelease, previousRelease } from '../support/release.ts';
@@ -9,6 +9,11 @@ const NAME = 'shop';
 const WORKLOADS = ['db', 'api', 'web'];
 const KEEP = 'bindata.dev/keep-until-synced';
 const WIDGET = `/apis/${NAME}.example.com/v1/namespaces/default/widgets/first`;
+
+let cluster: TestCluster;
+beforeAll(async () => {
+  if (hasPreviousRelease) cluster = await startCluster();
+});
 
 /** No Pod runs, so the webhook is for a kind that does not exist. */
 const rules = [
@@ -34,7 +39,6 @@ function operatorsAt(tag: string) {
 
 it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls back to what it stored', async () => {
   const old = await previousRelease();
-  const cluster = await startCluster();
   const site = siteOf(cluster, NAME);
   const [first, second] = [
     await old.payloadOf(NAME, '1', operatorsAt('1')),
@@ -128,3 +132,22 @@ it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls 
   await site.kubectl('delete', 'secret', 'retired', '--wait=false');
   await expect.poll(() => site.get('secrets', 'retired')).toBeUndefined();
 });
+
+it.skipIf(!hasPreviousRelease)(
+  "sends no hook annotation or delete hook of the previous release's payload",
+  async () => {
+    const hook = (object: any, events: string) => ({
+      ...object,
+      metadata: { ...object.metadata, annotations: { 'helm.sh/hook': events } },
+    });
+    const objects = [hook(widgetCrd('hooked'), 'pre-install'), hook(deployment('remove-all'), 'pre-delete')];
+    const payload = await (await previousRelease()).payloadOf('hooked', '1', { db: { objects } });
+    const site = siteOf(cluster, 'hooked');
+    await site.apply(payload);
+    expect(await site.get('deployments', 'remove-all')).toBeUndefined();
+    expect(await site.notices()).toContain('Deployment hooked/remove-all is not written');
+    expect((await cluster.get(`${CRDS}/widgets.hooked.example.com`)).metadata.annotations).not.toHaveProperty([
+      'helm.sh/hook',
+    ]);
+  },
+);
