@@ -16,7 +16,8 @@ export class RetryTracker {
   readonly #history = new Map<string, History>();
 
   note(result: Result, now: number): void {
-    const { step, failure } = result;
+    const { step, failure, cursor } = result;
+    if (cursor) this.current.delete(identityOf(step.ref));
     const hash = endsChange(result) ? hashOf(result.step.change) : step.action === 'grant' && step.role.hash;
     if (!hash) return;
     const identity = identityOf(step.ref);

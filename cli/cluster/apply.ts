@@ -39,7 +39,7 @@ function resultReporter({ progress, onWait }: Session, done: ObjectStep[]): (res
   return (result) => {
     const { step, failure } = result;
     if (failure) return onWait(failure.message);
-    if (isRecordStep(step) || step.action === 'takeFields') return undefined;
+    if (result.cursor || isRecordStep(step) || step.action === 'takeFields') return undefined;
     if (!endsChange(result)) return progress.log(`${describeRef(step.ref)}: ${describeStep(step).description}`);
     done.push(result.step);
     const line = `${doneWord(result.step)} ${describeRef(step.ref)}`;

@@ -54,7 +54,7 @@ export async function apply(
   const results: Result[] = [];
   const attempt = async (step: Step): Promise<Result> => {
     try {
-      return { step, live: await doStep(step, tools, results) };
+      return { step, ...(await doStep(step, tools, results)) };
     } catch (error) {
       tools.client.signal.throwIfAborted();
       return { step, failure: asFailure(step, error) };
@@ -65,7 +65,7 @@ export async function apply(
       const result = await attempt(step);
       results.push(result);
       onResult?.(result);
-      if (result.failure) return;
+      if (result.failure ?? result.cursor) return;
     }
   };
   for (const batch of batchesOf(steps)) {

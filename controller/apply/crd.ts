@@ -1,18 +1,87 @@
-import { FailedError } from '../../core/problems.ts';
-import { staleResources } from '../check/crd-versions.ts';
-import { dataLossRisk } from '../check/data-loss.ts';
+import { compareCrds } from '../../core/crd/changes.ts';
+import type { DataCheck } from '../../core/crd/data-check.ts';
+import { kindIn } from '../../core/crd/definition.ts';
+import { restoredVersions } from '../../core/crd/interim.ts';
+import { versionsOf } from '../../core/crd/schema.ts';
+import { stayingVersion } from '../../core/crd/storage.ts';
+import { fields, mapping } from '../../core/json/view.ts';
+import { qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { checkData, dataChecksFor, describeRisk } from '../check/data-loss.ts';
 import type { Client } from '../kube/client.ts';
 import { contentOf, type Write } from '../model/change.ts';
 import type { Recheck } from '../model/step.ts';
-import { DataLossError } from './objects.ts';
+import { CrdWatch } from './crd-watch.ts';
+import { DataLossError, write } from './objects.ts';
+import { sweep } from './rewrite.ts';
+
+const conversionView = fields({ spec: fields({ conversion: mapping }) });
+
+async function refuseDataLoss(client: Client, live: KubeObject, next: KubeObject, isAllowed: boolean): Promise<void> {
+  const { risk } = await checkData(client, live, next, isAllowed);
+  if (risk) throw new DataLossError({ message: risk });
+}
 
 /** Throws if the stored resources are no longer as the plan found them. */
 export async function recheckCrd(client: Client, { ref, desired }: Write, recheck: Recheck): Promise<void> {
   const live = await client.get(ref);
-  if (!live) return;
-  const risk = await dataLossRisk(client, live, contentOf(desired), recheck.allowsDataLoss);
-  if (risk) throw new DataLossError({ message: risk });
-  if (await staleResources(client, live, recheck.unusedVersions)) {
-    throw new FailedError({ message: `a resource has since been written in ${recheck.unusedVersions.join(' or ')}` });
+  if (live) await refuseDataLoss(client, live, contentOf(desired), recheck.allowsDataLoss);
+}
+
+/** The server prunes a resource as it reads it, so a value is still there until the resource is next written. */
+async function undo(client: Client, live: KubeObject, next: KubeObject): Promise<void> {
+  const conversion = { webhook: null, ...conversionView(live).spec.conversion };
+  const spec = { versions: restoredVersions(live, next), conversion };
+  await client.patch(refOf(live), { spec }, { metadataOnly: true });
+}
+
+/** Gives the losses that are found in the resources written from now on. The first one ends the watch. */
+async function watchForLosses(watch: CrdWatch, checks: readonly DataCheck[]): Promise<string[]> {
+  const found: string[] = [];
+  for (const { kind, inspect } of checks) {
+    if (!kind) continue;
+    await watch.add(kind, (resource) => {
+      const where = `${qualifiedName(resource.metadata)}, which was written during the update`;
+      found.push(...inspect(resource).losses.map((loss) => `${loss} in ${where}`));
+      if (found.length > 0) watch.close();
+    });
+  }
+  return found;
+}
+
+/**
+ * Checks the stored resources and writes the CRD. No API makes one act of the two, so the resources are watched from
+ * before the check until the old schema is out of use, and the write is undone if one of them would lose a value.
+ */
+export async function writeCrd(client: Client, change: Write, recheck: Recheck): Promise<KubeObject> {
+  const { allowsDataLoss, droppedVersions: dropped } = recheck;
+  const [live, next] = [await client.get(change.ref), contentOf(change.desired)];
+  if (!live) return write(client, change);
+  const mayLose = !allowsDataLoss && compareCrds(live, next).some(({ severity }) => severity === 'data-loss');
+  const unserved = versionsOf(next).flatMap(({ name, served }) => (served ? [] : name));
+  const staying = stayingVersion(live, [...dropped, ...unserved]) ?? stayingVersion(next, []);
+  const kind = dropped.length > 0 && staying !== undefined ? kindIn(next, staying) : undefined;
+
+  const watch = new CrdWatch(client);
+  try {
+    const losses = await watchForLosses(watch, mayLose ? await dataChecksFor(live, next) : []);
+    const objection = (): Error | undefined => {
+      if (losses.length > 0) return new DataLossError({ message: describeRisk(change.ref.name, losses) });
+      return mayLose ? watch.failure : undefined;
+    };
+    if (kind && !mayLose) await watch.add({ ...kind, metadataOnly: true });
+    await refuseDataLoss(client, live, next, allowsDataLoss);
+    const early = objection();
+    if (early) throw early;
+
+    const written = await watch.across(live, () => write(client, change));
+    const late = objection();
+    if (late) {
+      await undo(client, live, next);
+      throw late;
+    }
+    if (kind) await sweep(client, { kind, dropped });
+    return written;
+  } finally {
+    watch.close();
   }
 }

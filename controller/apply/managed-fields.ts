@@ -1,10 +1,8 @@
 import type { JsonObject } from '../../core/json/json.ts';
 import { fields, textMap } from '../../core/json/view.ts';
-import type { Kind } from '../../core/kube/kinds.ts';
 import { withFieldsTaken, withVersionsReplaced } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
-import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { mapLimited } from '../../core/lists.ts';
+import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import { droppedIn } from '../check/crd-versions.ts';
 import type { Client } from '../kube/client.ts';
 import { retryOnConflict, unless } from '../kube/errors.ts';
@@ -28,31 +26,18 @@ export async function patchMetadata(
   });
 }
 
-/** Even a patch that changes nothing makes the server store the resource again, in the storage version. */
-function rewrite(client: Client, ref: ObjectRef, dropped: readonly string[], known?: KubeObject): Promise<void> {
-  const changeOf = (live: KubeObject): JsonObject => {
+/** Takes dropped versions out of an object's managedFields. `known` spares the first read. */
+export function replaceVersions(
+  client: Client,
+  ref: ObjectRef,
+  dropped: readonly string[],
+  known?: KubeObject,
+): Promise<void> {
+  const changeOf = (live: KubeObject): JsonObject | undefined => {
     const stale = droppedIn(live, dropped);
-    return stale.length > 0 ? { managedFields: withVersionsReplaced(live, stale) } : {};
+    return stale.length > 0 ? { managedFields: withVersionsReplaced(live, stale) } : undefined;
   };
   return patchMetadata(client, ref, changeOf, known);
-}
-
-/** Writes resources of a kind again without changing their content: all, or those that name a dropped version. */
-export async function rewriteAll(
-  client: Client,
-  { apiVersion, kind }: Kind,
-  dropped: readonly string[],
-  which: 'all' | 'stale',
-): Promise<void> {
-  for await (const { items } of client.pages({ apiVersion, kind, metadataOnly: true })) {
-    const chosen = items.filter((item) => which === 'all' || droppedIn(item, dropped).length > 0);
-    await mapLimited(chosen, 4, (item) => rewrite(client, refOf(item), dropped, item));
-  }
-}
-
-export function rewriteManagedFields(client: Client, step: StepOf<'rewriteManagedFields'>): Promise<void> {
-  const { ref, resources, droppedVersions } = step;
-  return resources ? rewriteAll(client, resources, droppedVersions, 'stale') : rewrite(client, ref, droppedVersions);
 }
 
 /** An owner would take the object along when it is deleted, and OLM finds what to clean up by these labels. */

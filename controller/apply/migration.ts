@@ -1,62 +1,110 @@
 import { createHash } from 'node:crypto';
 import { kindIn } from '../../core/crd/definition.ts';
+import { interimVersions } from '../../core/crd/interim.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
-import { droppedVersions } from '../../core/crd/storage.ts';
-import type { JsonObject } from '../../core/json/json.ts';
-import { fields, listOf, mappings, text } from '../../core/json/view.ts';
+import { stayingVersion, storageVersionOf } from '../../core/crd/storage.ts';
+import type { MigrationCursor } from '../../core/generated/inventory.ts';
+import { fields, listOf, text } from '../../core/json/view.ts';
+import type { Kind } from '../../core/kube/kinds.ts';
+import { lastWrittenAt } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
-import type { KubeObject } from '../../core/kube/object.ts';
+import { refOf, type KubeObject } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
 import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { contentOf } from '../model/change.ts';
 import type { StepOf } from '../model/step.ts';
-import { rewriteAll } from './managed-fields.ts';
+import { replaceVersions } from './managed-fields.ts';
+import { rewriteUntil } from './rewrite.ts';
 
-const versionsView = fields({ spec: fields({ versions: mappings }) });
+/** A pass rewrites resources for this long, and then sees to everything else. */
+const SLICE_MS = 2000;
+
+/** A request that began this long before the switch has ended before it. */
+const IN_FLIGHT_MS = 120_000;
+
 const resourceListView = fields({ resources: listOf(fields({ storageVersionHash: text })) });
 
-/** The live versions, storing in the next one's. Everything that reads the old versions stays as it is. */
-function interimVersions(live: KubeObject, next: KubeObject, storage: string): JsonObject[] {
-  const isStorage = (version: JsonObject): boolean => version['name'] === storage;
-  const old = versionsView(live).spec.versions.filter((version) => !isStorage(version));
-  return [...old.map((it) => ({ ...it, storage: false })), ...versionsView(next).spec.versions.filter(isStorage)];
+const generationOf = (crd: KubeObject | undefined): number => metadataOf(crd).generation ?? 0;
+
+function writableKind(crd: KubeObject, dropped: readonly string[]): Kind {
+  const version = stayingVersion(crd, dropped) ?? versionsOf(crd).find(({ served }) => served)?.name;
+  return kindIn(crd, version ?? storageVersionOf(crd));
 }
 
-/** A resource rewritten before the server has switched would be stored in the old version again. */
-async function awaitSwitch(client: Client, crd: KubeObject, served: string, storage: string): Promise<void> {
-  const { apiVersion, kind } = kindIn(crd, storage);
+/** Gives the CRD once the server has switched. A resource rewritten earlier would be stored in the old version again. */
+async function switchStorage(client: Client, live: KubeObject, step: StepOf<'migrateStorage'>): Promise<KubeObject> {
+  const interim = await client.patch(refOf(live), {
+    metadata: { resourceVersion: metadataOf(live).resourceVersion },
+    spec: { versions: interimVersions(live, contentOf(step.change.desired)) },
+  });
+  const { apiVersion, kind } = kindIn(interim, step.to);
   const expected = createHash('sha256').update(`${apiVersion}/${kind}`).digest().subarray(0, 8).toString('base64');
   const hasSwitched = async (): Promise<boolean> => {
-    const listing = await unless([404], client.getPath(`/apis/${kindIn(crd, served).apiVersion}`));
+    const listing = await unless(
+      [404],
+      client.getPath(`/apis/${writableKind(interim, step.droppedVersions).apiVersion}`),
+    );
     return resourceListView(listing).resources.some(({ storageVersionHash }) => storageVersionHash === expected);
   };
-  if (await pollUntil(hasSwitched, { attempts: 12, firstMs: 50, mostMs: 5000, signal: client.signal })) return;
-  throw new FailedError({ message: `the API server does not yet store ${kind} as ${storage}` });
+  if (await pollUntil(hasSwitched, { attempts: 12, firstMs: 50, mostMs: 5000, signal: client.signal })) return interim;
+  throw new FailedError({ message: `the API server does not yet store ${kind} as ${step.to}` });
 }
 
-/** Moves every resource to the next storage version, and only then says that no other is in use. */
-export async function migrateStorage(client: Client, { ref, to, change }: StepOf<'migrateStorage'>): Promise<void> {
-  const [live, next] = [await client.get(ref), contentOf(change.desired)];
+async function resume(client: Client, step: StepOf<'migrateStorage'>): Promise<[KubeObject, MigrationCursor]> {
+  const [live, cursor] = [await client.get(step.ref), step.change.record.migration];
   if (!live) throw new FailedError({ message: 'it was deleted meanwhile' });
-  const interim = await client.patch(ref, {
-    metadata: { resourceVersion: metadataOf(live).resourceVersion },
-    spec: { versions: interimVersions(live, next, to) },
-  });
-  const served = versionsOf(interim).filter((version) => version.served);
-  const version = (served.find(({ name }) => name === to) ?? served[0])?.name ?? to;
-  await awaitSwitch(client, live, version, to);
+  const isCurrent = cursor?.generation === generationOf(live) && cursor.round !== 'stale';
+  if (isCurrent && storageVersionOf(live) === step.to) return [live, cursor];
+  const interim = await switchStorage(client, live, step);
+  const since = lastWrittenAt(interim) - IN_FLIGHT_MS;
+  return [
+    interim,
+    { generation: generationOf(interim), round: 'all', since: Number.isFinite(since) ? since : 0, done: 0 },
+  ];
+}
 
-  // The second round catches writes that were in flight during the switch.
-  for (const _round of [1, 2]) await rewriteAll(client, kindIn(live, version), droppedVersions(live, next), 'all');
-  const { generation, resourceVersion } = metadataOf(await client.get(ref, { metadataOnly: true }));
-  if (generation !== metadataOf(interim).generation) {
+/**
+ * Moves every resource to the next storage version, and only then says that no other is in use. The second round is for
+ * the writes that were in flight during the switch. Gives a cursor while there is more to do.
+ */
+export async function migrateStorage(
+  client: Client,
+  step: StepOf<'migrateStorage'>,
+): Promise<MigrationCursor | undefined> {
+  const { ref, to, droppedVersions: dropped } = step;
+  const [interim, from] = await resume(client, step);
+  const [rewrite, deadline] = [{ kind: writableKind(interim, dropped), dropped }, Date.now() + SLICE_MS];
+  const again: MigrationCursor = { ...from, round: 'recent', continue: undefined, done: 0 };
+  const rest =
+    (await rewriteUntil(client, rewrite, from, deadline)) ??
+    (from.round === 'all' ? await rewriteUntil(client, rewrite, again, deadline) : undefined);
+  if (rest) return rest;
+
+  const crd = await client.get(ref, { metadataOnly: true });
+  if (generationOf(crd) !== from.generation) {
     throw new FailedError({ message: `CRD ${ref.name} changed while its resources were being rewritten` });
   }
-  await client.patch(
-    ref,
-    { metadata: { resourceVersion }, status: { storedVersions: [to] } },
-    { subresource: 'status' },
+  const patch = { metadata: { resourceVersion: metadataOf(crd).resourceVersion }, status: { storedVersions: [to] } };
+  await client.patch(ref, patch, { subresource: 'status', metadataOnly: true });
+  return undefined;
+}
+
+/** Gives a cursor while there is more to do. */
+export async function rewriteManagedFields(
+  client: Client,
+  step: StepOf<'rewriteManagedFields'>,
+): Promise<MigrationCursor | undefined> {
+  const { ref, resources, droppedVersions: dropped, change } = step;
+  if (!resources) return replaceVersions(client, ref, dropped).then(() => undefined);
+  const [generation, cursor] = [generationOf(change.live), change.record.migration];
+  const from = cursor?.round === 'stale' && cursor.generation === generation ? cursor : undefined;
+  const kind = { apiVersion: resources.apiVersion, kind: resources.kind };
+  return rewriteUntil(
+    client,
+    { kind, dropped },
+    from ?? { generation, round: 'stale', done: 0 },
+    Date.now() + SLICE_MS,
   );
 }

@@ -1,14 +1,14 @@
-import type { KubeObject } from '../../core/kube/object.ts';
 import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
+import type { Write } from '../model/change.ts';
 import { withResults } from '../model/records.ts';
-import { isObjectStep, makesChange, type Result, type Step, type UninstallStep } from '../model/step.ts';
+import { makesChange, type Result, type Step, type StepOf, type UninstallStep } from '../model/step.ts';
 import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
-import { recheckCrd } from './crd.ts';
+import { recheckCrd, writeCrd } from './crd.ts';
 import { addFinalizer, removeFinalizer } from './finalizers.ts';
-import { rewriteManagedFields, takeFields } from './managed-fields.ts';
-import { migrateStorage } from './migration.ts';
+import { takeFields } from './managed-fields.ts';
+import { migrateStorage, rewriteManagedFields } from './migration.ts';
 import { deleteObject, recreate, write } from './objects.ts';
 import { grant, writeInstallation } from './own-objects.ts';
 
@@ -34,27 +34,40 @@ async function deleteCrd({ client, onWait }: Tools, { ref, uid }: UninstallStep)
   await pollUntil(isGone, { firstMs: 100, mostMs: 2000, signal: client.signal });
 }
 
-/** Does one step, or throws. Gives the object if the step makes it what the payload wants. */
-export async function doStep(step: Step, tools: Tools, earlier: readonly Result[]): Promise<KubeObject | undefined> {
-  if ('recheck' in step && step.recheck) await recheckCrd(tools.client, step.change, step.recheck);
-  const answer = await send(step, tools, earlier);
-  return isObjectStep(step) && makesChange(step) && typeof answer === 'object' ? answer : undefined;
-}
+type Outcome = Pick<Result, 'live' | 'cursor'>;
 
-function send(step: Step, tools: Tools, earlier: readonly Result[]): Promise<KubeObject | boolean | void> {
+/** Does one step, or as much of it as a pass has time for, or throws. */
+export async function doStep(step: Step, tools: Tools, earlier: readonly Result[]): Promise<Outcome> {
   const { client } = tools;
+  const recheck = 'recheck' in step ? step.recheck : undefined;
+  if (recheck && 'recheck' in step && !makesChange(step)) await recheckCrd(client, step.change, recheck);
   switch (step.action) {
     case 'create':
     case 'update':
     case 'repair':
     case 'adopt':
-      return write(client, step.change);
+      return { live: await (recheck ? writeCrd(client, step.change, recheck) : write(client, step.change)) };
     case 'recreate':
-      return recreate(client, step);
+      return { live: await recreate(client, step) };
     case 'migrateStorage':
-      return migrateStorage(client, step);
+      return { cursor: await migrateStorage(client, step) };
     case 'rewriteManagedFields':
-      return rewriteManagedFields(client, step);
+      return { cursor: await rewriteManagedFields(client, step) };
+    default:
+      await send(step, tools, earlier);
+      return {};
+  }
+}
+
+type WithOutcome = Write['action'] | 'recreate' | 'migrateStorage' | 'rewriteManagedFields';
+
+function send(
+  step: StepOf<Exclude<Step['action'], WithOutcome>>,
+  tools: Tools,
+  earlier: readonly Result[],
+): Promise<unknown> {
+  const { client } = tools;
+  switch (step.action) {
     case 'removeConversion':
       return client.patch(step.ref, NO_CONVERSION, { metadataOnly: true });
     case 'removeFields':

@@ -32,6 +32,7 @@ export class Checker {
   readonly #writes: WriteChecker;
   #blocked: { readonly result: Preflight; readonly attempts: number; readonly until: number } | undefined;
   #isBundledPayloadStored = false;
+  #undecided: readonly string[] = [];
   readonly #finalizedResources = new Map<string, { readonly found: FinalizedResources; readonly until: number }>();
 
   constructor(client: Client, options: CheckerOptions) {
@@ -63,6 +64,7 @@ export class Checker {
     const writes = writesIn([...(moving ? comparePayload(moving, snapshot) : []), ...compareKept(snapshot, moving)]);
     return {
       blocks,
+      undecided: this.#undecided,
       keptCrds: beginning && mayMove ? keptCrds : undefined,
       writes: await this.#writes.check(writes, retries, snapshot.installation),
       finalized: await this.#finalized(snapshot, targetOf(snapshot, moving === undefined)),
@@ -72,12 +74,13 @@ export class Checker {
     };
   }
 
-  async #preflight(snapshot: Snapshot, beginning: Payload | undefined): Promise<Preflight> {
+  async #preflight(snapshot: Snapshot, beginning: Payload | undefined): Promise<Omit<Preflight, 'undecided'>> {
     const before = this.#blocked;
     if (beginning && before && snapshot.now < before.until) return before.result;
     this.#blocked = undefined;
     if (!beginning) return { blocks: [], keptCrds: [] };
     const result = await preflight(this.#client, snapshot, beginning, this.#writes);
+    this.#undecided = result.undecided;
     const attempts = (before?.attempts ?? 0) + 1;
     const until = Date.now() + backoff(attempts, 1000, this.#options.recheckMs);
     if (result.blocks.length > 0) this.#blocked = { result, attempts, until };

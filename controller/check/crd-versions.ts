@@ -1,11 +1,12 @@
 import { converts, kindIn } from '../../core/crd/definition.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
-import { droppedVersions, storageVersionOf, strandedVersions } from '../../core/crd/storage.ts';
+import { droppedVersions, stayingVersion, storageVersionOf, strandedVersions } from '../../core/crd/storage.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { staleVersionsIn } from '../../core/kube/managed-fields.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
+import type { Write } from '../model/change.ts';
 import type { CrdFindings, Resources } from '../model/findings.ts';
 
 /** Of the API versions that a resource's managedFields name, those of the dropped versions. */
@@ -16,7 +17,7 @@ export function droppedIn(resource: KubeObject, dropped: readonly string[]): str
 async function counted(client: Client, kind: Kind, isCounted: (resource: KubeObject) => boolean): Promise<Resources> {
   let count = 0;
   try {
-    for await (const { items } of client.pages({ ...kind, metadataOnly: true }))
+    for await (const { items } of client.pages({ ...kind, metadataOnly: true, isInconsistent: true }))
       count += items.filter(isCounted).length;
     return { ...kind, count };
   } catch (error) {
@@ -27,19 +28,24 @@ async function counted(client: Client, kind: Kind, isCounted: (resource: KubeObj
 }
 
 /** The resources whose managedFields name a dropped version, read in one that stays. Undefined if there are none. */
-export async function staleResources(
+async function staleResources(
   client: Client,
   crd: KubeObject,
   dropped: readonly string[],
 ): Promise<Resources | undefined> {
-  const staying = versionsOf(crd).find(({ name, served }) => served && !dropped.includes(name));
+  const staying = stayingVersion(crd, dropped);
   if (!staying || dropped.length === 0) return undefined;
-  const stale = await counted(client, kindIn(crd, staying.name), (item) => droppedIn(item, dropped).length > 0);
+  const stale = await counted(client, kindIn(crd, staying), (item) => droppedIn(item, dropped).length > 0);
   return stale.count === 0 ? undefined : stale;
 }
 
-export async function checkVersions(client: Client, live: KubeObject, next: KubeObject): Promise<CrdFindings> {
-  const [dropped, from] = [droppedVersions(live, next), strandedVersions(live, next)];
+export async function checkVersions(
+  client: Client,
+  { record }: Write,
+  live: KubeObject,
+  next: KubeObject,
+): Promise<CrdFindings> {
+  const [dropped, from] = [droppedVersions(live, next, record.droppedVersions), strandedVersions(live, next)];
   const findings = { droppedVersions: dropped, dropsConversion: converts(live) && !converts(next) };
   if (from.length === 0) return { ...findings, staleResources: await staleResources(client, live, dropped) };
   const readable = versionsOf(live).find(({ served }) => served)?.name ?? storageVersionOf(live);

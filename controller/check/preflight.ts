@@ -16,13 +16,14 @@ import { contentOf, type ObjectStatus, type Write } from '../model/change.ts';
 import { DATA_LOSS, type Block } from '../model/findings.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { dataLossRisk } from './data-loss.ts';
+import { checkData } from './data-loss.ts';
 import type { WriteChecker } from './writes.ts';
 
 export type Preflight = {
   readonly blocks: readonly Block[];
   /** The CRDs that a rollback leaves at their newer schema. */
   readonly keptCrds: readonly string[];
+  readonly undecided: readonly string[];
 };
 
 /** Looks at the whole install or update, past any gate, before its first write. */
@@ -41,16 +42,17 @@ export async function preflight(
     ...conflicts(objects),
     ...(await overwrites(client, writes, snapshot)),
   ];
-  const keptCrds: string[] = [];
+  const [keptCrds, undecided]: [string[], string[]] = [[], []];
   for (const write of writes.filter(({ ref, live }) => live && isKind(ref, CRD))) {
     const [live, next] = [await client.get(write.ref), contentOf(write.desired)];
-    const risk =
-      live && (await dataLossRisk(client, live, next, allowsDataLoss(snapshot.installation, write.ref.name)));
-    if (risk && goesBack(write, snapshot.inventory)) keptCrds.push(write.ref.name);
-    else if (risk) blocks.push({ reason: DATA_LOSS, message: risk });
-    if (live) await checker?.checkCrd(write, live, next);
+    if (!live) continue;
+    const found = await checkData(client, live, next, allowsDataLoss(snapshot.installation, write.ref.name));
+    if (found.risk && goesBack(write, snapshot.inventory)) keptCrds.push(write.ref.name);
+    else if (found.risk) blocks.push({ reason: DATA_LOSS, message: found.risk });
+    if (found.undecided) undecided.push(found.undecided);
+    await checker?.checkCrd(write, live, next);
   }
-  return { blocks, keptCrds };
+  return { blocks, keptCrds, undecided };
 }
 
 async function overwrites(client: Client, writes: readonly Write[], { installation }: Snapshot): Promise<Block[]> {

@@ -56,7 +56,7 @@ export class WriteChecker {
 
   /** For whoever has read and parsed both versions of a CRD anyway, which is most of the cost. */
   async checkCrd(write: Write, live: KubeObject, next: KubeObject): Promise<void> {
-    const findings = { crd: await checkVersions(this.#client, live, next) };
+    const findings = { crd: await checkVersions(this.#client, write, live, next) };
     this.#known.set(findingsKey(write), { state: `${stateOf(write)} undefined`, findings });
   }
 
@@ -64,7 +64,7 @@ export class WriteChecker {
     const live = await unless([403], this.#client.get(write.ref));
     if (!live) return {};
     const next = contentOf(write.desired);
-    if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, live, next) };
+    if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, write, live, next) };
     const risk = overwriteRisk(write, live, installation);
     if (risk) return { overwriteRisk: risk };
     return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write) : {};

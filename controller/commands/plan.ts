@@ -121,6 +121,6 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
     steps: [...home, ...setup, ...steps],
     held: snapshot.installation.spec.suspend ? 'The Installation is suspended' : asked,
     blocks: faults.map(({ reason, message }) => ({ reason, message })),
-    notices: objectsOf(planned).flatMap(({ notice }) => notice ?? []),
+    notices: [...planned.notices],
   };
 }

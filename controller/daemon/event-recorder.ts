@@ -30,7 +30,9 @@ export class EventRecorder {
     this.#log = log;
   }
 
-  step({ step, failure }: Result): void {
+  step({ step, failure, cursor }: Result): void {
+    // The status tells of a migration's progress.
+    if (cursor) return;
     const { ref, why } = step;
     if (!isObjectStep(step) || !(failure ?? makesChange(step))) {
       const message = failure?.message ?? `${describeRef(ref)}: ${describeStep(step).description}`;

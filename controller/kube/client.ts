@@ -7,7 +7,7 @@ import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.t
 import { Discovery } from './discovery.ts';
 import { ApiError, hasCode, unless } from './errors.ts';
 import { loadConnection, type ClusterChoice } from './kubeconfig.ts';
-import { textOf, Transport, type Request } from './transport.ts';
+import { textOf, TooLargeError, Transport, type Request } from './transport.ts';
 
 /** Some objects of one kind. Without a namespace, those of all namespaces. */
 export type Scope = Kind & {
@@ -15,9 +15,15 @@ export type Scope = Kind & {
   readonly name?: string;
   readonly labelSelector?: string;
   readonly metadataOnly?: boolean;
+  /** Lets a list that outlasts the server's history go on with the rest as it is by then. */
+  readonly isInconsistent?: boolean;
 };
 
-export type Page = { readonly items: KubeObject[]; readonly resourceVersion: string };
+/** Where a list goes on. */
+export type Position = { readonly limit: number; readonly continue?: string };
+
+/** `next` is undefined on the last page. */
+export type Page = { readonly items: KubeObject[]; readonly resourceVersion: string; readonly next?: Position };
 export type WatchEvent = { readonly type: string; readonly object: KubeObject };
 export type CallOptions = Pick<Request, 'attempts' | 'timeoutMs'> & {
   readonly metadataOnly?: boolean;
@@ -28,6 +34,7 @@ export type CallOptions = Pick<Request, 'attempts' | 'timeoutMs'> & {
 export type ConnectOptions = ClusterChoice & { readonly requestTimeout?: number };
 
 const PAGE_SIZE = 500;
+const PAGE_BYTES = 4 * 2 ** 20;
 const WATCH_SECONDS = 300;
 const asMetadata = (type: string): string => `application/json;as=${type};g=meta.k8s.io;v=v1,application/json`;
 
@@ -72,16 +79,36 @@ export class Client {
     return unless([404], this.#call(ref, options, { method: 'GET' }));
   }
 
-  async *pages(scope: Scope): AsyncGenerator<Page> {
-    const headers = scope.metadataOnly ? { accept: asMetadata('PartialObjectMetadataList') } : undefined;
-    let next: string | undefined;
-    do {
-      const query = { ...selectorsOf(scope), limit: String(PAGE_SIZE), continue: next };
-      const request = { method: 'GET', path: this.#collection(scope), query, headers, signal: this.signal } as const;
-      const { metadata, items } = listView(parseJson((await this.#transport.send(request)).text));
-      next = metadata.continue || undefined;
-      yield { items: items.map((item) => typed(item, scope)), resourceVersion: metadata.resourceVersion };
-    } while (next);
+  /** The server counts a page in objects and memory is counted in bytes, so a page that is too large is asked for again. */
+  async page(scope: Scope, position: Position): Promise<Page> {
+    const { limit } = position;
+    try {
+      const answer = await this.#transport.send({
+        method: 'GET',
+        path: this.#collection(scope),
+        query: { ...selectorsOf(scope), limit: String(limit), continue: position.continue },
+        headers: scope.metadataOnly ? { accept: asMetadata('PartialObjectMetadataList') } : undefined,
+        maxBytes: limit > 1 ? 3 * PAGE_BYTES : undefined,
+        signal: this.signal,
+      });
+      const { metadata, items } = listView(parseJson(answer.text));
+      const fitting = Math.min(PAGE_SIZE, Math.ceil((limit * PAGE_BYTES) / answer.text.length));
+      const next = metadata.continue ? { limit: fitting, continue: metadata.continue } : undefined;
+      return { items: items.map((item) => typed(item, scope)), resourceVersion: metadata.resourceVersion, next };
+    } catch (error) {
+      if (error instanceof TooLargeError) return this.page(scope, { ...position, limit: Math.ceil(limit / 8) });
+      const goesOn = scope.isInconsistent && position.continue !== undefined && hasCode(error, 410);
+      if (goesOn) return this.page(scope, { limit, continue: error.continue });
+      throw error;
+    }
+  }
+
+  async *pages(scope: Scope, limit = PAGE_SIZE): AsyncGenerator<Page> {
+    for (let position: Position | undefined = { limit }; position;) {
+      const page: Page = await this.page(scope, position);
+      position = page.next;
+      yield page;
+    }
   }
 
   /** `slim` drops what is not needed before the next page is read. */

@@ -8,6 +8,7 @@ const BAD_MANIFEST = /failed to (create typed|convert new object|merge config)|r
 
 const statusView = fields({
   message: text,
+  metadata: fields({ continue: text }),
   details: fields({ causes: listOf(fields({ field: withDefault(text, '') })) }),
 });
 
@@ -18,13 +19,16 @@ export class ApiError extends ProblemError {
   readonly code: number;
   /** The field of each of the refusal's causes. */
   readonly refusedFields: readonly string[];
+  /** For a list whose snapshot has expired: a token for the rest of it, as that is now. */
+  readonly continue: string | undefined;
 
   constructor(code: number, body: string) {
-    const { message, details } = statusView(statusIn(body));
+    const { message, metadata, details } = statusView(statusIn(body));
     super({ message: message ?? `the API server answered ${code}: ${body.slice(0, 200).trim()}` });
     this.code = code;
     this.exitCode = code === 401 || code === 429 || code > 500 ? 3 : 1;
     this.refusedFields = details.causes.map(({ field }) => field);
+    this.continue = metadata.continue || undefined;
   }
 
   /** The same request will fail again until someone changes something. */

@@ -1,8 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import { codeOf, messageOf, ProblemError, UnreachableError } from '../../core/problems.ts';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { codeOf, FailedError, messageOf, ProblemError, UnreachableError } from '../../core/problems.ts';
 import { PROGRAM_VERSION } from '../../core/version.ts';
 import { proxyFor } from '../../io/proxy.ts';
 import { retryAfterMs, sleep, withRetry } from '../../io/retry.ts';
@@ -20,11 +20,16 @@ export type Request = {
   /** The longest silence before the request is given up. */
   readonly timeoutMs?: number;
   readonly attempts?: number;
+  /** A longer answer is not read to its end, and throws a TooLargeError. */
+  readonly maxBytes?: number;
 };
 
 export type Response = { readonly code: number; readonly headers: IncomingHttpHeaders; readonly text: string };
 
+export class TooLargeError extends FailedError {}
+
 const ATTEMPTS = 5;
+const GUNZIP = { chunkSize: 128 * 1024 };
 
 /** HTTP to one API server, over kept-alive connections. */
 export class Transport {
@@ -55,7 +60,8 @@ export class Transport {
     const attempt = async (): Promise<Response> => {
       askedMs = undefined;
       const incoming = await this.open(compressed);
-      const response = { code: incoming.statusCode ?? 0, headers: incoming.headers, text: await textOf(incoming) };
+      const text = await textOf(incoming, request.maxBytes);
+      const response = { code: incoming.statusCode ?? 0, headers: incoming.headers, text };
       if (response.code < 300 || response.code === 304) return response;
       askedMs = retryAfterMs(incoming.headers['retry-after'], Date.now());
       throw new ApiError(response.code, response.text);
@@ -122,11 +128,16 @@ function mayPass(error: unknown): boolean {
   return error.code === 401 || error.code === 429 || isServerFault;
 }
 
-export async function textOf(incoming: IncomingMessage): Promise<string> {
+export async function textOf(incoming: IncomingMessage, maxBytes = Infinity): Promise<string> {
+  const body =
+    incoming.headers['content-encoding'] === 'gzip' ? pipeline(incoming, createGunzip(GUNZIP), () => {}) : incoming;
   const chunks: Buffer[] = [];
-  for await (const chunk of incoming) chunks.push(chunk as Buffer);
-  const bytes = Buffer.concat(chunks);
-  return (incoming.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
+  let bytes = 0;
+  for await (const chunk of body as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > maxBytes) throw new TooLargeError({ message: 'the answer is too large' });
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 async function agentFor(server: URL, proxy: string | URL | undefined): Promise<http.Agent> {

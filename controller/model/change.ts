@@ -45,6 +45,8 @@ export type ObjectStatus = Placed & {
   readonly isApplied?: boolean;
   /** Whether its write has failed or is refused. */
   readonly hasFailed?: boolean;
+  /** Whether its resources are being rewritten, which may take many passes. */
+  readonly isMigrating?: boolean;
   readonly change?: Change;
   /** What the inventory should hold before the change is made. */
   readonly record?: InventoryRecord;

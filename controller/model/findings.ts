@@ -14,7 +14,7 @@ export type Resources = Kind & { readonly count?: number };
 
 /** What has to happen before a CRD can be replaced by its next version. */
 export type CrdFindings = {
-  /** The versions that the next CRD lacks. */
+  /** The versions that the next CRD lacks, and that resources may still name. */
   readonly droppedVersions: readonly string[];
   /** Given if resources may be stored in one of them. */
   readonly migration?: { readonly from: readonly string[]; readonly to: string; readonly resources: Resources };
@@ -46,6 +46,8 @@ export type FinalizedResources = {
 /** What only the API server can tell. */
 export type Findings = {
   readonly blocks: readonly Block[];
+  /** What the data check of the latest update could not decide. */
+  readonly undecided: readonly string[];
   /** Given once an install or update may begin: the CRDs that a rollback leaves at their newer schema. */
   readonly keptCrds?: readonly string[];
   /** A payload of which the cluster needs a copy and has none, and how many Secrets it takes. */
@@ -65,6 +67,7 @@ export type Findings = {
 
 export const NO_FINDINGS: Findings = {
   blocks: [],
+  undecided: [],
   writes: new Map(),
   releasable: new Set(),
   finalized: new Map(),

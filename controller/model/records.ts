@@ -40,11 +40,17 @@ export function hasOurFinalizer(secret: KubeObject | undefined, installation: st
 
 function recordsAfter({ step: { change }, live }: Result<ObjectStep>): InventoryRecord[] {
   if (change.action === 'prune' || !live) return [];
-  return [{ ...change.record, uid: uidOf(live), applied: change.desired.hash, seal: managedFieldsHash(live) }];
+  const record = { ...change.record, migration: undefined, droppedVersions: undefined };
+  return [{ ...record, uid: uidOf(live), applied: change.desired.hash, seal: managedFieldsHash(live) }];
 }
 
 export function withResults(inventory: Inventory, results: readonly Result[]): Inventory {
   const made = results.filter(endsChange).filter(({ failure }) => !failure);
   const records = new Map(made.map((result) => [identityOf(result.step.ref), recordsAfter(result)]));
-  return { ...inventory, objects: inventory.objects.flatMap((record) => records.get(identityOf(record)) ?? record) };
+  const cursors = new Map(results.flatMap(({ step, cursor }) => (cursor ? [[identityOf(step.ref), cursor]] : [])));
+  const objects = inventory.objects.flatMap((record) => {
+    const [written, migration] = [records.get(identityOf(record)), cursors.get(identityOf(record))];
+    return written ?? (migration ? { ...record, migration } : record);
+  });
+  return { ...inventory, objects };
 }

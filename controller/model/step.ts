@@ -1,4 +1,4 @@
-import type { Inventory } from '../../core/generated/inventory.ts';
+import type { Inventory, MigrationCursor } from '../../core/generated/inventory.ts';
 import type { JsonObject } from '../../core/json/json.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import type { Payload } from '../../core/payload/payload.ts';
@@ -9,11 +9,7 @@ import type { RetainedRole } from './snapshot.ts';
 type Base = { readonly ref: ObjectRef; readonly why: string };
 
 /** What a step on a CRD checks again just before it writes, since stored resources change at any time. */
-export type Recheck = {
-  readonly allowsDataLoss: boolean;
-  /** Versions that no resource's managedFields may name. */
-  readonly unusedVersions: readonly string[];
-};
+export type Recheck = { readonly allowsDataLoss: boolean; readonly droppedVersions: readonly string[] };
 
 /** Clears the way for the write of an object. */
 export type Preparation =
@@ -21,6 +17,7 @@ export type Preparation =
       readonly action: 'migrateStorage';
       readonly from: readonly string[];
       readonly to: string;
+      readonly droppedVersions: readonly string[];
       readonly resources: Resources;
     }
   /** In the resources of a CRD if those are given, and otherwise in the object itself. */
@@ -81,6 +78,8 @@ export type Result<Of extends Step = Step> = {
   readonly step: Of;
   /** The object after a write. */
   readonly live?: KubeObject;
+  /** Given if the step has used up its time, and goes on from here in the next pass. */
+  readonly cursor?: MigrationCursor;
   readonly failure?: Failure;
 };
 

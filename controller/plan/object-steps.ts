@@ -7,15 +7,12 @@ import { unique } from '../../core/lists.ts';
 import { keptKeys } from '../compare/adoption.ts';
 import { removalBefore } from '../compare/removals.ts';
 import type { Change, Write } from '../model/change.ts';
-import { DATA_LOSS, findingsKey, type CrdFindings, type Findings } from '../model/findings.ts';
+import { DATA_LOSS, findingsKey, type Findings } from '../model/findings.ts';
 import { stalled, type Health } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import type { ObjectStep, Preparation, WriteStep } from '../model/step.ts';
-
-type Reasoned = Preparation & { readonly why: string };
-
-const STALE_VERSION = 'a dropped version in managedFields would make every server-side apply fail';
+import type { ObjectStep, WriteStep } from '../model/step.ts';
+import { crdPreparations, STALE_VERSION, withRechecks, type Reasoned } from './crd-steps.ts';
 
 /** For a write that would lose data, by overwriting it or by deleting the object. */
 export function refusalOf(change: Change, findings: Findings): Health | undefined {
@@ -29,20 +26,6 @@ export function refusalOf(change: Change, findings: Findings): Health | undefine
     'ImmutableField',
     `${describeRef(change.ref)}: ${immutableFields.join(', ')} cannot change. ${refusal}`,
   );
-}
-
-function crdPreparations({ migration, staleResources, droppedVersions, dropsConversion }: CrdFindings): Reasoned[] {
-  const steps: Reasoned[] = [];
-  if (migration) {
-    const why = `they may be stored in ${migration.from.join(', ')}, which the new CRD lacks`;
-    steps.push({ action: 'migrateStorage', ...migration, why });
-  } else if (staleResources) {
-    steps.push({ action: 'rewriteManagedFields', droppedVersions, resources: staleResources, why: STALE_VERSION });
-  }
-  if (dropsConversion) {
-    steps.push({ action: 'removeConversion', why: 'the new CRD has none, and an injected CA would keep it alive' });
-  }
-  return steps;
 }
 
 function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapshot): Reasoned[] {
@@ -68,16 +51,6 @@ function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned
       why: 'an apply removes only the fields that are ours',
     },
   ];
-}
-
-/** A CRD's first step checks the stored resources again, and so does the one after a rewrite, which takes long. */
-function withRechecks(steps: readonly WriteStep[], crd: CrdFindings | undefined, isAllowed: boolean): WriteStep[] {
-  const unusedVersions = crd && !crd.migration && !crd.staleResources ? crd.droppedVersions : [];
-  const recheck = { allowsDataLoss: isAllowed, unusedVersions };
-  return steps.map((step, place) => {
-    const before = steps[place - 1];
-    return !before || 'resources' in before ? { ...step, recheck } : step;
-  });
 }
 
 /** The steps that make one change, in their order. */

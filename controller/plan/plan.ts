@@ -27,6 +27,7 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
   const { foundation, stages, leaving, changes } = objects;
   const notices = [
     ...objectsOf(objects).flatMap(({ notice }) => notice ?? []),
+    ...findings.undecided.map((message) => ({ reason: 'NotChecked', message })),
     ...finalizerNotices(snapshot.labelledSecrets),
   ];
   const standing = { target, hold, secrets, foundation, stages, leaving, notices };

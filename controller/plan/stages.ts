@@ -13,7 +13,7 @@ import { advance, defer, type Planning } from './turn.ts';
 
 export function passes(objects: readonly ObjectStatus[], waitMode: WaitMode): boolean {
   if (waitMode === 'wait') return objects.every(({ health }) => health.state === 'ready');
-  return waitMode === 'forecast' || !objects.some((object) => object.hasFailed);
+  return waitMode === 'forecast' || !objects.some(({ hasFailed, isMigrating }) => hasFailed || isMigrating);
 }
 
 /** A workload is not changed before what it builds on: its operator's earlier objects, and the Secrets it reads. */
@@ -57,10 +57,11 @@ export function planStage(
   const wave = (isDue: boolean, belongs: (entry: IndexedObject) => boolean): ObjectStatus[] =>
     entries.filter(belongs).map((entry) => (isDue ? advance(entry, planning) : defer(entry, planning)));
 
-  const setup = inTurn(
-    wave(isOpen, ({ phase }) => phase !== 'webhooks' && phase !== 'resources'),
-    planning,
-  );
+  const crds = wave(isOpen, ({ phase }) => phase === 'crds');
+  // An operator's new version would find its resources still under the old schema.
+  const isMigrating = waitMode !== 'forecast' && crds.some((crd) => crd.isMigrating);
+  const others = wave(isOpen && !isMigrating, ({ phase }) => !['crds', 'webhooks', 'resources'].includes(phase));
+  const setup = inTurn([...crds, ...others], planning);
   const webhooks = wave(isOpen && passes(setup, waitMode), ({ phase }) => phase === 'webhooks');
   const running = [...setup.map((status) => withConversion(status, planning)), ...webhooks];
 

@@ -10,6 +10,7 @@ import { queued, READY, stalled, waiting } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { WaitMode } from '../model/plan.ts';
 import { hashOf, type Retries } from '../model/step.ts';
+import { withMigration } from './crd-steps.ts';
 import { refusalOf } from './object-steps.ts';
 
 /** What the planning of every object draws on. */
@@ -31,7 +32,7 @@ export function withRetryState(status: ObjectStatus, { retries, baseline }: Plan
 }
 
 function moveTo(source: Source, planning: Planning): ObjectStatus {
-  const status = compareObject(source, planning.baseline);
+  const status = withMigration(compareObject(source, planning.baseline), planning.findings);
   const refusal = status.change && refusalOf(status.change, planning.findings);
   return refusal ? { ...status, health: refusal, hasFailed: true } : withRetryState(status, planning);
 }

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../kube/object.ts';
+import { unique } from '../lists.ts';
 import { crdView } from './definition.ts';
 import { versionsOf } from './schema.ts';
 
@@ -6,8 +7,15 @@ const namesIn = (crd: KubeObject): string[] => versionsOf(crd).map(({ name }) =>
 
 export const storageVersionOf = (crd: KubeObject): string => versionsOf(crd).find(({ storage }) => storage)?.name ?? '';
 
-export function droppedVersions(live: KubeObject, next: KubeObject): string[] {
-  return namesIn(live).filter((version) => !namesIn(next).includes(version));
+/** `earlier` are those that an unfinished update has already taken out of the live CRD. */
+export function droppedVersions(live: KubeObject, next: KubeObject, earlier: readonly string[] = []): string[] {
+  return unique([...namesIn(live), ...earlier]).filter((version) => !namesIn(next).includes(version));
+}
+
+/** A version in which resources can be read and written, now and after these are dropped. The stored one if it can be. */
+export function stayingVersion(crd: KubeObject, dropped: readonly string[]): string | undefined {
+  const staying = versionsOf(crd).filter(({ name, served }) => served && !dropped.includes(name));
+  return (staying.find(({ storage }) => storage) ?? staying[0])?.name;
 }
 
 /** The versions that resources may still be stored in, and that `next` no longer has. */

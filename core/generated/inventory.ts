@@ -123,6 +123,10 @@ export type InventoryRecord = {
    * The annotation with which the payload marked a released object to be kept.
    */
   keepMark?: string;
+  /**
+   * The versions that the CRD's next write removes. Until that is recorded, resources may name them in managedFields.
+   */
+  droppedVersions?: string[];
   migration?: MigrationCursor;
 }
 /**
@@ -130,19 +134,23 @@ export type InventoryRecord = {
  */
 export type MigrationCursor = {
   /**
-   * The action of the step that is under way.
-   */
-  step: string;
-  /**
-   * The CRD's generation. After any other change of the CRD the step starts again.
+   * The CRD's generation. After any other change of the CRD the rewriting starts again.
    */
   generation: number;
+  /**
+   * Which resources are rewritten: all, those written around the switch of the storage version, or those that name a dropped version.
+   */
+  round: 'all' | 'recent' | 'stale';
+  /**
+   * By the API server's clock, in milliseconds: from when a write counts as recent.
+   */
+  since?: number;
   /**
    * The API server's token for the rest of the list.
    */
   continue?: string;
   /**
-   * How many resources have been seen.
+   * How many resources this round has seen.
    */
   done: number;
 }

@@ -64,6 +64,12 @@ export function writtenAt(live: KubeObject): number {
   return Date.parse(managedFieldsOf(live).find(isOurs)?.time ?? '');
 }
 
+/** When anyone last changed the object. Infinity if that is not recorded. */
+export function lastWrittenAt(live: KubeObject): number {
+  const times = managedFieldsOf(live).map(({ time }) => (time === undefined ? Infinity : Date.parse(time)));
+  return times.length > 0 ? Math.max(...times) : Infinity;
+}
+
 export function isAutoscaled(live: KubeObject): boolean {
   return managedFieldsOf(live).some(
     (entry) => entry.subresource === 'scale' && !INTERACTIVE.test(entry.manager) && manages(entry, 'spec', 'replicas'),

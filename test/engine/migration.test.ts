@@ -1,0 +1,174 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { mapLimited } from '../../core/lists.ts';
+import { holdUpdates } from '../support/admission.ts';
+import { startCluster, type TestCluster } from '../support/cluster.ts';
+import { startFaultProxy } from '../support/fault-proxy.ts';
+import { deployment, payloadOf, SIZE_AND_COLOUR, widgetCrd } from '../support/product.ts';
+import { siteOf } from '../support/site.ts';
+import { widgetsOf } from '../support/widgets.ts';
+
+const SIZE = { size: SIZE_AND_COLOUR.size };
+
+let cluster: TestCluster;
+beforeAll(async () => {
+  cluster = await startCluster({ certManager: false });
+});
+
+/** Installs version 1, which has Widgets in v1. `next` gives version 2. */
+async function installed(name: string, versions = ['v1']) {
+  const site = siteOf(cluster, name);
+  const release = (tag: string, crd: object) =>
+    payloadOf(name, tag, { db: { objects: [deployment('db', { tag }), crd] } });
+  await site.apply(await release('1', widgetCrd(name, SIZE_AND_COLOUR, versions)));
+  const next = (fields: object, served: string[]) => release('2', widgetCrd(name, fields, served));
+  return { site, widgets: widgetsOf(cluster, name), next };
+}
+
+describe('a storage migration', () => {
+  it('shows progress, leaves room for repairs and a suspension, and resumes after a kill and an expired list', async () => {
+    const { site, widgets, next } = await installed('slow');
+    await widgets.create(400);
+    let isSlow = true;
+    await holdUpdates(cluster, widgets.path(0), () => (isSlow ? delay(1000) : undefined));
+    const [payload, writes] = [await next(SIZE_AND_COLOUR, ['v2']), await site.writesFromNow()];
+    const rewrites = async () => (await writes()).filter(({ resource }) => resource === 'widgets');
+    const controller = await site.deploy(payload, '--lease-duration', '5s');
+    const message = expect.stringMatching(/^db: rewriting each Widget to v2: [1-9]\d* of 400 done$/);
+    await site.until('Reconciling', { status: 'True', message });
+
+    await site.kubectl('delete', 'deployment', 'db');
+    await expect.poll(() => site.tags('db')).toEqual(['1']);
+
+    await site.set({ suspend: true });
+    await site.until('Paused', { reason: 'Suspended' });
+    const made = (await rewrites()).length;
+    expect(made).toBeLessThan(400);
+    controller.child.kill('SIGKILL');
+    await widgets.compact();
+    await site.startController(payload, ['--lease-duration', '5s']);
+    await site.set({ secretRollout: 'Manual' });
+    await site.until('Paused', { reason: 'Suspended' });
+    expect(await rewrites()).toHaveLength(made);
+
+    isSlow = false;
+    await site.set({ suspend: false });
+    await site.untilReady('2');
+    expect(await rewrites(), 'each once in each round').toHaveLength(800);
+    expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
+  });
+
+  it.each([
+    ['stored', ['v1']],
+    ['served', ['v1', 'v2']],
+  ])('ends under its own role while a client writes through the %s version that goes', async (name, versions) => {
+    const { site, widgets, next } = await installed(name, versions);
+    await widgets.create(100);
+    const editing = widgets.editThroughV1(100);
+    const controller = await site.deploy(await next(SIZE_AND_COLOUR, ['v2']));
+    const accepted = await editing;
+    await site.untilReady('2');
+
+    const stored = await widgets.list('v2');
+    expect(stored.map(({ spec }) => spec)).toEqual(
+      Array.from({ length: 100 }, (_, size) => ({ size, colour: accepted.get(widgets.nameOf(size)) })),
+    );
+    const answers = await mapLimited(stored, 4, ({ metadata }) => widgets.serverSideApply(metadata.name, 'v2'));
+    expect([new Set(answers), await widgets.storedVersions()]).toEqual([new Set([200]), ['v2']]);
+    expect(controller.output.stdout).not.toContain('forbidden');
+  });
+
+  it('names a resource that admission refuses, and goes on once that is allowed', async () => {
+    const { site, widgets, next } = await installed('denied');
+    await widgets.create(3);
+    let refused: string | undefined = widgets.nameOf(1);
+    await holdUpdates(cluster, widgets.path(0), ({ metadata }) => (metadata.name === refused ? 'frozen' : undefined));
+    const payload = await next(SIZE_AND_COLOUR, ['v2']);
+    const { code, stderr } = await site.run('apply', '--payload', payload);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/Widget default\/w00001: .*frozen/)]);
+    expect((await widgets.crd()).status.storedVersions).toEqual(['v1', 'v2']);
+
+    refused = undefined;
+    await site.apply(payload, '--no-wait');
+    expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
+  });
+
+  it('clears managedFields on a later try if that fails after the version has gone', async () => {
+    const { site, widgets, next } = await installed('after', ['v1', 'v2']);
+    await widgets.create(1);
+    let state = 'before';
+    await holdUpdates(cluster, widgets.crdPath, async () => {
+      if (state !== 'before') return;
+      await cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
+      state = 'refusing';
+    });
+    await holdUpdates(cluster, widgets.path(0), () => (state === 'refusing' ? 'frozen' : undefined));
+    const payload = await next(SIZE_AND_COLOUR, ['v2']);
+    expect(await site.run('apply', '--payload', payload)).toMatchObject({ code: 1 });
+    expect(await widgets.serverSideApply(widgets.nameOf(0), 'v2')).toBe(500);
+
+    state = 'allowing';
+    await site.apply(payload);
+    expect(await widgets.serverSideApply(widgets.nameOf(0), 'v2')).toBe(200);
+  });
+});
+
+describe('a value that is written after the last check', () => {
+  async function expectKept({ site, widgets }: Awaited<ReturnType<typeof installed>>, payload: string) {
+    const { code, stderr } = await site.run('apply', '--payload', payload);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('spec.colour would be dropped')]);
+    expect(await site.condition('Stalled')).toMatchObject({ status: 'True', reason: 'DataLoss' });
+    await expect.poll(async () => (await cluster.get(widgets.path(0)))?.spec).toEqual({ size: 0, colour: 'late' });
+    expect(await site.tags('db')).toEqual(['1']);
+  }
+
+  it.each([
+    ['plain', 'the CRD is written', ['v1'], 1],
+    ['added', 'a new storage version is added', ['v1', 'v2'], 1],
+    ['switch', 'a migration begins', ['v2'], 1],
+    ['end', 'a migration ends', ['v2'], 2],
+  ])('stays (%s) if it comes just as %s', async (name, _, versions, generation) => {
+    const product = await installed(name);
+    const { site, widgets, next } = product;
+    await widgets.create(1);
+    let isDue = true;
+    await holdUpdates(cluster, widgets.crdPath, async ({ metadata }, { oldObject }) => {
+      if (!isDue || oldObject.metadata.generation !== generation || metadata.generation === generation) return;
+      isDue = false;
+      await cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
+    });
+    const payload = await next(SIZE, versions);
+    await expectKept(product, payload);
+
+    await cluster.patch(widgets.path(0), { spec: { colour: null } });
+    await site.apply(payload);
+    expect((await widgets.crd()).spec.versions).toEqual(widgetCrd(name, SIZE, versions).spec.versions);
+  });
+
+  it('stays if its request began before the CRD was written and ends afterwards', async () => {
+    const product = await installed('flight');
+    const { widgets, next } = product;
+    await widgets.create(1);
+    const payload = await next(SIZE, ['v1']);
+    let isHeld = false;
+    await holdUpdates(cluster, widgets.path(0), async () => {
+      isHeld = true;
+      while ((await widgets.crd()).metadata.generation === 1) await delay(10);
+    });
+    const writing = cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
+    await expect.poll(() => isHeld).toBe(true);
+    await expectKept(product, payload);
+    expect((await writing).spec.colour).toBe('late');
+  });
+});
+
+it('reads large resources in pages that are bounded by bytes, and misses none', async () => {
+  const { site, widgets, next } = await installed('large');
+  // The small ones let the pages grow before the large ones come.
+  await widgets.create(60, (size) => (size < 20 ? { size } : { size, colour: 'x'.repeat(500_000) }));
+  const proxy = await startFaultProxy(cluster.kubeconfig);
+  const { stdout } = await site.run('plan', '--payload', await next(SIZE, ['v1']), '--kubeconfig', proxy.kubeconfig);
+  expect(stdout).toContain('spec.colour would be dropped in 40 stored resources');
+  const limits = proxy.requests.filter(({ path }) => path.endsWith('/widgets')).map(({ query }) => query.get('limit'));
+  expect(limits.slice(0, 4)).toEqual(['16', '500', '63', '8']);
+});

@@ -1,0 +1,34 @@
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished } from 'vitest';
+import { issueCertificate } from '../../scripts/cluster/certificates.ts';
+import type { TestCluster } from './cluster.ts';
+import { WEBHOOKS } from './site.ts';
+import { serve } from './sources.ts';
+
+/**
+ * A validating webhook for the rest of the test, which holds each update of a resource until `onUpdate` has ended, and
+ * refuses it if that gives a text. `probe` is the path of such a resource.
+ */
+export async function holdUpdates(
+  cluster: TestCluster,
+  probe: string,
+  onUpdate: (object: any, request: any) => Promise<string | void> | string | void,
+) {
+  const keyPair = await issueCertificate({ hosts: ['127.0.0.1'] });
+  const { url, port, requests } = await serve(async (incoming, reply) => {
+    const { request, ...review } = (await json(incoming)) as any;
+    const message = request.dryRun ? undefined : await onUpdate(request.object, request);
+    const response = { uid: request.uid, allowed: !message, status: { message } };
+    reply.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
+  }, keyPair);
+  const parts = probe.split('/');
+  const name = `hold-${port}.example.com`;
+  const rule = { apiGroups: [parts[2]], apiVersions: ['*'], operations: ['UPDATE'], resources: [parts.at(-2)] };
+  const webhook = { name, admissionReviewVersions: ['v1'], sideEffects: 'NoneOnDryRun', timeoutSeconds: 30 };
+  await cluster.request('POST', WEBHOOKS, {
+    metadata: { name },
+    webhooks: [{ ...webhook, clientConfig: { url, caBundle: btoa(keyPair.cert) }, rules: [rule] }],
+  });
+  onTestFinished(async () => void (await cluster.request('DELETE', `${WEBHOOKS}/${name}`)));
+  await expect.poll(() => cluster.patch(`${probe}?dryRun=All`, {}).then(() => requests.length)).toBeGreaterThan(0);
+}
