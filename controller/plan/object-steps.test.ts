@@ -87,32 +87,26 @@ const dropsV1 = { droppedVersions: ['v1'] };
 
 // A star marks a step that checks the stored resources again.
 it.each<[string, object, string, string[]]>([
-  ['only its schema changes', {}, 'update*', []],
-  ['an unused version is dropped', dropsV1, 'update*', ['v1']],
-  ['a stored version is dropped', { ...dropsV1, migration }, 'migrateStorage* takeFields* update', []],
-  [
-    'a version in managedFields is dropped',
-    { ...dropsV1, staleResources: resources },
-    'rewriteManagedFields* update*',
-    [],
-  ],
+  ['only its schema changes', {}, 'update*'],
+  ['an unused version is dropped', dropsV1, 'update*'],
+  ['a stored version is dropped', { ...dropsV1, migration }, 'migrateStorage* takeFields update*'],
+  ['a version in managedFields is dropped', { ...dropsV1, staleResources: resources }, 'rewriteManagedFields update*'],
   [
     'a migration also sees to managedFields',
     { ...dropsV1, migration, staleResources: resources },
-    'migrateStorage* takeFields* update',
-    [],
+    'migrateStorage* takeFields update*',
   ],
-  ['its conversion is dropped', { dropsConversion: true }, 'removeConversion* takeFields update', []],
+  ['its conversion is dropped', { dropsConversion: true }, 'removeConversion* takeFields update*'],
   [
     'a migration still needs the conversion',
     { ...dropsV1, migration, dropsConversion: true },
-    'migrateStorage* removeConversion* takeFields update',
-    [],
+    'migrateStorage* removeConversion* takeFields update*',
   ],
-])('has the steps for a CRD when %s', (_, found, expected, unusedVersions) => {
-  const steps: any[] = stepsOn(crd, {}, { crd: { droppedVersions: [], dropsConversion: false, ...found } });
+])('has the steps for a CRD when %s', (_, given, expected) => {
+  const found = { droppedVersions: [], dropsConversion: false, ...given };
+  const steps: any[] = stepsOn(crd, {}, { crd: found });
   expect(steps.map(({ action, recheck }) => `${action}${recheck ? '*' : ''}`).join(' ')).toBe(expected);
-  expect(steps[0].recheck).toEqual({ allowsDataLoss: false, unusedVersions });
+  expect(steps.at(-1).recheck).toEqual({ allowsDataLoss: false, droppedVersions: found.droppedVersions });
 });
 
 it.each([

@@ -16,7 +16,7 @@ it.each<[string, Planned, string[]]>([
   ['nothing for a finished install', { installed: v1 }, []],
   ['a first install', { payload: v1 }, [PROGRESS, SAVE, 'create db', SAVE]],
   [
-    'the revision, progress, inventory, objects, finalizers and inventory, in that order',
+    'the revision, progress, inventory, objects, inventory and finalizers, in that order',
     { ...update, ...labelled, findings: { unstored } },
     [
       SAVE,
@@ -25,8 +25,8 @@ it.each<[string, Planned, string[]]>([
       PROGRESS,
       SAVE,
       'update db',
-      'addFinalizer login',
       SAVE,
+      'addFinalizer login',
     ],
   ],
   [
