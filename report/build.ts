@@ -3,6 +3,7 @@ import { describeRef } from '../core/kube/object.ts';
 import type { Break, Report } from '../core/generated/report.ts';
 import { breaksIn } from './findings/breaks.ts';
 import { compare, type Comparison, type Pair } from './findings/comparison.ts';
+import { keptIn } from './findings/kept.ts';
 import { imageChanges, movesIn, operatorChanges } from './findings/operators.ts';
 import { permissionChanges } from './findings/permissions.ts';
 import { recreatedIn } from './findings/recreated.ts';
@@ -42,6 +43,7 @@ export function buildReport(head: Named, base: Named | undefined, settings: Sett
     permissions: permissionChanges(comparison),
     risks: base ? risksIn(comparison) : [],
     recreated: recreatedIn(comparison),
+    kept: keptIn(comparison),
     images: imageChanges(comparison),
     operatorChanges: operatorChanges(comparison),
     moves: movesIn(comparison),

@@ -89,7 +89,7 @@ function permissionCautions({ permissions }: Findings): string[] {
   ];
 }
 
-function changeCautions({ risks, recreated, operatorChanges, breaks }: Findings): string[] {
+function changeCautions({ risks, recreated, kept, operatorChanges, breaks }: Findings): string[] {
   const objects = (found: readonly ObjectFinding[]): string[] => found.map(({ object }) => object);
   const pods = risks.filter(({ kind }) => kind === 'privileged-pod');
   const webhooks = risks.filter(({ kind }) => kind === 'fail-closed-webhook');
@@ -99,6 +99,7 @@ function changeCautions({ risks, recreated, operatorChanges, breaks }: Findings)
     ...about(objects(pods), 'workload', 'gained Pod privileges'),
     ...about(objects(webhooks), 'object', 'gained a fail-closed webhook'),
     ...about(objects(recreated), 'object', 'must be deleted and created again'),
+    ...about(objects(kept), 'object', 'left the payload and will stay in the cluster'),
     ...about(removed, 'operator', 'removed'),
     ...about(accepted, 'CRD', 'with accepted schema breaks'),
   ];

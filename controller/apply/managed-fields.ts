@@ -3,6 +3,7 @@ import { fields, textMap } from '../../core/json/view.ts';
 import { withFieldsTaken, withVersionsReplaced } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import { foreignKeys } from '../../core/kube/values.ts';
 import { droppedIn } from '../check/crd-versions.ts';
 import type { Client } from '../kube/client.ts';
 import { retryOnConflict, unless } from '../kube/errors.ts';
@@ -46,9 +47,12 @@ function disowned({ metadata }: KubeObject): JsonObject {
   return { ownerReferences: null, labels: Object.fromEntries(labels.map((key) => [key, null])) };
 }
 
-export function takeFields(client: Client, { ref, dropsOwners, keptKeys }: StepOf<'takeFields'>): Promise<void> {
+export function takeFields(client: Client, step: StepOf<'takeFields'>): Promise<void> {
+  const { ref, dropsOwners, keptKeys, change } = step;
+  const planned = change.live ? foreignKeys(change.live) : [];
+  const writtenSince = (live: KubeObject): string[] => foreignKeys(live).filter((key) => !planned.includes(key));
   return patchMetadata(client, ref, (live) => ({
-    managedFields: withFieldsTaken(live, dropsOwners, keptKeys),
+    managedFields: withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]),
     ...(dropsOwners && disowned(live)),
   }));
 }

@@ -89,10 +89,10 @@ export class Checker {
 
   async #finalized(snapshot: Snapshot, target: Payload): Promise<Findings['finalized']> {
     const finalized = new Map<string, FinalizedResources>();
-    for (const [operator, crds] of departingOperators(snapshot, target)) {
+    for (const [operator, departure] of departingOperators(snapshot, target)) {
       let known = this.#finalizedResources.get(operator);
       if (!known || snapshot.now >= known.until) {
-        known = { found: await finalizedResources(this.#client, crds), until: Date.now() + RECOUNT_MS };
+        known = { found: await finalizedResources(this.#client, departure), until: Date.now() + RECOUNT_MS };
         this.#finalizedResources.set(operator, known);
       }
       finalized.set(operator, known.found);

@@ -1,20 +1,28 @@
 import { SECRET } from '../../core/kube/kinds.ts';
 import { isInstaller, managedFieldsOf } from '../../core/kube/managed-fields.ts';
 import { describeRef, isKind, qualifiedName, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { foreignKeys, holdsValues, keysIn, valuesOf } from '../../core/kube/values.ts';
+import { foreignKeys, holdsValues, keysIn, ourKeys, valuesOf } from '../../core/kube/values.ts';
 import { summarize } from '../../core/lists.ts';
 import { contentOf, type Write } from '../model/change.ts';
 import { allowsDataLoss, type Installation } from '../model/installation.ts';
+import { yieldedKeys } from './yielded.ts';
 
 const nameForSetting = (ref: ObjectRef): string => `${ref.kind}/${qualifiedName(ref)}`;
 
 export const adoptsValues = ({ action, ref }: Write): boolean => action === 'adopt' && holdsValues(ref);
 
-/** The values that an adoption leaves where they are, since the payload has none for them. */
+/** The values that a write leaves where they are. An adoption leaves all for which the payload has none. */
 export function keptKeys(write: Write): string[] {
-  if (!write.live || !adoptsValues(write)) return [];
+  const { live } = write;
+  if (!live || !holdsValues(live)) return [];
+  if (write.action !== 'adopt') return yieldedKeys(write.desired, live);
   const shipped = valuesOf(contentOf(write.desired));
-  return foreignKeys(write.live).filter((key) => !shipped.has(key));
+  return foreignKeys(live).filter((key) => !shipped.has(key));
+}
+
+/** Whether a write would remove such a value, because its key still counts as ours. */
+export function holdsKeptKeys(write: Write, live: KubeObject): boolean {
+  return keptKeys(write).some((key) => ourKeys(live).includes(key));
 }
 
 /**

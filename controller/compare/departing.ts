@@ -1,30 +1,44 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { CRD, isWorkload } from '../../core/kube/kinds.ts';
+import { CRD } from '../../core/kube/kinds.ts';
 import { identityOf, isKind } from '../../core/kube/object.ts';
 import { groupBy } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Records, Snapshot } from '../model/snapshot.ts';
 import { isEnabled } from './overrides.ts';
+import { whyRecordIsKept } from './retention.ts';
+
+export type Departure = {
+  /** The operator's CRDs that no other operator takes on. */
+  readonly crds: readonly string[];
+  /** The identities of its objects that are there to be pruned. */
+  readonly going: ReadonlySet<string>;
+};
+
+function operatorsOf(record: InventoryRecord, payload: Payload | undefined): (string | undefined)[] {
+  const entry = payload && layoutOf(payload).byIdentity.get(identityOf(record));
+  return entry ? [entry.operator, ...(entry.sharedWith ?? [])] : [];
+}
 
 /** Whether an enabled operator of the payload has the object. */
 export function isStillWanted(record: InventoryRecord, payload: Payload, { installation }: Records): boolean {
-  const entry = layoutOf(payload).byIdentity.get(identityOf(record));
-  return (
-    entry !== undefined && [entry.operator, ...(entry.sharedWith ?? [])].some((it) => isEnabled(installation.spec, it))
-  );
+  return operatorsOf(record, payload).some((name) => isEnabled(installation.spec, name));
 }
 
-/** By name, the operators that still run and are about to be pruned, with the CRDs that no other operator takes on. */
-export function departingOperators(snapshot: Snapshot, target: Payload): Map<string, string[]> {
-  const { inventory, installation, cluster } = snapshot;
+/** By name, the operators that are dropped or disabled, and of which something is left to prune. */
+export function departingOperators(snapshot: Snapshot, target: Payload): Map<string, Departure> {
+  const { inventory, installation, cluster, revisions } = snapshot;
   const isStaying = (name: string): boolean =>
     isEnabled(installation.spec, name) && target.index.operators.some((operator) => operator.name === name);
-  const leaving = inventory.objects.filter(
-    (record) => record.operator && !isStaying(record.operator) && !isStillWanted(record, target, snapshot),
-  );
-  const departing = [...groupBy(leaving, (record) => record.operator ?? '')]
-    .filter(([name]) => !installation.spec.abandonFinalizers?.includes(name))
-    .filter(([, records]) => records.some((record) => isWorkload(record) && !record.released && cluster.get(record)));
-  return new Map(departing.map(([name, all]) => [name, all.filter((it) => isKind(it, CRD)).map((crd) => crd.name)]));
+  const leaving = inventory.objects.filter((record) => !isStillWanted(record, target, snapshot));
+  const going = leaving.filter((record) => {
+    const live = record.operator && !isStaying(record.operator) ? cluster.get(record) : undefined;
+    return live && !whyRecordIsKept(record, live, revisions.get(record.revision), target.index);
+  });
+  const crdsOf = (name: string): string[] =>
+    leaving
+      .filter((it) => isKind(it, CRD) && [it.operator, ...operatorsOf(it, revisions.get(it.revision))].includes(name))
+      .map((crd) => crd.name);
+  const byOperator = [...groupBy(going, (record) => record.operator ?? '')];
+  return new Map(byOperator.map(([name, own]) => [name, { crds: crdsOf(name), going: new Set(own.map(identityOf)) }]));
 }

@@ -7,6 +7,7 @@ import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
 import { secretView } from '../../core/kube/secrets.ts';
+import { foreignKeys } from '../../core/kube/values.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
@@ -45,7 +46,7 @@ function adapted(
   if (
     isKind(entry, ...WEBHOOK_CONFIGURATIONS, API_SERVICE) &&
     installation.uid &&
-    !keepMarkOf(objectOf(entry, payload))
+    ![objectOf(entry, payload), live].some((object) => object && keepMarkOf(object))
   ) {
     // Garbage collection then removes them even if the controller goes first. Left behind, they would block the API.
     const owner = { ...INSTALLATION, name: installation.name, uid: installation.uid };
@@ -74,5 +75,7 @@ export function desire(
   const yielded = yieldedFields(source, live);
   if (!changed && yielded.length === 0) return { ...source, hash: entry.hash.slice(0, 20) };
   const object = without(withoutHookAnnotations(changed ?? objectOf(entry, payload)), yielded);
-  return { ...source, object, hash: shortHash(canonicalJson(object)) };
+  // An apply that gives up `data` removes every key in it that has no manager, as is so for others' stringData.
+  const guardsData = live && isKind(live, SECRET) && !object['data'] && foreignKeys(live).length > 0;
+  return { ...source, object: guardsData ? { ...object, data: {} } : object, hash: shortHash(canonicalJson(object)) };
 }

@@ -4,6 +4,7 @@ import { isWorkload, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { foreignKeys } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { UNMANAGED } from '../../core/names.ts';
@@ -15,6 +16,7 @@ import { desire, type Stamper } from './desired.ts';
 import { leftOutHook } from './hooks.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
+import { yieldedKeys } from './yielded.ts';
 
 /** What objects are compared with. */
 export type Baseline = {
@@ -94,7 +96,16 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
   const { ref, ...place } = placeOf(entry, layoutOf(payload).stageOf(entry));
   const revision = payload.index.digest;
   const keptFor = before?.keptFor === revision ? undefined : before?.keptFor;
-  return { ...before, ...ref, ...place, revision, keptFor, released: undefined, keepMark: undefined };
+  return {
+    ...before,
+    ...ref,
+    ...place,
+    revision,
+    keptFor,
+    released: undefined,
+    provisional: undefined,
+    keepMark: undefined,
+  };
 }
 
 /** For an object that is ours to write. */
@@ -111,24 +122,30 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
     const missesUpdate = before?.revision !== record.revision && before?.applied !== desired.hash;
     return missesUpdate ? { health: waiting(message), notice } : { health: health(), record, notice, isApplied: true };
   }
-  const need: Need | undefined =
-    owner.is === 'us' ? needOf(desired, live, before) : { action: 'adopt', why: `it was installed by ${owner.name}` };
+  const need = adoptionOf(owner, live, before) ?? needOf(desired, live, before);
   if (!need) return { health: health(), record, isApplied: true };
 
   const place = placeOf(record);
   return {
     health: waiting(`${PROGRESSIVE[need.action]} ${describeRef(entry)}`),
     change: { ...place, ...need, desired, live, record, isMetadataEnough: isMetadataEnough(entry) },
-    // A CRD's write may still be refused for the data's sake, so it counts as moved only afterwards.
-    record: entry.phase === 'crds' && before?.uid ? before : record,
+    // These writes may still be refused for the data's sake, so they count as made only afterwards.
+    record: before?.uid && (entry.phase === 'crds' || need.action === 'adopt') ? before : record,
   };
+}
+
+/** The values for which an object was kept are no drift when it comes back. */
+function adoptionOf(owner: Owner, live?: KubeObject, record?: InventoryRecord): Need | undefined {
+  if (owner.is !== 'us') return { action: 'adopt', why: `it was installed by ${owner.name}` };
+  const comesBack = live && record?.released && foreignKeys(live).length > 0;
+  return comesBack ? { action: 'adopt', why: 'it was kept with values that bindata did not write' } : undefined;
 }
 
 function needOf(desired: Desired, live?: KubeObject, record?: InventoryRecord): Need | undefined {
   const { version, digest } = desired.payload.index;
   const creation: Need = { action: 'create', why: `version ${version} has it` };
   if (record?.applied === desired.hash) {
-    const why = live ? driftOf(live, record) : 'it was deleted';
+    const why = live ? driftOf(desired, live, record) : 'it was deleted';
     return why === undefined ? undefined : { action: 'repair', why };
   }
   // A crash can come between a write and its record, and `apply` makes its namespace before there is any record.
@@ -137,9 +154,10 @@ function needOf(desired: Desired, live?: KubeObject, record?: InventoryRecord): 
   return { action: 'update', why };
 }
 
-function driftOf(live: KubeObject, record: InventoryRecord): string | undefined {
+function driftOf(source: Source, live: KubeObject, record: InventoryRecord): string | undefined {
   if (record.uid !== uidOf(live)) return 'it was replaced';
-  const managers = isKind(live, NAMESPACE) ? [] : foreignFields(live, false).map(({ manager }) => manager);
+  const edits = isKind(live, NAMESPACE) ? [] : foreignFields(live, false, yieldedKeys(source, live));
+  const managers = edits.map(({ manager }) => manager);
   if (managers.length > 0) return `it was changed by ${summarize(unique(managers))}`;
   return record.seal === managedFieldsHash(live) ? undefined : 'something else changed a field of ours';
 }

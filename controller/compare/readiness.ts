@@ -34,6 +34,8 @@ const RULES: readonly Rule[] = [
   },
   // These two are read for the sake of the workloads.
   { kinds: [kinds.SECRET, kinds.POD], reads: 'object', probe: ready },
+  // These are read to tell what is still in use.
+  { kinds: [kinds.SERVICE, ...kinds.BINDINGS, kinds.CRON_JOB, kinds.REPLICA_SET], reads: 'object', probe: ready },
 ];
 const OTHER_BUILT_IN: Rule = { kinds: [], reads: 'metadata', probe: ready };
 const CUSTOM_RESOURCE: Rule = { kinds: [], reads: 'object', probe: resourceHealth };

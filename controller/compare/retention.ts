@@ -1,6 +1,14 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { describeRef, groupKindOf, identityOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
+import {
+  describeRef,
+  groupKindOf,
+  identityOf,
+  isKind,
+  type KubeObject,
+  type ObjectRef,
+} from '../../core/kube/object.ts';
 import { isReplaceableKind, keepMarkOf, whyKept, type Retention } from '../../core/kube/retention.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
@@ -8,32 +16,48 @@ import type { Payload } from '../../core/payload/payload.ts';
 
 /** The record of an object that stays in the cluster and is no longer repaired. It outlasts its payload's copy. */
 export function released(record: InventoryRecord, payload: Payload | undefined, retention: Retention): InventoryRecord {
-  return { ...record, released: true, keepMark: keepMarkIn(payload, record, retention) };
+  if (record.released) return record;
+  if (!isReplaceableKind(record, retention)) return { ...record, released: true };
+  const keepMark = keepMarkIn(payload, record);
+  return { ...record, released: true, ...(keepMark ? { keepMark } : { provisional: true }) };
 }
 
-function keepMarkIn(payload: Payload | undefined, record: InventoryRecord, retention: Retention): string | undefined {
-  if (record.released || !isReplaceableKind(record, retention)) return record.keepMark;
+function keepMarkIn(payload: Payload | undefined, record: InventoryRecord): string | undefined {
   const entry = payload && layoutOf(payload).byIdentity.get(identityOf(record));
   return entry && keepMarkOf(objectOf(entry, payload));
 }
 
-/** `payload` is the one that the object was last written from. Its mark holds even if the live object has lost it. */
+/** Why an object stays, whatever the cluster holds. `payload` is the one that it was last written from. */
+export function whyKeptForGood(
+  record: InventoryRecord,
+  payload: Payload | undefined,
+  retention: Retention,
+): string | undefined {
+  if (!isReplaceableKind(record, retention)) return 'it holds data';
+  const mark = record.released ? record.keepMark : keepMarkIn(payload, record);
+  if (mark) return `it is marked ${mark}`;
+  // Its owner has been told that it stays, and may have come to rely on that.
+  return record.released && !record.provisional ? 'its kind counted as holding data when it left' : undefined;
+}
+
 export function whyRecordIsKept(
   record: InventoryRecord,
   live: KubeObject,
   payload: Payload | undefined,
   retention: Retention,
 ): string | undefined {
-  const mark = keepMarkIn(payload, record, retention);
-  return whyKept(live, retention) ?? (mark && `it is marked ${mark}`);
+  return whyKept(live, retention) ?? whyKeptForGood(record, payload, retention);
 }
 
 export function removalCommand(ref: ObjectRef): string {
+  // The names of roles and bindings may hold almost anything.
+  const name = /^[\w.:-]+$/.test(ref.name) ? ref.name : `'${ref.name.replaceAll("'", String.raw`'\''`)}'`;
   const namespace = ref.namespace === undefined ? '' : ` --namespace ${ref.namespace}`;
-  return `kubectl delete ${groupKindOf(ref).toLowerCase()} ${ref.name}${namespace}`;
+  return `kubectl delete ${groupKindOf(ref).toLowerCase()} ${name}${namespace}`;
 }
 
 export function keptNotice(ref: ObjectRef, because: string): Notice {
   const kept = `${describeRef(ref)} is no longer wanted, and is kept because ${because}`;
-  return { reason: 'Kept', message: `${kept}. To remove it, run: ${removalCommand(ref)}` };
+  const content = isKind(ref, CRD) ? ' and every resource of its kind' : isKind(ref, NAMESPACE) && ' and all in it';
+  return { reason: 'Kept', message: `${kept}. To remove it${content || ''}, run: ${removalCommand(ref)}` };
 }

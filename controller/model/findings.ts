@@ -35,10 +35,14 @@ export type WriteFindings = {
 /** The resources of an operator's kinds that have finalizers. */
 export type FinalizedResources = {
   readonly count: number;
-  /** How many of them are being deleted. */
+  /** How many of them are being deleted, or are about to be pruned. */
   readonly terminating: number;
   readonly examples: readonly string[];
   readonly finalizers: readonly string[];
+  /** The identities of those that are about to be pruned. */
+  readonly pruned: readonly string[];
+  /** By the uid of an owner, a resource that it owns, with or without a finalizer. */
+  readonly dependents: ReadonlyMap<string, string>;
   /** Why there may be more. */
   readonly unreadable?: string;
 };

@@ -1,8 +1,8 @@
 import type { Inventory, InventoryRecord, StoredRevision } from '../../core/generated/inventory.ts';
-import { SECRET } from '../../core/kube/kinds.ts';
+import { CRD, isBuiltIn, NAMESPACE, SECRET, VOLUME, VOLUME_CLAIM } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { identityOf, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { identityOf, isKind, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { inventoryName, KEEP_UNTIL_SYNCED, revisionName } from '../../core/names.ts';
 import { endsChange, type ObjectStep, type Result } from './step.ts';
 
@@ -15,6 +15,15 @@ export function inventoryRef({ name, namespace }: Home): ObjectRef {
 
 export function revisionRefs({ name, namespace }: Home, { slot, parts }: StoredRevision): ObjectRef[] {
   return Array.from({ length: parts }, (_item, n) => ({ ...SECRET, namespace, name: revisionName(name, slot, n) }));
+}
+
+export const INVENTORY_FORMAT = 2;
+
+/** A reader of format 1 prunes every released object but these, so it has to refuse an inventory with any other. */
+export function formatFor(records: readonly InventoryRecord[]): number {
+  const isSpared = (record: InventoryRecord): boolean =>
+    isKind(record, CRD, NAMESPACE, VOLUME, VOLUME_CLAIM) || (record.phase === 'resources' && !isBuiltIn(record));
+  return records.some((record) => record.released && (record.provisional || !isSpared(record))) ? INVENTORY_FORMAT : 1;
 }
 
 /** The payloads that objects are still kept at. */

@@ -15,6 +15,8 @@ export type Remains = {
   readonly unreadable: ReadonlyMap<string, string>;
   /** The Pods in the namespaces of those that Pods may use. */
   readonly pods: readonly KubeObject[];
+  /** By the uid of an owner, something that it owns and whose kind holds data. */
+  readonly dependents?: ReadonlyMap<string, string>;
   /** The Secrets that have our finalizer. */
   readonly finalized: readonly ObjectRef[];
   readonly retainedRoles: readonly ObjectRef[];

@@ -4,14 +4,14 @@ import { at, withValue } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { dataDigestOf } from '../../core/kube/secrets.ts';
-import { objectsUsedBy } from '../../core/kube/usage.ts';
+import { objectsUsedBy, USED_OBJECTS } from '../../core/kube/usage.ts';
+import { VALUE_KEYS, valuesOf } from '../../core/kube/values.ts';
 import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
-import { USED_OBJECTS } from '../compare/usage.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
@@ -39,7 +39,7 @@ function slim(object: KubeObject): KubeObject {
     undefined,
   );
   if (!isKind(lean, kinds.SECRET)) return lean;
-  return { ...lean, data: undefined, [CONTENT_DIGEST]: dataDigestOf(lean) };
+  return { ...lean, data: undefined, [CONTENT_DIGEST]: dataDigestOf(lean), [VALUE_KEYS]: [...valuesOf(lean).keys()] };
 }
 
 /** A namespace may hold thousands of Pods that are not ours. */
@@ -56,7 +56,7 @@ export function slimPod(pod: KubeObject): KubeObject {
     ...kinds.POD,
     metadata: { ...pod.metadata, annotations, managedFields: undefined },
     status,
-    [USED_OBJECTS]: objectsUsedBy(pod),
+    [USED_OBJECTS]: [...objectsUsedBy(pod)],
   };
 }
 

@@ -3,8 +3,9 @@ import * as kinds from '../../core/kube/kinds.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isTerminating } from '../../core/kube/metadata.ts';
-import { identityOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { isReplaceableKind, keepMarkOf } from '../../core/kube/retention.ts';
+import { dependentsAmong } from '../../core/kube/needs.ts';
+import { identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { isReplaceableKind, keepMarkOf, type Retention } from '../../core/kube/retention.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { mapLimited } from '../../core/lists.ts';
@@ -18,6 +19,7 @@ import type { Leftovers, Remains } from '../model/remains.ts';
 import { loadRevision } from '../state/revisions.ts';
 import { slimPod } from './informers.ts';
 import { labelledSecretsIn } from './observe.ts';
+import { visitResources } from './resources.ts';
 import { presentAmong } from './retained-roles.ts';
 
 /** `apply` makes these outside the inventory. */
@@ -71,6 +73,31 @@ async function loadRevisions(client: Client, home: Home, inventory: Inventory): 
   return new Map(payloads.flatMap((payload) => (payload ? [[payload.index.digest, payload]] : [])));
 }
 
+/** What cannot be read is left out, since a broken conversion webhook must not keep a product from being removed. */
+async function findDependents(
+  client: Client,
+  { objects }: Inventory,
+  retention: Retention,
+): Promise<Map<string, string>> {
+  const data = objects.filter((record) => !isReplaceableKind(record, retention));
+  const dependents = new Map<string, string>();
+  const note = (object: KubeObject | undefined): void => {
+    for (const [uid, name] of dependentsAmong(object ? [object] : [])) dependents.set(uid, name);
+  };
+  const served = data.flatMap((record) => {
+    const apiVersion = client.discovery.find(record)?.apiVersion;
+    return apiVersion === undefined ? [] : { ...record, apiVersion };
+  });
+  await mapLimited(served, 8, (ref) =>
+    unless([400, 403, 429, 500, 503], client.get(ref, { metadataOnly: true })).then(note),
+  );
+  const crds = data.filter((record) => isKind(record, kinds.CRD)).map(({ name }) => name);
+  await visitResources(client, crds, (resource) =>
+    isReplaceableKind(resource, retention) ? undefined : note(resource),
+  );
+  return dependents;
+}
+
 export async function observeRemains(client: Client, home: Home, inventory: Inventory): Promise<Remains> {
   const revisions = await loadRevisions(client, home, inventory);
   const retention = revisions.get(inventory.target ?? '')?.index ?? {};
@@ -103,7 +130,8 @@ export async function observeRemains(client: Client, home: Home, inventory: Inve
     findFinalized(client, home.name, inventory),
     presentAmong(client, roles),
   ]);
-  return { home, inventory, revisions, live, unreadable, pods, finalized, retainedRoles };
+  const dependents = await findDependents(client, inventory, retention);
+  return { home, inventory, revisions, live, unreadable, pods, dependents, finalized, retainedRoles };
 }
 
 export async function observeLeftovers(client: Client, name: string, hasInventory: boolean): Promise<Leftovers> {

@@ -4,7 +4,7 @@ import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { whyNotRecreated } from '../../core/kube/retention.ts';
 import { unique } from '../../core/lists.ts';
-import { keptKeys } from '../compare/adoption.ts';
+import { holdsKeptKeys, keptKeys } from '../compare/adoption.ts';
 import { removalBefore } from '../compare/removals.ts';
 import type { Change, Write } from '../model/change.ts';
 import { DATA_LOSS, findingsKey, type Findings } from '../model/findings.ts';
@@ -39,9 +39,11 @@ function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapsho
 /** An apply removes only fields that are ours, and what a patch has set is not. */
 function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
   const dropsOwners = write.action === 'adopt';
-  const managers = isKind(live, NAMESPACE) ? [] : unique(foreignFields(live, dropsOwners).map((it) => it.manager));
+  const managers = isKind(live, NAMESPACE)
+    ? []
+    : unique(foreignFields(live, dropsOwners, dropsOwners ? [] : keptKeys(write)).map((it) => it.manager));
   const isPatched = earlier.some((step) => step.action !== 'rewriteManagedFields');
-  if (!dropsOwners && managers.length === 0 && !isPatched) return [];
+  if (!dropsOwners && managers.length === 0 && !isPatched && !holdsKeptKeys(write, live)) return [];
   return [
     {
       action: 'takeFields',

@@ -2,7 +2,6 @@ import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { identityOf, isKind } from '../../core/kube/object.ts';
-import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { groupBy } from '../../core/lists.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
@@ -28,11 +27,7 @@ function partOf(
   { target, baseline }: Planning,
 ): 'foundation' | 'stages' | 'ignored' | 'unwanted' {
   const { snapshot, records } = baseline;
-  if (!isWanted(entry, snapshot)) {
-    return (entry.preinstalled && !snapshot.writesPreinstalled) || !isReplaceableKind(entry, target.index)
-      ? 'ignored'
-      : 'unwanted';
-  }
+  if (!isWanted(entry, snapshot)) return entry.preinstalled && !snapshot.writesPreinstalled ? 'ignored' : 'unwanted';
   if (!isKind(entry, CRD)) return isKind(entry, NAMESPACE) ? 'foundation' : 'stages';
   // Operators watch each other's kinds, so a new CRD does not wait for its stage.
   const record = records.get(identityIn(entry));

@@ -7,7 +7,7 @@ import { targetOf } from '../compare/target.ts';
 import type { Findings } from '../model/findings.ts';
 import { installationRef } from '../model/installation.ts';
 import { isFrozen, objectsOf, type Plan, type WaitMode } from '../model/plan.ts';
-import { inventoryRef } from '../model/records.ts';
+import { formatFor, inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import type { ObjectStep, Retries, Step } from '../model/step.ts';
 import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
@@ -47,6 +47,7 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
   const inventory = {
     ...before,
     ...(isFrozen(hold) ? {} : courseOf(before, target, objects)),
+    formatVersion: formatFor(objects.records),
     orphaned: undefined,
     secrets: secrets.seen,
     // A Secret is listed before it gets the finalizer, as it can be found in no other way once its label is removed.

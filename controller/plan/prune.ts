@@ -3,24 +3,21 @@ import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
 import { POD } from '../../core/kube/kinds.ts';
 import { describeRef, identityOf } from '../../core/kube/object.ts';
-import { podSpecPath } from '../../core/kube/pods.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
-import { counted, summarize, unique } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import { isEnabled } from '../compare/overrides.ts';
 import { isExempt, uidToDelete } from '../compare/ownership.ts';
-import { keptNotice, released, whyRecordIsKept } from '../compare/retention.ts';
+import { keptNotice, released, whyKeptForGood, whyRecordIsKept } from '../compare/retention.ts';
 import { isSettledAt } from '../compare/target.ts';
-import { usersAmongPods, usersAmongRecords, type Users } from '../compare/usage.ts';
 import { conversionNotice } from '../compare/webhooks.ts';
 import { placeOf, type ObjectStatus } from '../model/change.ts';
-import { FINALIZERS_REMAIN, type FinalizedResources } from '../model/findings.ts';
-import { READY, stalled, waiting, type Health } from '../model/health.ts';
+import { READY, waiting } from '../model/health.ts';
 import type { StagePlan } from '../model/plan.ts';
-import type { Snapshot } from '../model/snapshot.ts';
+import { withFinalizerWaits } from './finalizer-wait.ts';
+import { isGoing, whyNeededAmong } from './needed.ts';
 import { keep, withRetryState, type Planning } from './turn.ts';
 
 /** How far the objects that stay have come. */
@@ -47,32 +44,30 @@ export function planLeaving(
   progress: Progress,
   planning: Planning,
 ): ObjectStatus[] {
-  const leaving = inRemovalOrder(records, planning.target.index.stages).map((it) => planOne(it, progress, planning));
-  const mayBeUsed = ({ change, ref }: ObjectStatus): boolean => change?.action === 'prune' && isUsedByPods(ref);
-  if (!leaving.some(mayBeUsed)) return leaving;
-  const users = usersIn([...progress.staying, ...leaving], planning.baseline.snapshot);
-  return leaving.map(
-    (status) => (mayBeUsed(status) && status.record ? unlessUsed(status.record, users, planning) : undefined) ?? status,
-  );
+  const alone = inRemovalOrder(records, planning.target.index.stages).map((it) => planOne(it, progress, planning));
+  const leaving = withFinalizerWaits(alone, planning).map((status) => withRefusal(status, planning));
+  if (!leaving.some(isGoing)) return leaving;
+  const needed = whyNeededAmong(progress.staying, leaving, planning);
+  return leaving.map((status) => {
+    const because = needed.get(status.identity);
+    return because && status.record ? kept(status.record, because, planning) : withPause(status, planning);
+  });
 }
 
-function usersIn(objects: readonly ObjectStatus[], snapshot: Snapshot): Users {
-  const { cluster } = snapshot;
-  const managed = objects.filter(({ ref, record, notice }) => podSpecPath(ref) && !record?.released && !notice);
-  const remaining = managed.flatMap(({ record, change }) => (record && change?.action !== 'prune' ? record : []));
-  const namespaces = unique(objects.flatMap(({ ref }) => ref.namespace ?? []));
-  const pods = namespaces.flatMap((namespace) => cluster.list(POD, namespace));
-  const ours = managed.flatMap(({ ref }) => cluster.get(ref) ?? []);
-  return new Map([...usersAmongPods(pods, ours), ...usersAmongRecords(remaining, snapshot)]);
+/** A deletion that the server has refused for good, or for which we cannot see the Pods, becomes a notice. */
+function withRefusal(status: ObjectStatus, planning: Planning): ObjectStatus {
+  const { ref, record } = status;
+  if (!record || !isGoing(status)) return status;
+  const unlistable = isUsedByPods(ref) && planning.baseline.snapshot.cluster.unlistable(POD, ref.namespace);
+  if (unlistable) return notPruned(record, `the Pods that may use it cannot be listed (${unlistable})`, planning);
+  const { health, change } = withRetryState(status, planning);
+  if (health.state !== 'stalled') return status;
+  return { ...notPruned(record, `was not pruned (${health.message})`, planning), change };
 }
 
-function unlessUsed(record: InventoryRecord, users: Users, planning: Planning): ObjectStatus | undefined {
-  const user = users.get(identityOf(record));
-  if (user) return kept(record, `${user} uses it`, planning);
-  const unlistable = planning.baseline.snapshot.cluster.unlistable(POD, record.namespace);
-  return unlistable
-    ? notPruned(record, `the Pods that may use it cannot be listed (${unlistable})`, planning)
-    : undefined;
+/** One that has failed for now waits for its next try. */
+function withPause(status: ObjectStatus, planning: Planning): ObjectStatus {
+  return isGoing(status) ? withRetryState(status, planning) : status;
 }
 
 /** Undefined until then. An object that has left the payload is still repaired until the whole update is through. */
@@ -96,23 +91,7 @@ function planOne(record: InventoryRecord, progress: Progress, planning: Planning
   const because = live && whyRecordIsKept(record, live, revisions.get(record.revision), index);
   // A repair would take out the very values or marks for which it is to be kept.
   if (because && isReplaceableKind(record, index)) return planRemoval(record, '', planning);
-  if (why === undefined) return { ...keep(record, planning), health: READY };
-  const wait = record.released
-    ? undefined
-    : finalizerWait(planning.findings.finalized.get(record.operator ?? ''), record);
-  return wait ? { ...keep(record, planning), health: wait } : planRemoval(record, why, planning);
-}
-
-/** Without its operator, nothing would take a resource's finalizer off, and its namespace could never be deleted. */
-function finalizerWait(resources: FinalizedResources | undefined, { operator }: InventoryRecord): Health | undefined {
-  if (!resources || (resources.count === 0 && !resources.unreadable)) return undefined;
-  const { count, terminating, examples, finalizers, unreadable } = resources;
-  const obstacle = unreadable
-    ? `its resources cannot be checked for finalizers (${unreadable})`
-    : `finalizers (${summarize(finalizers)}) are on ${counted(count, 'resource')} of its kinds (${examples.join(', ')}${count > examples.length ? ', …' : ''})`;
-  const remedy = `Delete them first, or add "${operator}" to spec.abandonFinalizers (--abandon-finalizers)`;
-  const message = `it is not pruned while ${obstacle}. ${remedy}`;
-  return count === terminating && !unreadable ? waiting(message) : stalled(FINALIZERS_REMAIN, message);
+  return why === undefined ? { ...keep(record, planning), health: READY } : planRemoval(record, why, planning);
 }
 
 const forgotten = (record: InventoryRecord): ObjectStatus => ({
@@ -142,7 +121,8 @@ function planRemoval(record: InventoryRecord, why: string, planning: Planning): 
   const { cluster, installation, revisions } = planning.baseline.snapshot;
   const { index } = planning.target;
   const [live, unreadable] = [cluster.get(record), cluster.unreadable(record)];
-  if (!isReplaceableKind(record, index) && (live ?? unreadable)) return kept(record, 'it holds data', planning);
+  const forGood = whyKeptForGood(record, revisions.get(record.revision), index);
+  if (forGood && (unreadable ?? (live && !isReplaceableKind(record, index)))) return kept(record, forGood, planning);
   if (unreadable) return notPruned(record, `cannot be read (${unreadable})`, planning);
   const uid = uidToDelete(live, record, installation.name);
   if (!live || !uid) return forgotten(record);
@@ -154,8 +134,5 @@ function planRemoval(record: InventoryRecord, why: string, planning: Planning): 
   if (because) return kept(record, because, planning);
 
   const change = { ...placeOf(record), action: 'prune', why, uid } as const;
-  const health = waiting(`pruning ${describeRef(record)}`);
-  const status = withRetryState({ ...forgotten(record), record, change, health }, planning);
-  if (status.health.state !== 'stalled') return status;
-  return { ...notPruned(record, `was not pruned (${status.health.message})`, planning), change: status.change };
+  return { ...forgotten(record), record, change, health: waiting(`pruning ${describeRef(record)}`) };
 }

@@ -1,14 +1,14 @@
 import type { Notice } from '../../core/generated/installation.ts';
-import type { Inventory } from '../../core/generated/inventory.ts';
+import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
+import { whyStillNeeded } from '../../core/kube/needs.ts';
 import { describeRef, identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { podSpecPath } from '../../core/kube/pods.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { UNMANAGED } from '../../core/names.ts';
 import { isExempt, uidToDelete } from '../compare/ownership.ts';
 import { keptNotice, whyRecordIsKept } from '../compare/retention.ts';
-import { usersAmongPods } from '../compare/usage.ts';
+import { partPods } from '../compare/usage.ts';
 import { installationRef, type Installation } from '../model/installation.ts';
 import { inventoryRef, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
@@ -55,7 +55,7 @@ export function planHandOver(installation: Installation | undefined, crds: reado
 
 /** For each object that is ours to delete, why it stays all the same, if it does. */
 function fatesIn(remains: Remains): Fate[] {
-  const { home, inventory, revisions, live, pods } = remains;
+  const { home, inventory, revisions, live, pods, dependents = new Map<string, string>() } = remains;
   const index = revisions.get(inventory.target ?? '')?.index;
   const fates = inRemovalOrder(inventory.objects, index?.stages ?? []).flatMap((record): Fate[] => {
     const object = live.get(identityOf(record));
@@ -65,12 +65,15 @@ function fatesIn(remains: Remains): Fate[] {
       : whyRecordIsKept(record, object, revisions.get(record.revision), index ?? {});
     return [{ object, because }];
   });
-  const going = fates.filter(({ object, because }) => !because && podSpecPath(object)).map(({ object }) => object);
-  const users = usersAmongPods(pods, going);
-  return fates.map(({ object, because }) => {
-    const user = users.get(identityOf(refOf(object)));
-    return { object, because: because ?? (user && `${user} uses it`) };
-  });
+  const objectsWhere = (isKept: boolean): KubeObject[] =>
+    fates.filter(({ because }) => isKept === (because !== undefined)).map(({ object }) => object);
+  const kept = objectsWhere(true);
+  // A workload that is gone may have left Pods that the garbage collector has yet to reach.
+  const isGone = (record: InventoryRecord): boolean => !live.has(identityOf(record));
+  const going = objectsWhere(false);
+  const { others } = partPods(pods, [...going.map(refOf), ...inventory.objects.filter(isGone)]);
+  const needed = whyStillNeeded({ going, kept, wanted: [], pods: others, dependents });
+  return fates.map(({ object, because }) => ({ object, because: because ?? needed.get(identityOf(refOf(object))) }));
 }
 
 export function planRemoval(remains: Remains): Removal {

@@ -11,17 +11,15 @@ import { refuseNewerFormat } from '../../core/payload/formats.ts';
 import { InputError } from '../../core/problems.ts';
 import inventorySchema from '../../schemas/inventory.schema.json' with { type: 'json' };
 import type { Client } from '../kube/client.ts';
-import { inventoryRef, type Home } from '../model/records.ts';
+import { formatFor, INVENTORY_FORMAT, inventoryRef, type Home } from '../model/records.ts';
 import { compress, decompress } from './compression.ts';
-
-export const INVENTORY_FORMAT = 1;
 
 const KEY = 'inventory.json.br';
 const validate = validator<Inventory>(inventorySchema);
 
 export function emptyInventory(): Inventory {
   const hashKey = randomBytes(32).toString('base64');
-  return { formatVersion: INVENTORY_FORMAT, hashKey, secrets: {}, guarded: [], revisions: [], objects: [] };
+  return { formatVersion: formatFor([]), hashKey, secrets: {}, guarded: [], revisions: [], objects: [] };
 }
 
 export function recordSecret(home: Home, name: string, key: string, bytes: Buffer, extra?: JsonObject): KubeObject {

@@ -120,6 +120,10 @@ export type InventoryRecord = {
    */
   released?: boolean;
   /**
+   * The released object is pruned once nothing is left for which it was kept.
+   */
+  provisional?: boolean;
+  /**
    * The annotation with which the payload marked a released object to be kept.
    */
   keepMark?: string;

@@ -96,6 +96,10 @@ export type Report = {
    * Objects with a change that cannot be made in place.
    */
   recreated: ObjectFinding[];
+  /**
+   * Objects other than CRDs that leave the payload and stay in the cluster.
+   */
+  kept: ObjectFinding[];
   images: ImageChange[];
   operatorChanges: OperatorChange[];
   moves: Move[];

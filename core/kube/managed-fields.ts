@@ -1,6 +1,7 @@
 import { shortHash } from '../hash.ts';
-import { at, canonicalJson, entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
+import { at, canonicalJson, entriesOf, isObject, withValue, type Json, type JsonObject } from '../json/json.ts';
 import { fields, listOf, mapping, text, withDefault, type Viewed } from '../json/view.ts';
+import { groupBy } from '../lists.ts';
 import { memoized } from '../memoized.ts';
 import { ARGO_SYNC_OPTIONS, FIELD_MANAGER, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
 import { isBuiltIn } from './kinds.ts';
@@ -21,6 +22,9 @@ const SPARED = [
   FLUX_PRUNE,
   ARGO_SYNC_OPTIONS,
 ];
+
+/** Where Secrets and ConfigMaps have their values. A key may be in only one of these at a time. */
+export const VALUE_MAPS = ['data', 'binaryData', 'stringData'];
 
 const entryView = fields({
   manager: withDefault(text, ''),
@@ -89,16 +93,18 @@ type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
 
 const isEmpty = (set: JsonObject): boolean => Object.keys(set).length === 0;
 
-function splitMember(key: string, child: JsonObject, keptKeys: readonly string[]): Split {
-  if (key.startsWith('f:') && [SPARED, keptKeys].some((names) => names.includes(key.slice(2)))) return { left: child };
-  return isEmpty(child) || (key.startsWith('k:') && '.' in child) ? { taken: child } : split(child, keptKeys);
+function splitMember(key: string, child: JsonObject, keptKeys: readonly string[], depth: number): Split {
+  const name = key.startsWith('f:') ? key.slice(2) : '';
+  if (SPARED.includes(name) || (depth === 1 && keptKeys.includes(name))) return { left: child };
+  if (isEmpty(child) || (key.startsWith('k:') && '.' in child)) return { taken: child };
+  return split(child, VALUE_MAPS.includes(name) ? keptKeys : [], depth + 1);
 }
 
-function split(set: JsonObject, keptKeys: readonly string[]): Split {
+function split(set: JsonObject, keptKeys: readonly string[], depth = 0): Split {
   const [taken, left]: [JsonObject, JsonObject] = [{}, {}];
   for (const [key, child] of entriesOf(set)) {
     if (key === '.' || !isObject(child)) continue;
-    const parts = splitMember(key, child, keptKeys);
+    const parts = splitMember(key, child, keptKeys, depth);
     if (parts.taken) taken[key] = parts.taken;
     if (parts.left) left[key] = parts.left;
   }
@@ -133,7 +139,22 @@ export function foreignFields(
     });
 }
 
-/** managedFields with the foreign fields made ours, so that our next apply removes those that the payload lacks. */
+/** The server keeps only the last of the entries that have one name. */
+function withTwinsJoined(entries: readonly JsonObject[]): JsonObject[] {
+  const twins = groupBy(
+    entries.map(withRaw),
+    (it) => `${it.manager} ${it.operation} ${it.apiVersion} ${it.subresource}`,
+  );
+  return [...twins.values()].map((same) => ({
+    ...same[0]?.raw,
+    fieldsV1: same.map((it) => it.fieldsV1).reduce(union),
+  }));
+}
+
+/**
+ * managedFields with the foreign fields made ours, so that our next apply removes those that the payload lacks, and
+ * with the values at `keptKeys` no longer ours, so that it leaves those.
+ */
 export function withFieldsTaken(live: KubeObject, isAdopting: boolean, keptKeys: readonly string[] = []): JsonObject[] {
   const entries = managedFieldsOf(live);
   const ours = entries.find(isOurs);
@@ -146,8 +167,11 @@ export function withFieldsTaken(live: KubeObject, isAdopting: boolean, keptKeys:
       keptKeys.length > 0 && INTERACTIVE.test(entry.manager) ? `adopted-from-${entry.manager}` : entry.manager;
     return left ? [{ ...entry.raw, manager, fieldsV1: left }] : [];
   });
+  const held = keptKeys
+    .flatMap((key) => VALUE_MAPS.map((map) => [`f:${map}`, `f:${key}`]))
+    .reduce((rest, path) => withValue(rest, path, undefined), ours?.fieldsV1 ?? {});
   const blank = { manager: FIELD_MANAGER, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
-  return [{ ...blank, ...ours?.raw, fieldsV1: taken.reduce<JsonObject>(union, ours?.fieldsV1 ?? {}) }, ...others];
+  return [{ ...blank, ...ours?.raw, fieldsV1: taken.reduce<JsonObject>(union, held) }, ...withTwinsJoined(others)];
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Json } from '../json/json.ts';
 import { fields, listOf, number, text, texts, withDefault, type Viewed } from '../json/view.ts';
 
+const word = withDefault(text, '');
 const metadataView = fields({
   metadata: fields({
     uid: text,
@@ -9,7 +10,7 @@ const metadataView = fields({
     creationTimestamp: text,
     deletionTimestamp: text,
     finalizers: texts,
-    ownerReferences: listOf(fields({ kind: text, name: withDefault(text, '') })),
+    ownerReferences: listOf(fields({ apiVersion: word, kind: word, name: word, uid: word })),
   }),
 });
 

@@ -1,12 +1,12 @@
 import type { JsonObject } from '../json/json.ts';
 import { CERTIFICATE, SERVICE } from '../kube/kinds.ts';
 import { OPENSHIFT_SERVING_SECRET } from '../names.ts';
-import { annotationOf, isKind, qualifiedName, type KubeObject } from '../kube/object.ts';
+import { isKind, qualifiedName, type KubeObject } from '../kube/object.ts';
 import { bytesOf, parseObject, type Payload } from './payload.ts';
 import type { IndexedObject } from '../generated/index.ts';
 import { memoized } from '../memoized.ts';
 import { fields, mapping } from '../json/view.ts';
-import { certificateView } from '../kube/certificates.ts';
+import { secretIssuedFor } from '../kube/certificates.ts';
 
 /** For small objects that are read again and again. A CRD is too large to keep parsed. */
 export const objectOf = memoized((entry: IndexedObject, payload: Payload): KubeObject => parseObject(payload, entry));
@@ -29,9 +29,8 @@ export const conversionOf = memoized((entry: IndexedObject, payload: Payload): J
 /** The serving certificates that the payload has issued, as namespace/name. Operators reload these by themselves. */
 export const issuedSecrets = memoized((payload: Payload): ReadonlySet<string> => {
   const secretOf = (entry: IndexedObject): string | undefined => {
-    if (isKind(entry, CERTIFICATE)) return certificateView(objectOf(entry, payload)).spec.secretName;
     const asksForOne = isKind(entry, SERVICE) && bufferOf(payload, entry).includes(OPENSHIFT_SERVING_SECRET);
-    return asksForOne ? annotationOf(objectOf(entry, payload), OPENSHIFT_SERVING_SECRET) : undefined;
+    return asksForOne || isKind(entry, CERTIFICATE) ? secretIssuedFor(objectOf(entry, payload)) : undefined;
   };
   return new Set(
     payload.index.objects.flatMap((entry) => {

@@ -9,7 +9,7 @@ import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
 import { validator } from '../json/validate.ts';
 import { parseYaml } from '../yaml/yaml.ts';
 
-export const PAYLOAD_FORMAT = 1;
+export const PAYLOAD_FORMAT = 2;
 export const INDEX_FILE = 'index.json';
 
 const REGENERATE = 'Run "bindata generate" to write the payload again.';
@@ -25,6 +25,9 @@ export type Payload = {
 export type ReadFile = (file: string) => Uint8Array | undefined;
 
 export type UnsealedIndex = Omit<PayloadIndex, 'digest' | 'version'> & { version?: string };
+
+/** A reader of format 1 would install a payload that asks for protection without any. */
+export const formatOf = ({ protect }: Pick<PayloadIndex, 'protect'>): number => (protect ? PAYLOAD_FORMAT : 1);
 
 const versionFrom = (digest: string): string => digest.slice(0, 12);
 

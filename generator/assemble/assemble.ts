@@ -2,7 +2,7 @@ import { sha256 } from '../../core/hash.ts';
 import { compareText, stringifyJson } from '../../core/json/json.ts';
 import { BINDINGS, ROLES } from '../../core/kube/kinds.ts';
 import { identityOf, isKind, refOf } from '../../core/kube/object.ts';
-import { INDEX_FILE, PAYLOAD_FORMAT, sealIndex } from '../../core/payload/payload.ts';
+import { formatOf, INDEX_FILE, sealIndex } from '../../core/payload/payload.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import type { Problem } from '../../core/problems.ts';
 import type { IndexedObject, IndexedOperator, PayloadIndex } from '../../core/generated/index.ts';
@@ -38,7 +38,7 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
 
   const filed = fileAll(members, parts, loaded);
   const index = sealIndex({
-    formatVersion: PAYLOAD_FORMAT,
+    formatVersion: formatOf({ protect }),
     name,
     version,
     namespace: loaded.namespace,

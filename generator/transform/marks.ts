@@ -7,6 +7,7 @@ import type { Phase } from '../../core/generated/index.ts';
 import { withAnnotation } from '../model/manifest.ts';
 
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
 const FLUX_SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 
 /** Namespaces and CRDs, ahead of every stage, because operators watch each other's kinds. */
@@ -42,7 +43,7 @@ export function marked(
   const annotations = {
     [ARGO_SYNC_OPTIONS]: [...ours, ...theirs].join(','),
     [SYNC_WAVE]: wave?.toString(),
-    ...(holdsData && { [FLUX_PRUNE]: 'disabled', [HELM_POLICY]: 'keep' }),
+    ...(holdsData && { [FLUX_PRUNE]: 'disabled', [FLUX_FORCE]: undefined, [HELM_POLICY]: 'keep' }),
     ...(isKind(object, CRD) && { [FLUX_SUBSTITUTE]: 'disabled' }),
   };
   return Object.entries(annotations).reduce(

@@ -73,7 +73,7 @@ describe("the payload's folder", () => {
 
   it('is left alone if a later release wrote it', async () => {
     const { folder, output, read } = await edited();
-    writeFiles(output, { 'index.json': read('index.json').replace('"formatVersion": 1', '"formatVersion": 2') });
+    writeFiles(output, { 'index.json': read('index.json').replace('"formatVersion": 1', '"formatVersion": 99') });
     await expect(generateIn(folder)).rejects.toThrow('Upgrade bindata');
   });
 

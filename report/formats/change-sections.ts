@@ -163,6 +163,7 @@ export const CHANGE_SECTIONS: readonly ((report: Report) => Section)[] = [
   permissions,
   ({ risks }) => objectFindings('Privileged Pods and fail-closed webhooks', risks),
   ({ recreated }) => objectFindings('Recreated objects', recreated),
+  ({ kept }) => objectFindings('Removed objects that stay in the cluster', kept),
   operators,
   movedCrds,
   imageTags,

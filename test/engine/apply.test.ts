@@ -200,10 +200,10 @@ describe('apply', () => {
     const site = siteOf(cluster, 'records');
     const payload = await payloadOf('records', '1', { one: { objects: [configMap('settings')] } });
     await site.apply(payload);
-    const newer = brotliCompressSync(JSON.stringify({ formatVersion: 2 })).toString('base64');
+    const newer = brotliCompressSync(JSON.stringify({ formatVersion: 99 })).toString('base64');
     await cluster.patch(site.path('secrets', 'records-bindata-inventory'), { data: { 'inventory.json.br': newer } });
     const result = await site.run('apply', '--payload', payload);
-    expect([result.code, result.stderr]).toEqual([2, expect.stringContaining('format version 2 is newer')]);
+    expect([result.code, result.stderr]).toEqual([2, expect.stringContaining('format version 99 is newer')]);
 
     const before = await site.get('configmaps', 'settings');
     await site.kubectl('delete', 'secret', 'records-bindata-inventory');

@@ -31,7 +31,7 @@ export function consumersIn(snapshot: Snapshot, target: Payload): Consumer[] {
   const { byIdentity, stageOf } = layoutOf(target);
   return inventory.objects.filter(isWorkload).flatMap((record) => {
     const live = cluster.get(record);
-    if (!live) return [];
+    if (!live || record.released) return [];
     const { namespace } = record;
     const entry = byIdentity.get(identityOf(record));
     const stamp = templateStampOf(live);
