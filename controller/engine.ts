@@ -94,7 +94,7 @@ export class Engine {
   /** Until something changes, a retry is due, or it is time to look again anyway. */
   async rest(last: Pass | undefined): Promise<void> {
     if (last && !last.isQuiet) return;
-    const dueAt = last ? Math.min(this.#retries.nextRetry(last.snapshot.now), this.#checker.nextPreflight) : Infinity;
+    const dueAt = last ? Math.min(this.#retries.nextRetry(last.snapshot.now), this.#checker.nextCheck) : Infinity;
     await this.#trigger.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
     await sleep(SETTLE_MS, this.#client.signal);
   }

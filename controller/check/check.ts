@@ -32,6 +32,7 @@ export class Checker {
   readonly #writes: WriteChecker;
   #blocked: { readonly result: Preflight; readonly attempts: number; readonly until: number } | undefined;
   #isBundledPayloadStored = false;
+  #recountAt = Infinity;
   #undecided: readonly string[] = [];
   readonly #finalizedResources = new Map<string, { readonly found: FinalizedResources; readonly until: number }>();
 
@@ -41,9 +42,9 @@ export class Checker {
     this.#writes = new WriteChecker(client);
   }
 
-  /** The preflight reads every stored resource, so one that failed is not made again before this time. */
-  get nextPreflight(): number {
-    return this.#blocked?.until ?? Infinity;
+  /** When a finding that was too costly to make in every pass is due to be made again. */
+  get nextCheck(): number {
+    return Math.min(this.#blocked?.until ?? Infinity, this.#recountAt);
   }
 
   /** A change of settings may be the remedy for anything that was found. */
@@ -54,6 +55,7 @@ export class Checker {
   }
 
   async check(snapshot: Snapshot, retries: Retries): Promise<Findings> {
+    this.#recountAt = Infinity;
     // Nothing is written while suspended, and nothing can be told until the permissions that are due are granted.
     if (snapshot.installation.spec.suspend || hasDrift(dueRoleDrift(snapshot, retries))) return NO_FINDINGS;
     const { isForecast } = this.#options;
@@ -94,7 +96,7 @@ export class Checker {
       if (!known || snapshot.now >= known.until) {
         known = { found: await finalizedResources(this.#client, departure), until: Date.now() + RECOUNT_MS };
         this.#finalizedResources.set(operator, known);
-      }
+      } else this.#recountAt = Math.min(this.#recountAt, known.until);
       finalized.set(operator, known.found);
     }
     return finalized;

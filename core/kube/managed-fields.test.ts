@@ -103,3 +103,15 @@ it('moves the entries of dropped versions to the version that was read', () => {
   expect(stale).toEqual(['x.example.com/old']);
   expect(withVersionsReplaced(object, stale)).toEqual(at('v1', 'v2', 'v1'));
 });
+
+it('leaves kept values to their writers under names that are no drift, and gives up its own claim to them', () => {
+  const entries = [
+    OURS,
+    managed('adopted-from-kubectl-edit', ['data.a']),
+    managed('kubectl-edit', ['data.b', 'metadata.labels.b']),
+  ];
+  expect(withFieldsTaken(having(...entries), false, ['b', 'ours'])).toEqual([
+    { ...OURS, fieldsV1: { 'f:data': {}, 'f:metadata': { 'f:labels': { 'f:b': {} } } } },
+    managed('adopted-from-kubectl-edit', ['data.a', 'data.b']),
+  ]);
+});
