@@ -129,10 +129,12 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
   return {
     health: waiting(`${PROGRESSIVE[need.action]} ${describeRef(entry)}`),
     change: { ...place, ...need, desired, live, record, isMetadataEnough: isMetadataEnough(entry) },
-    // These writes may still be refused for the data's sake, so they count as made only afterwards.
-    record: before?.uid && (entry.phase === 'crds' || need.action === 'adopt') ? before : record,
+    record: before?.uid && mayBeRefused(entry, need) ? before : record,
   };
 }
+
+/** For the data's sake. Such an object counts as moved only once it is written. */
+const mayBeRefused = ({ phase }: IndexedObject, { action }: Need): boolean => phase === 'crds' || action === 'adopt';
 
 /** The values for which an object was kept are no drift when it comes back. */
 function adoptionOf(owner: Owner, live?: KubeObject, record?: InventoryRecord): Need | undefined {

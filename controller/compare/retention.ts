@@ -1,6 +1,8 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
+import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
+import { dependentsAmong, ownsData } from '../../core/kube/needs.ts';
 import {
   describeRef,
   groupKindOf,
@@ -9,10 +11,12 @@ import {
   type KubeObject,
   type ObjectRef,
 } from '../../core/kube/object.ts';
-import { isReplaceableKind, keepMarkOf, whyKept, type Retention } from '../../core/kube/retention.ts';
+import { isReplaceableKind, keepMarkOf, whyKept, whyNotRecreated, type Retention } from '../../core/kube/retention.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import type { Source } from '../model/change.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 
 /** The record of an object that stays in the cluster and is no longer repaired. It outlasts its payload's copy. */
 export function released(record: InventoryRecord, payload: Payload | undefined, retention: Retention): InventoryRecord {
@@ -47,6 +51,37 @@ export function whyRecordIsKept(
   retention: Retention,
 ): string | undefined {
   return whyKept(live, retention) ?? whyKeptForGood(record, payload, retention);
+}
+
+/** By the uid of an owner, an object of ours that is kept and that it owns, directly or through others of ours. */
+export function keptDependents({ inventory, cluster, revisions }: Snapshot, retention: Retention): Map<string, string> {
+  const owned = inventory.objects.flatMap((record) => {
+    const live = cluster.get(record);
+    return live && metadataOf(live).ownerReferences.length > 0 ? { record, live } : [];
+  });
+  const kept = owned.filter(({ record, live }) =>
+    whyRecordIsKept(record, live, revisions.get(record.revision), retention),
+  );
+  const dependents = new Map(dependentsAmong(kept.map(({ live }) => live)));
+  // A Map's loop also reaches the entries that are added on the way.
+  for (const [uid, dependent] of dependents) {
+    const owner = owned.find(({ live }) => uidOf(live) === uid)?.live;
+    for (const above of metadataOf(owner).ownerReferences) dependents.set(above.uid, dependent);
+  }
+  return dependents;
+}
+
+/** Why a live object is not deleted to make way for its successor. */
+export function whyIrreplaceable(live: KubeObject, { entry, payload }: Source, snapshot: Snapshot): string | undefined {
+  const because = whyNotRecreated(live, payload.index);
+  if (because) return because;
+  // The live object may have lost a mark that the payload had and still has.
+  const record = snapshot.inventory.objects.find((candidate) => identityOf(candidate) === identityOf(entry));
+  const wasMarked = record && (record.keepMark ?? keepMarkIn(snapshot.revisions.get(record.revision), record));
+  const mark = wasMarked && keepMarkOf(objectOf(entry, payload));
+  if (mark) return `it is marked ${mark}`;
+  const dependent = keptDependents(snapshot, payload.index).get(uidOf(live) ?? '');
+  return dependent && ownsData(dependent);
 }
 
 export function removalCommand(ref: ObjectRef): string {

@@ -43,6 +43,6 @@ it("reads workloads with the cluster's overrides, and leaves out what needs noth
     spec: { imagePullSecrets: [{ name: 'pull' }] },
   });
   const manifests = manifestsOf(seen.inventory.objects, seen);
-  expect(manifests.map((it) => identityOf(refOf(it)))).toEqual(['Deployment.apps/ns/db']);
+  expect(manifests.map((each) => identityOf(refOf(each)))).toEqual(['Deployment.apps/ns/db']);
   expect(objectsUsedBy(manifests[0]!)).toContain('Secret/ns/pull');
 });

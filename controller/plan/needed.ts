@@ -1,9 +1,9 @@
 import { POD } from '../../core/kube/kinds.ts';
-import { dependentsAmong, whyStillNeeded } from '../../core/kube/needs.ts';
+import { whyStillNeeded } from '../../core/kube/needs.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { podSpecPath } from '../../core/kube/pods.ts';
-import { whyKept } from '../../core/kube/retention.ts';
 import { unique } from '../../core/lists.ts';
+import { keptDependents } from '../compare/retention.ts';
 import { manifestsOf, partPods } from '../compare/usage.ts';
 import type { ObjectStatus } from '../model/change.ts';
 import type { Planning } from './turn.ts';
@@ -39,7 +39,7 @@ export function whyNeededAmong(
     pods: others,
     dependents: new Map([
       ...[...findings.finalized.values()].flatMap(({ dependents }) => [...dependents]),
-      ...dependentsAmong(liveOf(staying).filter((live) => whyKept(live, target.index))),
+      ...keptDependents(snapshot, target.index),
     ]),
   });
 }

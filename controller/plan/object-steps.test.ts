@@ -145,10 +145,10 @@ it.each([
   const source = sourceIn(release('2', [object]));
   const write = writeOf(source, { live: live(object) });
   expect(stepsOn(object, {}, { immutableFields })).toEqual([]);
-  expect(refusalOf(write, findingsOn(source, { immutableFields }))).toEqual({
+  expect(refusalOf(write, findingsOn(source, { immutableFields }), snapshot())).toEqual({
     state: 'stalled',
     reason: 'ImmutableField',
     message: expect.stringMatching(/spec.selector cannot change.*Move the data and delete it, or undo/),
   });
-  expect(refusalOf(write, NO_FINDINGS)).toBeUndefined();
+  expect(refusalOf(write, NO_FINDINGS, snapshot())).toBeUndefined();
 });

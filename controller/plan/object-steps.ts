@@ -2,10 +2,10 @@ import { isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, staleVersionsIn } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { whyNotRecreated } from '../../core/kube/retention.ts';
 import { unique } from '../../core/lists.ts';
 import { holdsKeptKeys, keptKeys } from '../compare/adoption.ts';
 import { removalBefore } from '../compare/removals.ts';
+import { whyIrreplaceable } from '../compare/retention.ts';
 import type { Change, Write } from '../model/change.ts';
 import { DATA_LOSS, findingsKey, type Findings } from '../model/findings.ts';
 import { stalled, type Health } from '../model/health.ts';
@@ -15,11 +15,11 @@ import type { ObjectStep, WriteStep } from '../model/step.ts';
 import { crdPreparations, STALE_VERSION, withRechecks, type Reasoned } from './crd-steps.ts';
 
 /** For a write that would lose data, by overwriting it or by deleting the object. */
-export function refusalOf(change: Change, findings: Findings): Health | undefined {
+export function refusalOf(change: Change, findings: Findings, snapshot: Snapshot): Health | undefined {
   if (change.action === 'prune' || !change.live) return undefined;
   const { immutableFields, overwriteRisk } = findings.writes.get(findingsKey(change)) ?? {};
   if (overwriteRisk) return stalled(DATA_LOSS, overwriteRisk);
-  const because = immutableFields && whyNotRecreated(change.live, change.desired.payload.index);
+  const because = immutableFields && whyIrreplaceable(change.live, change.desired, snapshot);
   if (!because) return undefined;
   const refusal = `I${because.slice(1)}, so it is not recreated. Move the data and delete it, or undo the change`;
   return stalled(
@@ -62,7 +62,7 @@ export function stepsFor(change: Change, snapshot: Snapshot, findings: Findings)
   const { live } = change;
   const write: WriteStep = { action: change.action, ref, why, change };
   if (!live) return [write];
-  if (refusalOf(change, findings)) return [];
+  if (refusalOf(change, findings, snapshot)) return [];
 
   const { crd, immutableFields } = findings.writes.get(findingsKey(change)) ?? {};
   if (immutableFields) {

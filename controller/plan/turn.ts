@@ -33,7 +33,7 @@ export function withRetryState(status: ObjectStatus, { retries, baseline }: Plan
 
 function moveTo(source: Source, planning: Planning): ObjectStatus {
   const status = withMigration(compareObject(source, planning.baseline), planning.findings);
-  const refusal = status.change && refusalOf(status.change, planning.findings);
+  const refusal = status.change && refusalOf(status.change, planning.findings, planning.baseline.snapshot);
   return refusal ? { ...status, health: refusal, hasFailed: true } : withRetryState(status, planning);
 }
 

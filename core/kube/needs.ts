@@ -39,6 +39,8 @@ export function dependentsAmong(objects: readonly KubeObject[]): [string, string
   );
 }
 
+export const ownsData = (dependent: string): string => `it owns ${dependent}, which would be deleted with it`;
+
 function mayRun(object: KubeObject): boolean {
   const hasEnded =
     isKind(object, JOB) && ['Complete', 'Failed'].some((it) => conditionOf(object, it)?.status === 'True');
@@ -94,7 +96,7 @@ export function whyStillNeeded({ going, kept, wanted, pods, dependents }: Scene)
   function holdOwners(owned: Iterable<readonly [string, string]>): void {
     for (const [uid, dependent] of owned) {
       const owner = going.find((object) => uidOf(object) === uid);
-      hold(owner, `it owns ${dependent}, which would be deleted with it`);
+      hold(owner, ownsData(dependent));
     }
   }
   function stay(object: KubeObject): void {

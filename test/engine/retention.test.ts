@@ -143,7 +143,7 @@ describe('what is no longer wanted', () => {
   }
 
   it('is kept from pruning if it may hold data, with a command that removes it', async () => {
-    const { site, payload, left } = await inUse('pruned', (it, first) => it.apply(first));
+    const { site, payload, left } = await inUse('pruned', (at, first) => at.apply(first));
     // A repair leaves the marks, and the payload's mark holds without the live one.
     await site.apply(payload);
     await site.kubectl('annotate', 'secret/helm', `${HELM}-`, `${FLUX}-`, `${ARGO}-`);
@@ -167,7 +167,7 @@ describe('what is no longer wanted', () => {
   });
 
   it("is kept when its operator is disabled, comes back, and outlasts the Installation, under the controller's account", async () => {
-    const { site, left } = await inUse('disabled', (it, first) => it.deploy(first).then(() => it.untilReady()));
+    const { site, left } = await inUse('disabled', (at, first) => at.deploy(first).then(() => at.untilReady()));
     await site.set(disabled('app'));
     await site.untilReady();
     expect([await keptIn(site), await left()]).toEqual([KEPT, STAYING]);
@@ -300,8 +300,13 @@ describe('what is in use', () => {
       'Deployment of-key': 'it owns Secret owners/key, which would be deleted with it',
       'Deployment of-widget': 'it owns Widget owners/mine, which would be deleted with it',
     };
-    await site.deploy(await payloadOf('owners', '2', BASE));
-    await site.untilReady('2');
+    const reselected = deployment('of-key', { spec: { selector: { matchLabels: { release: 'stable' } } } });
+    const changed = await payloadOf('owners', '2', { app: { objects: [reselected, blank('key')] } });
+    const { code, stdout, stderr } = await site.run('apply', '--payload', changed);
+    expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('It owns Secret owners/key')]);
+
+    await site.deploy(await payloadOf('owners', '3', BASE));
+    await site.untilReady('3');
     expect(await keptIn(site)).toMatchObject(owners);
     await site.stopController();
     expect((await site.run('uninstall', 'owners')).code).toBe(0);
