@@ -8,6 +8,7 @@ import { ROOT, runScript } from '../program.ts';
 import { controller } from './controller.ts';
 import { converged, install } from './install.ts';
 import { bindata } from './measure.ts';
+import { migration } from './migration.ts';
 import { generate, report } from './offline.ts';
 import { createProject } from './project.ts';
 import { resultTable, type Result } from './results.ts';
@@ -15,8 +16,8 @@ import { tenfold, tenfoldApply } from './scale.ts';
 import type { Scenario, Setting } from './scenario.ts';
 
 const BY_DEFAULT = { generate, report, install, converged, controller, tenfold };
-// The last one costs the API server minutes of CPU time and gigabytes of memory.
-const SCENARIOS = new Map(Object.entries({ ...BY_DEFAULT, 'tenfold-apply': tenfoldApply }));
+// The others cost the API server minutes of CPU time, and the last one gigabytes of memory.
+const SCENARIOS = new Map(Object.entries({ ...BY_DEFAULT, migration, 'tenfold-apply': tenfoldApply }));
 const CONFIG = resolve(process.env['BINDATA_SHARED'] ?? join(ROOT, '../shared'), 'configs/openstack-new.yaml');
 
 function readArguments(): { scenarios: [string, Scenario][]; rounds: number | undefined } {

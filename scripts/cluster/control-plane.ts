@@ -30,6 +30,7 @@ function startEtcd({ folder, etcd }: Site, peerPort: number): Daemon {
     'initial-advertise-peer-urls': peer,
     'initial-cluster': `default=${peer}`,
     'unsafe-no-fsync': true,
+    'quota-backend-bytes': 8 * 2 ** 30,
     // A lone member waits for one election before it serves.
     'heartbeat-interval': 50,
     'election-timeout': 250,
