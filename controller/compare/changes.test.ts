@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { deployment, role, threeStages, widgetCrd } from '../../test/support/product.ts';
-import { actions, release, snapshot, sourceIn, type Given } from '../../test/support/snapshot.ts';
+import { actions, bare, release, snapshot, sourceIn, type Given } from '../../test/support/snapshot.ts';
 import { compareKept, comparePayload, isWanted, writesIn } from './changes.ts';
 
 const disabled = { spec: { operators: { db: { enabled: false } } } };

@@ -96,8 +96,8 @@ describe('the audit log holds the steps of the plan and no others', () => {
 
     expect(await uninstall()).toEqual([
       'delete ValidatingWebhookConfiguration life',
-      'delete ConfigMap extra',
       'delete ConfigMap settings',
+      'delete ConfigMap extra',
       'delete Deployment db',
       'delete ValidatingAdmissionPolicyBinding life-bindata',
       'delete ValidatingAdmissionPolicy life-bindata',
