@@ -8,6 +8,7 @@ export const DEPLOYMENT_STAGE = 'bindata.dev/deployment-stage';
 export const INFRASTRUCTURE_ONLY = 'infrastructure-only';
 export const UPDATE_TARGET_STAGE = 'bindata.dev/update-target-stage';
 export const UNMANAGED = 'bindata.dev/unmanaged';
+export const ALLOW_DELETE = 'bindata.dev/allow-delete';
 export const SECRET_HASHES = 'bindata.dev/secret-hashes';
 /** On the few objects of our own that have no record in the inventory. */
 export const CONTENT_HASH = 'bindata.dev/hash';
@@ -23,6 +24,10 @@ export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 /** The controller's Deployment, ServiceAccount, roles, Lease and admission policy. */
 export function controllerName(installation: string): string {
   return `${installation}-bindata`;
+}
+
+export function protectionName(installation: string): string {
+  return `${installation}-bindata-protect`;
 }
 
 export function retainedRoleName(installation: string): string {

@@ -1,9 +1,10 @@
 import { stringifyJson, type JsonObject } from '../json/json.ts';
-import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING, conventionalResource, INSTALLATION } from '../kube/kinds.ts';
-import { controllerName, DEPLOYMENT_STAGE, INFRASTRUCTURE_ONLY, INSTALLATION_LABEL } from '../names.ts';
-import { UPDATE_TARGET_STAGE } from '../names.ts';
+import { conventionalResource, INSTALLATION } from '../kube/kinds.ts';
+import { controllerName, DEPLOYMENT_STAGE, INFRASTRUCTURE_ONLY, UPDATE_TARGET_STAGE } from '../names.ts';
 import { groupOf, type KubeObject } from '../kube/object.ts';
 import type { PayloadIndex } from '../generated/index.ts';
+import { boundPolicy, type PolicySpec } from './policy.ts';
+import { IS_DELETION, protectionSpec } from './protection.ts';
 
 const annotation = (object: string, name: string): string => `${object}.?metadata.?annotations[?'${name}']`;
 
@@ -52,9 +53,22 @@ const VALIDATIONS = [
   },
 ];
 
+/**
+ * The protection shares the gates' policy, which is always there. So applying a payload without `protect` overwrites it,
+ * where a policy of its own would need a tool that prunes.
+ */
+function withProtection(gates: PolicySpec, index: PayloadIndex): PolicySpec {
+  const { matchConstraints, validations } = protectionSpec(index);
+  const ofWrites = VALIDATIONS.map((it) => ({ ...it, expression: `${IS_DELETION} || ${it.expression}` }));
+  return {
+    ...gates,
+    matchConstraints: { resourceRules: [...gates.matchConstraints.resourceRules, ...matchConstraints.resourceRules] },
+    validations: [...ofWrites, ...validations],
+  };
+}
+
 /** Rejects a wrong gate at once, with no certificate and even while the controller is down. */
 export function gatePolicy(index: PayloadIndex): KubeObject[] {
-  const metadata = { name: controllerName(index.name), labels: { [INSTALLATION_LABEL]: index.name } };
   const rule = {
     apiGroups: [groupOf(INSTALLATION)],
     apiVersions: ['*'],
@@ -63,8 +77,5 @@ export function gatePolicy(index: PayloadIndex): KubeObject[] {
     resourceNames: [index.name],
   };
   const spec = { matchConstraints: { resourceRules: [rule] }, variables: variables(index), validations: VALIDATIONS };
-  return [
-    { ...ADMISSION_POLICY, metadata, spec },
-    { ...ADMISSION_POLICY_BINDING, metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
-  ];
+  return boundPolicy(controllerName(index.name), index.name, index.protect ? withProtection(spec, index) : spec);
 }

@@ -2,7 +2,7 @@ import { INSTALLATION_CRD } from './crds.ts';
 import * as kinds from '../kube/kinds.ts';
 import type { Kind } from '../kube/kinds.ts';
 import { unique } from '../lists.ts';
-import { controllerName, inventoryName, retainedRoleName, revisionName } from '../names.ts';
+import { controllerName, inventoryName, protectionName, retainedRoleName, revisionName } from '../names.ts';
 import { REVISION_PART_BYTES, REVISION_SLOTS } from '../names.ts';
 import { groupKindOf, groupOf, isKind, type ObjectRef } from '../kube/object.ts';
 import { memoized } from '../memoized.ts';
@@ -157,6 +157,10 @@ export function permissionsToPruneUnnamed({ index }: Payload): Permission[] {
   return [
     ...subjects.flatMap((subject) => may([...READ, 'delete'], subject)),
     ...namespaces.flatMap(permissionsToSeePods),
+    ...(index.protect === false ? [kinds.ADMISSION_POLICY, kinds.ADMISSION_POLICY_BINDING] : []).flatMap((kind) => [
+      ...may(READ, kind),
+      ...may(['delete'], { ...kind, name: protectionName(index.name) }),
+    ]),
   ];
 }
 

@@ -6,6 +6,7 @@ import { formatOf, INDEX_FILE, sealIndex } from '../../core/payload/payload.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import type { Problem } from '../../core/problems.ts';
 import type { IndexedObject, IndexedOperator, PayloadIndex } from '../../core/generated/index.ts';
+import { protectionPolicy } from '../../core/install/protection.ts';
 import { stringifyYaml } from '../../core/yaml/writer.ts';
 import type { LoadedConfig } from '../../config/config.ts';
 import { distinct, refuse } from '../../core/every.ts';
@@ -36,14 +37,15 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
   const { errors, warnings } = review(members, parts);
   refuse(distinct(errors));
 
-  const filed = fileAll(members, parts, loaded);
+  const filed = fileAll([...members, ...protection(members, loaded)], parts, loaded);
   const index = sealIndex({
     formatVersion: formatOf({ protect }),
     name,
     version,
     namespace: loaded.namespace,
     controller: controller && { image: controller.image, rbac: controller.rbac ?? 'managed' },
-    protect: protect || undefined,
+    // A controller that cannot grant itself permissions needs those to prune the policy, so there a no counts too.
+    protect: controller?.rbac === 'preinstalled' ? protect : protect || undefined,
     replaceableKinds,
     stages: [...loaded.stages],
     operators: parts.map(indexedOperator),
@@ -56,6 +58,12 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
   for (const [file, text] of install) files.set(file, Buffer.from(text));
   files.set(KUSTOMIZATION_FILE, Buffer.from(kustomizationOf(index)));
   return { index, files, warnings: distinct(warnings) };
+}
+
+function protection(members: readonly Member[], { config, namespace }: LoadedConfig): Member[] {
+  if (!config.protect) return [];
+  const objects = members.map(({ object }) => refOf(object));
+  return protectionPolicy({ name: config.name, namespace, objects }).map((object) => ({ object, origin: {} }));
 }
 
 /** In the order of an install, so that `kubectl apply -k` needs no order of its own. */

@@ -3,14 +3,15 @@ import { installedNamespaces, installedPermissions } from '../../../core/install
 import { gatePolicy } from '../../../core/install/gate-policy.ts';
 import { withValue } from '../../../core/json/json.ts';
 import { INSTALLATION, NAMESPACE, SERVICE_ACCOUNT } from '../../../core/kube/kinds.ts';
-import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
-import { annotationsOf, isKind, type KubeObject, type Metadata } from '../../../core/kube/object.ts';
+import { ARGO_SYNC_OPTIONS, controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
+import { annotationOf, annotationsOf, isKind, type KubeObject, type Metadata } from '../../../core/kube/object.ts';
 import { objectOf } from '../../../core/payload/facts.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { rolesFor } from '../../../core/kube/rbac.ts';
-import { KEEP_ANNOTATIONS } from '../../../core/kube/retention.ts';
+import { KEEP_ANNOTATIONS, whyKept } from '../../../core/kube/retention.ts';
 import type { ControllerConfig } from '../../../core/generated/config.ts';
 import { stringifyYaml } from '../../../core/yaml/writer.ts';
+import { unique } from '../../../core/lists.ts';
 import { controllerDeployment } from './deployment.ts';
 import { prunePolicy } from './prune-policy.ts';
 
@@ -26,8 +27,8 @@ const namespaces: Manifests = (payload) =>
   installedNamespaces(payload).map((name) => {
     const entry = payload.index.objects.find((object) => isKind(object, NAMESPACE) && object.name === name);
     const namespace = entry ? objectOf(entry, payload) : { ...NAMESPACE, metadata: metadataOf(payload, name) };
-    const annotations = { ...annotationsOf(namespace), ...KEEP_ANNOTATIONS };
-    return withValue(namespace, ['metadata', 'annotations'], annotations);
+    // The payload's options are for the direct way.
+    return withValue(namespace, ['metadata', 'annotations', ARGO_SYNC_OPTIONS], KEEP_ANNOTATIONS[ARGO_SYNC_OPTIONS]);
   });
 
 const permissions: Manifests = (payload) => {
@@ -44,7 +45,7 @@ const policies: Manifests = ({ index }, { rbac }) => [
 ];
 
 const installation: Manifests = (payload) => {
-  const annotations = { 'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true' };
+  const annotations = { [ARGO_SYNC_OPTIONS]: 'SkipDryRunOnMissingResource=true' };
   const metadata = { ...metadataOf(payload, payload.index.name), annotations };
   return [{ ...INSTALLATION, metadata, spec: { payloadDigest: payload.index.digest } }];
 };
@@ -58,6 +59,13 @@ const MANIFESTS: Readonly<Record<string, Manifests>> = {
   'installation.yaml': installation,
 };
 
+function withKeepAnnotations(object: KubeObject): KubeObject {
+  if (whyKept(object, {}) === undefined) return object;
+  const options = [annotationOf(object, ARGO_SYNC_OPTIONS), KEEP_ANNOTATIONS[ARGO_SYNC_OPTIONS]].filter(Boolean);
+  const annotations = { ...annotationsOf(object), ...KEEP_ANNOTATIONS, [ARGO_SYNC_OPTIONS]: unique(options).join(',') };
+  return withValue(object, ['metadata', 'annotations'], annotations);
+}
+
 /** The paths that `installFiles` writes. The index lists them before it is sealed. */
 export const INSTALL_FILES: readonly string[] = ['kustomization.yaml', ...Object.keys(MANIFESTS)].map(
   (file) => FOLDER + file,
@@ -68,7 +76,8 @@ export function installFiles(payload: Payload, controller: ControllerConfig): Ma
   const preinstalled = payload.index.objects.filter((entry) => entry.preinstalled);
   const resources = [...Object.keys(MANIFESTS), ...preinstalled.map(({ file }) => file.slice(FOLDER.length))];
   const kustomization = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources };
-  const documents = (manifests: Manifests): string => manifests(payload, controller).map(stringifyYaml).join('---\n');
+  const documents = (manifests: Manifests): string =>
+    manifests(payload, controller).map(withKeepAnnotations).map(stringifyYaml).join('---\n');
   return new Map([
     [`${FOLDER}kustomization.yaml`, stringifyYaml(kustomization)],
     ...Object.entries(MANIFESTS).map(([file, manifests]) => [FOLDER + file, documents(manifests)] as const),

@@ -1,4 +1,4 @@
-import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING } from '../../../core/kube/kinds.ts';
+import { boundPolicy } from '../../../core/install/policy.ts';
 import { controllerName, INSTALLATION_LABEL } from '../../../core/names.ts';
 import type { KubeObject } from '../../../core/kube/object.ts';
 import type { PayloadIndex } from '../../../core/generated/index.ts';
@@ -6,7 +6,6 @@ import type { PayloadIndex } from '../../../core/generated/index.ts';
 /** Narrows the permission to delete, which RBAC cannot limit by label, to the Installation's own objects. */
 export function prunePolicy({ name: installation, namespace }: PayloadIndex): KubeObject[] {
   const account = controllerName(installation);
-  const metadata = { name: `${account}-prune`, labels: { [INSTALLATION_LABEL]: installation } };
   const isController = `request.userInfo.username == 'system:serviceaccount:${namespace}:${account}'`;
   const spec = {
     matchConstraints: {
@@ -20,8 +19,5 @@ export function prunePolicy({ name: installation, namespace }: PayloadIndex): Ku
       },
     ],
   };
-  return [
-    { ...ADMISSION_POLICY, metadata, spec },
-    { ...ADMISSION_POLICY_BINDING, metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } },
-  ];
+  return boundPolicy(`${account}-prune`, installation, spec);
 }
