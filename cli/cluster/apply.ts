@@ -1,4 +1,4 @@
-import { apply } from '../../controller/commands/apply.ts';
+import { apply, type ApplyOptions } from '../../controller/commands/apply.ts';
 import { endsChange, isRecordStep, type ObjectStep, type Result } from '../../controller/model/step.ts';
 import { describeStep } from '../../controller/plan/describe.ts';
 import { readPayload } from '../../io/payload-folder.ts';
@@ -9,7 +9,7 @@ import { FailedError } from '../../core/problems.ts';
 import type { InstallationStatus } from '../../core/generated/installation.ts';
 import { printJson, printProblems, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags, WaitFlags } from './options.ts';
-import { withSession, type Session } from './session.ts';
+import { noteAllowedLoss, withSession, type Session } from './session.ts';
 
 export type ApplyFlags = ClusterFlags &
   FormatFlag &
@@ -20,9 +20,11 @@ const doneWord = ({ action }: ObjectStep): string => `${action.replace(/e$/, '')
 const readyMessage = (status: InstallationStatus): string => findCondition(status.conditions, 'Ready')?.message ?? '';
 
 /** Says when each stage has become ready, and in between what is being waited for. */
-function statusReporter({ progress, onWait }: Session): (status: InstallationStatus) => void {
+function statusReporter(session: Session): ApplyOptions['onStatus'] {
+  const { progress, onWait } = session;
   const unready = new Set<string>();
-  return (status) => {
+  return (status, installation) => {
+    noteAllowedLoss(session, installation);
     for (const { name, state } of status.stages ?? []) {
       if (state !== 'Ready') unready.add(name);
       else if (unready.delete(name)) progress.log(`stage ${name} is ready`);

@@ -36,6 +36,7 @@ export function addClusterCommands(program: Command): void {
 
   withWaiting(command('uninstall <name>', 'remove the operators; CRDs and custom resources stay'))
     .option('--dry-run', 'show the steps, and change nothing')
+    .option('-y, --yes', 'do not ask first on a terminal')
     .option('--delete-crds', 'delete the CRDs too, and with them every custom resource')
     .action(async (name: string, flags: UninstallFlags) => (await import('./uninstall.ts')).runUninstall(name, flags));
 

@@ -3,14 +3,18 @@ import { findCondition } from '../../controller/status/conditions.ts';
 import { FailedError } from '../../core/problems.ts';
 import { printJson, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag, WaitFlags } from './options.ts';
-import { withSession } from './session.ts';
+import { noteAllowedLoss, withSession } from './session.ts';
 
 export type RolloutFlags = ClusterFlags & FormatFlag & WaitFlags & { operators?: string[]; limit?: string };
 
 export async function runRollout(installation: string, flags: RolloutFlags): Promise<void> {
   const spec = { installation, operators: flags.operators, limit: flags.limit };
-  const { name, status } = await withSession(flags, ({ client, onWait }) =>
-    rollout(client, spec, { leaseDurationMs: flags.leaseDuration, onWait }),
+  const { name, status } = await withSession(flags, (session) =>
+    rollout(session.client, spec, {
+      leaseDurationMs: flags.leaseDuration,
+      onWait: session.onWait,
+      onStatus: (_status, current) => noteAllowedLoss(session, current),
+    }),
   );
   const ready = findCondition(status.conditions, 'Ready');
   if (flags.format === 'json') printJson({ name, spec, status });

@@ -1,4 +1,6 @@
 import { connect, type Client } from '../../controller/kube/client.ts';
+import type { Installation } from '../../controller/model/installation.ts';
+import { summarize } from '../../core/lists.ts';
 import { FailedError } from '../../core/problems.ts';
 import { Progress } from '../progress.ts';
 import type { ClusterFlags } from './options.ts';
@@ -7,29 +9,38 @@ export type Session = {
   readonly client: Client;
   readonly progress: Progress;
   readonly onWait: (message: string) => void;
+  /** Told before work that cannot be undone, with what to say of it if the command is cut short. */
+  readonly onLoss: (sentence: string) => void;
 };
 
 export class InterruptedError extends FailedError {}
+
+/** For a command that runs the engine with this Installation's settings. */
+export function noteAllowedLoss({ onLoss }: Session, { spec: { allowDataLoss = [] } }: Installation): void {
+  if (allowDataLoss.length > 0) onLoss(`Data of ${summarize(allowDataLoss)} may be gone, as allowDataLoss permits`);
+}
 
 /** Runs a command against the cluster. A timeout or signal stops its requests, and lets it release what it holds. */
 export async function withSession<T>(
   flags: ClusterFlags & { timeout?: number },
   work: (session: Session) => Promise<T>,
+  cluster: Client = connect(flags),
 ): Promise<T> {
   const stop = new AbortController();
-  const client = connect(flags).until(stop.signal);
+  const client = cluster.until(stop.signal);
   const progress = new Progress();
   let waitingFor = '';
   const onWait = (message: string): void => progress.update((waitingFor = message));
 
-  const remedy = 'Nothing is lost: run the command again to go on.';
+  let remedy = 'Nothing is lost: run the command again to go on.';
+  const onLoss = (sentence: string): void => void (remedy = `${sentence}. Run the command again to go on.`);
   const interrupt = (): void => stop.abort(new InterruptedError({ message: 'interrupted', remedy }));
   const expire = (): void =>
     stop.abort(new FailedError({ message: `timed out${waitingFor && `: ${waitingFor}`}`, remedy }));
   const timer = flags.timeout === undefined ? undefined : setTimeout(expire, flags.timeout);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
-    return await work({ client, progress, onWait });
+    return await work({ client, progress, onWait, onLoss });
   } finally {
     clearTimeout(timer);
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);

@@ -1,8 +1,9 @@
 import { describeRef, identityOf } from '../../core/kube/object.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
 import { hasCode } from '../kube/errors.ts';
+import { DATA_LOSS } from '../model/findings.ts';
 import { isObjectStep, type Failure, type Result, type Step } from '../model/step.ts';
-import { failureOf } from './objects.ts';
+import { DataLossError, failureOf } from './objects.ts';
 import { doStep, type Tools } from './step.ts';
 
 /** Neighbours with the same key do not depend on each other, unless they are about the same object. */
@@ -34,6 +35,7 @@ function concurrencyFor(step: Step): number {
 /** Throws the error again unless it concerns this step alone. */
 function asFailure(step: Step, error: unknown): Failure {
   if (isObjectStep(step)) return failureOf(step, error);
+  if (error instanceof DataLossError) return { reason: DATA_LOSS, message: error.message, isPermanent: true };
   // A Role's namespace may have yet to be created, or be on its way out.
   const isEarly = step.action === 'grant' && step.ref.namespace !== undefined && hasCode(error, 403, 404);
   const isRefused = step.action === 'delete' && hasCode(error, 400, 403, 422);

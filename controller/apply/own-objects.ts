@@ -1,11 +1,15 @@
+import { at } from '../../core/json/json.ts';
+import { mappings } from '../../core/json/view.ts';
 import { BINDINGS, INSTALLATION, ROLLOUT } from '../../core/kube/kinds.ts';
 import { isKind } from '../../core/kube/object.ts';
+import { ALLOW_DELETE } from '../../core/names.ts';
 import { InputError } from '../../core/problems.ts';
 import { pollUntil } from '../../io/retry.ts';
 import { isAllowed } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
-import { hasCode } from '../kube/errors.ts';
+import { hasCode, unless } from '../kube/errors.ts';
 import type { StepOf } from '../model/step.ts';
+import { patchMetadata } from './managed-fields.ts';
 
 export async function grant(client: Client, { ref, role }: StepOf<'grant'>): Promise<void> {
   await client.apply(ref, role.object, { metadataOnly: true });
@@ -32,4 +36,17 @@ export async function writeInstallation(
     if (!hasCode(error, 422)) throw error;
     throw new InputError({ message: error.message.replace(/^.*denied request: /, '') });
   }
+}
+
+export async function allowDeletion(client: Client, { ref }: StepOf<'allowDeletion'>): Promise<void> {
+  const patch = { metadata: { annotations: { [ALLOW_DELETE]: 'true' } } };
+  await unless([404], client.patch(ref, patch, { metadataOnly: true }));
+}
+
+export function removeOwner(client: Client, { ref }: StepOf<'removeOwner'>): Promise<void> {
+  return patchMetadata(client, ref, (live) => {
+    const owners = mappings(at(live, 'metadata', 'ownerReferences'));
+    const others = owners.filter((owner) => owner['kind'] !== INSTALLATION.kind);
+    return others.length < owners.length ? { ownerReferences: others } : undefined;
+  });
 }

@@ -2,7 +2,7 @@ import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
 import type { Write } from '../model/change.ts';
 import { withResults } from '../model/records.ts';
-import { makesChange, type Result, type Step, type StepOf, type UninstallStep } from '../model/step.ts';
+import { makesChange, type Result, type Step, type StepOf } from '../model/step.ts';
 import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
 import { recheckCrd, writeCrd } from './crd.ts';
@@ -10,7 +10,7 @@ import { addFinalizer, removeFinalizer } from './finalizers.ts';
 import { takeFields } from './managed-fields.ts';
 import { migrateStorage, rewriteManagedFields } from './migration.ts';
 import { deleteObject, recreate, write } from './objects.ts';
-import { grant, writeInstallation } from './own-objects.ts';
+import { allowDeletion, grant, removeOwner, writeInstallation } from './own-objects.ts';
 
 /** What steps are done with. Only the steps that keep the inventory or the status need more than the client. */
 export type Tools = {
@@ -25,7 +25,7 @@ export type Tools = {
 
 const NO_CONVERSION = { spec: { conversion: { strategy: 'None', webhook: null } } };
 
-async function deleteCrd({ client, onWait }: Tools, { ref, uid }: UninstallStep): Promise<void> {
+async function deleteCrd({ client, onWait }: Tools, { ref, uid }: StepOf<'deleteCrd'>): Promise<void> {
   if (!(await client.delete(ref, uid))) return;
   const isGone = async (attempt: number): Promise<boolean> => {
     if (attempt > 3) onWait?.(`waiting for the resources of ${ref.name} to be deleted`);
@@ -86,6 +86,10 @@ function send(
       return client.delete(step.ref, step.uid);
     case 'deleteCrd':
       return deleteCrd(tools, step);
+    case 'allowDeletion':
+      return allowDeletion(client, step);
+    case 'removeOwner':
+      return removeOwner(client, step);
     case 'revoke':
     case 'dropRevision':
     case 'dropInventory':

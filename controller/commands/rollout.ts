@@ -3,6 +3,7 @@ import { ROLLOUT } from '../../core/kube/kinds.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { FailedError, InputError } from '../../core/problems.ts';
 import type { RolloutSpec } from '../../core/generated/rollout.ts';
+import type { EngineOptions } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { Lease } from '../kube/lease.ts';
@@ -17,7 +18,10 @@ import { pollUntil } from '../../io/retry.ts';
 import { DEFAULT_PROGRESS_DEADLINE_MS, retrying, runEngine, underLease, type OnWait } from './foreground.ts';
 import { requireInstallation } from './status.ts';
 
-export type RolloutOptions = { readonly leaseDurationMs: number; readonly onWait: OnWait };
+export type RolloutOptions = Pick<EngineOptions, 'onStatus'> & {
+  readonly leaseDurationMs: number;
+  readonly onWait: OnWait;
+};
 
 /** The payload that last wrote the status, with which this process can stand in for a controller. */
 async function runningPayload(client: Client, { name, spec, status }: Installation): Promise<Payload | undefined> {
@@ -33,7 +37,7 @@ async function runningPayload(client: Client, { name, spec, status }: Installati
 export async function rollout(
   client: Client,
   spec: RolloutSpec,
-  { leaseDurationMs, onWait }: RolloutOptions,
+  { leaseDurationMs, onWait, onStatus }: RolloutOptions,
 ): Promise<Rollout> {
   if (spec.limit !== undefined && !parseSelector(spec.limit)) {
     const remedy = 'Write it as for kubectl --selector, such as "tier=edge,zone in (a,b)".';
@@ -59,7 +63,7 @@ export async function rollout(
   if (payload) {
     const { name, namespace } = payload.index;
     const lease = new Lease(client, { installation: name, namespace, role: 'rollout', durationMs: leaseDurationMs });
-    const quiet = { onResult: () => undefined, onStatus: () => undefined, onWait };
+    const quiet = { onResult: () => undefined, onStatus, onWait };
     const timing = { recheckMs: 5000, waitTimeoutMs: Infinity, progressDeadlineMs: DEFAULT_PROGRESS_DEADLINE_MS };
     const engine = {
       ...quiet,

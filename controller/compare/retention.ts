@@ -13,6 +13,7 @@ import {
 } from '../../core/kube/object.ts';
 import { isReplaceableKind, keepMarkOf, whyKept, whyNotRecreated, type Retention } from '../../core/kube/retention.ts';
 import { objectOf } from '../../core/payload/facts.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Source } from '../model/change.ts';
@@ -41,7 +42,10 @@ export function whyKeptForGood(
   const mark = record.released ? record.keepMark : keepMarkIn(payload, record);
   if (mark) return `it is marked ${mark}`;
   // Its owner has been told that it stays, and may have come to rely on that.
-  return record.released && !record.provisional ? 'its kind counted as holding data when it left' : undefined;
+  if (record.released && !record.provisional) return 'its kind counted as holding data when it left';
+  // An operator's own Issuers and Certificates serve only that operator. One that the config adds serves others.
+  const isForOthers = record.phase === 'resources' && phaseOf(record) === 'certificates';
+  return isForOthers ? 'it is listed under "resources", for others to use' : undefined;
 }
 
 export function whyRecordIsKept(

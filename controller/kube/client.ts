@@ -67,6 +67,10 @@ export class Client {
     return new Client(this.#transport, this.discovery, signal);
   }
 
+  get description(): string {
+    return this.#transport.description;
+  }
+
   discover(): Promise<void> {
     return this.discovery.refresh(this.signal);
   }

@@ -64,6 +64,12 @@ export class Discovery {
     return versions?.find((resource) => resource.apiVersion === kind.apiVersion) ?? versions?.[0];
   }
 
+  /** Every kind that is served, in the version that the server prefers. */
+  kinds(): Kind[] {
+    const preferred = [...this.#byKind.values()].flatMap((versions) => versions[0] ?? []);
+    return preferred.map(({ apiVersion, kind }) => ({ apiVersion, kind }));
+  }
+
   /** Falls back on the payload's CRDs for the kinds that are not served yet. */
   pluralsFor(payload: Payload): Plurals {
     return (kind) => this.find(kind)?.plural ?? pluralsIn(payload)(kind);

@@ -58,6 +58,8 @@ export type Section<Values> = { readonly file: string; readonly values: Values }
 
 export type Connection = {
   readonly server: URL;
+  /** What the kubeconfig calls the cluster and the context. A Pod has neither. */
+  readonly names?: { readonly cluster: string; readonly context: string };
   readonly cluster: Section<Viewed<typeof clusterView>>;
   readonly user: Section<User>;
 };
@@ -114,7 +116,7 @@ function fromFiles(loaded: readonly Loaded[], chosen: string | undefined): Conne
     const message = `the server of context "${name}" is not a URL`;
     throw new InputError({ file: cluster.file, message, remedy: 'Write it as https://HOST:PORT.' });
   }
-  return { server: new URL(server), cluster, user };
+  return { server: new URL(server), names: { cluster: clusterName, context: name }, cluster, user };
 }
 
 /** The first file that has the name wins. */

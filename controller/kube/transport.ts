@@ -52,6 +52,13 @@ export class Transport {
     this.#agent = agentFor(server, cluster.values['proxy-url'] ?? proxyFor(server));
   }
 
+  /** Which cluster this is, for a person. */
+  get description(): string {
+    const { names, server } = this.#connection;
+    const context = names && names.context !== names.cluster ? `context "${names.context}", ` : '';
+    return names ? `the cluster "${names.cluster}" (${context}${server.origin})` : `the cluster at ${server.origin}`;
+  }
+
   /** Retries what may pass. That is safe because each of our writes is idempotent or has a precondition. */
   async send(request: Request): Promise<Response> {
     const compressed = { ...request, headers: { 'accept-encoding': 'gzip', ...request.headers } };

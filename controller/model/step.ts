@@ -50,7 +50,14 @@ export type FinalizerStep = Base & { readonly installation: string } & (
     | { readonly action: 'removeFinalizer'; readonly users?: readonly ObjectRef[] }
   );
 
-export type UninstallStep = Base & { readonly action: 'delete' | 'deleteCrd'; readonly uid?: string };
+export type UninstallStep = Base &
+  (
+    | { readonly action: 'delete'; readonly uid?: string }
+    /** Only a forecast counts the resources. */
+    | { readonly action: 'deleteCrd'; readonly uid?: string; readonly count?: number }
+    | { readonly action: 'allowDeletion' }
+    | { readonly action: 'removeOwner' }
+  );
 
 /** A step that only keeps bindata's own records and permissions. */
 export type RecordStep = Base &
@@ -107,5 +114,6 @@ export function endsChange(result: Result): result is Result<ObjectStep> {
 }
 
 export function isRecordStep(step: Step): step is RecordStep {
-  return !isObjectStep(step) && !['addFinalizer', 'removeFinalizer', 'delete', 'deleteCrd'].includes(step.action);
+  const others = ['addFinalizer', 'removeFinalizer', 'delete', 'deleteCrd', 'allowDeletion', 'removeOwner'];
+  return !isObjectStep(step) && !others.includes(step.action);
 }

@@ -1,19 +1,20 @@
 import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
+import { guardsDeletion } from '../../core/install/protection.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isTerminating } from '../../core/kube/metadata.ts';
 import { dependentsAmong } from '../../core/kube/needs.ts';
 import { identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { isReplaceableKind, keepMarkOf, type Retention } from '../../core/kube/retention.ts';
+import { isReplaceableKind, type Retention } from '../../core/kube/retention.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import { mapLimited } from '../../core/lists.ts';
-import { INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
+import { groupBy, mapLimited } from '../../core/lists.ts';
+import { controllerName, INSTALLATION_LABEL, inventoryName, protectionName } from '../../core/names.ts';
 import { isExempt } from '../compare/ownership.ts';
 import { namespacesIn, retainedRoleRefs } from '../compare/retained-roles.ts';
-import type { Client } from '../kube/client.ts';
-import { hasCode, unless } from '../kube/errors.ts';
+import type { Client, Scope } from '../kube/client.ts';
+import { ApiError, hasCode, unless } from '../kube/errors.ts';
 import { finalizedRefs, hasOurFinalizer, revisionsInUse, storedRevision, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
 import { loadRevision } from '../state/revisions.ts';
@@ -25,30 +26,37 @@ import { presentAmong } from './retained-roles.ts';
 /** `apply` makes these outside the inventory. */
 const POLICY_KINDS = [kinds.ADMISSION_POLICY_BINDING, kinds.ADMISSION_POLICY];
 
-/** What is found by its label when the inventory has gone with its namespace. None of it holds data. */
-const LEFTOVER_KINDS = [
-  ...kinds.WEBHOOK_CONFIGURATIONS,
-  kinds.API_SERVICE,
-  ...POLICY_KINDS,
-  kinds.DEPLOYMENT,
-  kinds.DAEMON_SET,
-  kinds.SERVICE,
-  ...kinds.BINDINGS,
-  ...kinds.ROLES,
-  kinds.SERVICE_ACCOUNT,
+/** What is looked for by its label when the inventory is lost. The Lease is in use, and goes last. */
+const leftoverKinds = ({ discovery }: Client): Kind[] => [
+  ...discovery.kinds().filter((kind) => isReplaceableKind(kind, {}) && !isKind(kind, kinds.LEASE)),
+  kinds.VOLUME,
+  kinds.VOLUME_CLAIM,
 ];
 
-/** Those that bindata wrote. What install/ holds has the label too, but belongs to whoever applied it. */
-export async function findOurs(client: Client, installation: string, of: readonly Kind[]): Promise<KubeObject[]> {
+/** What install/ holds has the label too, but belongs to whoever applied it. */
+async function findWritten(client: Client, installation: string, scopes: readonly Scope[]): Promise<KubeObject[]> {
   const labelSelector = `${INSTALLATION_LABEL}=${installation}`;
-  const lists = await mapLimited(of, 4, (kind) =>
-    unless([403, 404], client.list({ ...kind, labelSelector, metadataOnly: true })),
-  );
-  return lists.flatMap((list) => list ?? []).filter((it) => managedFieldsHash(it) !== undefined && !isExempt(it));
+  const lists = await mapLimited(scopes, 4, (scope) => unless([403, 404], client.list({ ...scope, labelSelector })));
+  return lists.flatMap((list) => list ?? []).filter((it) => managedFieldsHash(it) !== undefined);
+}
+
+/** The metadata of those that bindata wrote, and still looks after. */
+export async function findOurs(client: Client, installation: string, of: readonly Kind[]): Promise<KubeObject[]> {
+  const scopes = of.map((kind) => ({ ...kind, metadataOnly: true }));
+  return (await findWritten(client, installation, scopes)).filter((it) => !isExempt(it));
 }
 
 export async function hasTraces(client: Client, installation: string): Promise<boolean> {
-  return (await findOurs(client, installation, [kinds.CRD, kinds.NAMESPACE, ...LEFTOVER_KINDS])).length > 0;
+  return (await findOurs(client, installation, [kinds.CRD, kinds.NAMESPACE, ...leftoverKinds(client)])).length > 0;
+}
+
+/** The policies tell, since they may come from install/ as well as from any payload. An annotation harms nothing. */
+export async function isProtected(client: Client, installation: string): Promise<boolean> {
+  const refs = [controllerName, protectionName].map((nameOf) => ({
+    ...kinds.ADMISSION_POLICY,
+    name: nameOf(installation),
+  }));
+  return (await Promise.all(refs.map((ref) => unless([403], client.get(ref))))).some(guardsDeletion);
 }
 
 /** Undefined if the namespace of the records is gone or going. */
@@ -76,70 +84,79 @@ async function loadRevisions(client: Client, home: Home, inventory: Inventory): 
 /** What cannot be read is left out, since a broken conversion webhook must not keep a product from being removed. */
 async function findDependents(
   client: Client,
-  { objects }: Inventory,
+  holders: readonly ObjectRef[],
   retention: Retention,
 ): Promise<Map<string, string>> {
-  const data = objects.filter((record) => !isReplaceableKind(record, retention));
   const dependents = new Map<string, string>();
   const note = (object: KubeObject | undefined): void => {
-    for (const [uid, name] of dependentsAmong(object ? [object] : [])) dependents.set(uid, name);
+    if (!object || isReplaceableKind(object, retention)) return;
+    for (const [uid, name] of dependentsAmong([object])) dependents.set(uid, name);
   };
-  const served = data.flatMap((record) => {
-    const apiVersion = client.discovery.find(record)?.apiVersion;
-    return apiVersion === undefined ? [] : { ...record, apiVersion };
-  });
-  await mapLimited(served, 8, (ref) =>
-    unless([400, 403, 429, 500, 503], client.get(ref, { metadataOnly: true })).then(note),
-  );
-  const crds = data.filter((record) => isKind(record, kinds.CRD)).map(({ name }) => name);
-  await visitResources(client, crds, (resource) =>
-    isReplaceableKind(resource, retention) ? undefined : note(resource),
+  await mapLimited(holders, 8, (ref) => unless([403], client.get(ref, { metadataOnly: true })).then(note));
+  await visitResources(
+    client,
+    holders.filter((ref) => isKind(ref, kinds.CRD)).map(({ name }) => name),
+    note,
   );
   return dependents;
+}
+
+async function podsUsing(
+  client: Client,
+  objects: readonly KubeObject[],
+): Promise<Pick<Remains, 'pods' | 'unreadable'>> {
+  const unreadable = new Map<string, string>();
+  const byNamespace = [...groupBy(objects.filter(isUsedByPods), (object) => object.metadata.namespace)];
+  const lists = await mapLimited(byNamespace, 4, ([namespace, used]) =>
+    client.list({ ...kinds.POD, namespace }, slimPod).catch((error: unknown) => {
+      if (!hasCode(error, 400, 403)) throw error;
+      for (const object of used) unreadable.set(identityOf(refOf(object)), error.message);
+      return [];
+    }),
+  );
+  return { pods: lists.flat(), unreadable };
 }
 
 export async function observeRemains(client: Client, home: Home, inventory: Inventory): Promise<Remains> {
   const revisions = await loadRevisions(client, home, inventory);
   const retention = revisions.get(inventory.target ?? '')?.index ?? {};
-  const records = inventory.objects.filter((record) => isReplaceableKind(record, retention));
   const [live, unreadable] = [new Map<string, KubeObject>(), new Map<string, string>()];
-  const podsIn = new Map<string, Promise<KubeObject[]>>();
   const read = async (record: InventoryRecord): Promise<void> => {
-    const { namespace } = record;
+    const apiVersion = client.discovery.find(record)?.apiVersion ?? record.apiVersion;
+    // What holds data stays in any case, so a conversion webhook that is down must not hold the rest up.
+    const stays = !isReplaceableKind(record, retention);
     try {
-      const object = await client.get({
-        ...record,
-        apiVersion: client.discovery.find(record)?.apiVersion ?? record.apiVersion,
-      });
-      if (object && isUsedByPods(record) && namespace !== undefined) {
-        if (!podsIn.has(namespace)) podsIn.set(namespace, client.list({ ...kinds.POD, namespace }, slimPod));
-        await podsIn.get(namespace);
-      }
+      const object = await client.get({ ...record, apiVersion }, stays ? { metadataOnly: true, attempts: 2 } : {});
       if (object) live.set(identityOf(record), object);
     } catch (error) {
-      if (!hasCode(error, 400, 403)) throw error;
+      if (!(error instanceof ApiError && (stays || hasCode(error, 400, 403)))) throw error;
       unreadable.set(identityOf(record), error.message);
     }
   };
+  const records = inventory.objects.filter((record) => !isKind(record, kinds.CRD, kinds.NAMESPACE));
   await mapLimited(records, 8, read);
-  const pods = (await Promise.all([...podsIn.values()].map((list) => unless([400, 403], list)))).flatMap(
-    (it) => it ?? [],
-  );
   const roles = namespacesIn(inventory).flatMap((namespace) => retainedRoleRefs(home.name, namespace));
-  const [finalized, retainedRoles] = await Promise.all([
+  const [finalized, retainedRoles, { pods, unreadable: unchecked }] = await Promise.all([
     findFinalized(client, home.name, inventory),
     presentAmong(client, roles),
+    podsUsing(client, [...live.values()]),
   ]);
-  const dependents = await findDependents(client, inventory, retention);
-  return { home, inventory, revisions, live, unreadable, pods, dependents, finalized, retainedRoles };
+  const holders = inventory.objects.filter((record) => isKind(record, kinds.CRD, kinds.NAMESPACE));
+  const data = [...live.values()].filter((object) => !isReplaceableKind(object, retention));
+  const dependents = new Map([...dependentsAmong(data), ...(await findDependents(client, holders, retention))]);
+  const unknown = new Map([...unreadable, ...unchecked]);
+  return { home, inventory, revisions, live, unreadable: unknown, pods, dependents, finalized, retainedRoles };
 }
 
+/** Where there was an inventory, it has decided for everything that it listed. */
 export async function observeLeftovers(client: Client, name: string, hasInventory: boolean): Promise<Leftovers> {
   const labelled = (await unless([403], client.list(labelledSecretsIn(name)))) ?? [];
-  return {
-    finalized: labelled.filter((secret) => hasOurFinalizer(secret, name)).map(refOf),
-    objects: (await findOurs(client, name, hasInventory ? POLICY_KINDS : LEFTOVER_KINDS)).filter(
-      (it) => !keepMarkOf(it),
-    ),
-  };
+  const scopes = hasInventory
+    ? POLICY_KINDS.map((kind) => ({ ...kind, name: controllerName(name) }))
+    : leftoverKinds(client);
+  const objects = await findWritten(client, name, scopes);
+  const finalized = labelled.filter((secret) => hasOurFinalizer(secret, name)).map(refOf);
+  const holders = hasInventory ? [] : await findOurs(client, name, [kinds.CRD, kinds.NAMESPACE]);
+  const dependents = await findDependents(client, holders.map(refOf), {});
+  return { finalized, objects, dependents, ...(await podsUsing(client, objects)) };
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../core/json/json.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { counted, summarize } from '../../core/lists.ts';
-import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
+import { ALLOW_DELETE, KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import type { Resources } from '../model/findings.ts';
 import { isRecordStep, type RecordStep, type Step, type StepOf } from '../model/step.ts';
 
@@ -31,6 +31,11 @@ function describeTaking({ managers, dropsOwners, keptKeys }: StepOf<'takeFields'
   };
 }
 
+function describeCrdDeletion({ count }: StepOf<'deleteCrd'>): Description {
+  if (count === undefined) return { description: 'deletes it, and every resource of its kind' };
+  return { description: `deletes it, and ${counted(count, 'resource')} of its kind`, details: { count } };
+}
+
 export function describeStep(step: Step): Description {
   if (isRecordStep(step)) return describeRecordStep(step);
   switch (step.action) {
@@ -48,7 +53,11 @@ export function describeStep(step: Step): Description {
     case 'delete':
       return { description: 'deletes it' };
     case 'deleteCrd':
-      return { description: 'deletes it, and every resource of its kind' };
+      return describeCrdDeletion(step);
+    case 'allowDeletion':
+      return { description: `annotates it ${ALLOW_DELETE}=true` };
+    case 'removeOwner':
+      return { description: 'takes the Installation out of its owners' };
     case 'migrateStorage': {
       const { from, to, resources } = step;
       const description = `rewrites ${describeResources(resources)} from ${from.join(', ')} to ${to}`;

@@ -28,13 +28,13 @@ export type Progress = {
 };
 
 /** Webhooks first, so that none outlives its server and blocks the rest. Then the reverse of installing. */
-export function inRemovalOrder(
-  records: readonly InventoryRecord[],
+export function inRemovalOrder<Placed extends Pick<InventoryRecord, 'phase' | 'stage'>>(
+  records: readonly Placed[],
   stages: readonly Pick<Stage, 'name'>[],
-): InventoryRecord[] {
-  const isWebhook = (record: InventoryRecord): number => Number(record.phase === 'webhooks');
-  const stage = (record: InventoryRecord): number => stages.findIndex(({ name }) => name === record.stage);
-  const phase = (record: InventoryRecord): number => PHASES.indexOf(record.phase);
+): Placed[] {
+  const isWebhook = (record: Placed): number => Number(record.phase === 'webhooks');
+  const stage = (record: Placed): number => stages.findIndex(({ name }) => name === record.stage);
+  const phase = (record: Placed): number => PHASES.indexOf(record.phase);
   return records.toSorted((a, b) => isWebhook(b) - isWebhook(a) || stage(b) - stage(a) || phase(b) - phase(a));
 }
 

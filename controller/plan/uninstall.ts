@@ -1,14 +1,12 @@
 import type { Notice } from '../../core/generated/installation.ts';
-import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
-import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
+import type { Inventory } from '../../core/generated/inventory.ts';
+import { CRD, NAMESPACE, type Kind } from '../../core/kube/kinds.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
-import { whyStillNeeded } from '../../core/kube/needs.ts';
 import { describeRef, identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
-import { UNMANAGED } from '../../core/names.ts';
-import { isExempt, uidToDelete } from '../compare/ownership.ts';
-import { keptNotice, whyRecordIsKept } from '../compare/retention.ts';
-import { partPods } from '../compare/usage.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
+import { fatesOf, goesWithInstallation, leftoverFates, type Fate } from '../compare/fates.ts';
+import { keptNotice } from '../compare/retention.ts';
 import { installationRef, type Installation } from '../model/installation.ts';
 import { inventoryRef, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
@@ -16,17 +14,22 @@ import type { Step } from '../model/step.ts';
 import { inRemovalOrder } from './prune.ts';
 import { dropRevision } from './revisions.ts';
 
-export type Removal = {
+export type Deletions = {
+  /** Before the Installation is deleted, or the garbage collector would take what is to stay. */
+  readonly disownings: readonly Step[];
   readonly objects: readonly Step[];
-  /** Only once every object is gone, and the inventory last, so that a crash or a refusal resumes. */
-  readonly records: readonly Step[];
   /** One for each object of which nothing can be known. */
   readonly refusals: readonly string[];
-  /** One for each object that stays, apart from CRDs and Namespaces. */
-  readonly notices: readonly Notice[];
+  /** By identity, one for each object that stays, apart from CRDs and Namespaces. */
+  readonly notices: ReadonlyMap<string, Notice>;
 };
 
-type Fate = { readonly object: KubeObject; readonly because: string | undefined };
+export type Removal = Deletions & {
+  /** Only once every object is gone, and the inventory last, so that a crash or a refusal resumes. */
+  readonly records: readonly Step[];
+};
+
+export const NO_REMOVAL: Removal = { disownings: [], objects: [], records: [], refusals: [], notices: new Map() };
 
 const UNINSTALLED = 'the product is uninstalled';
 
@@ -45,78 +48,89 @@ export function planSuspension({ name, spec }: Installation): Step[] {
  * What only `uninstall` does; deleting the Installation has a controller do the rest. The CRDs go while the operators
  * still run, so that those can clean up after their resources and take their finalizers off.
  */
-export function planHandOver(installation: Installation | undefined, crds: readonly KubeObject[]): Step[] {
+export function planHandOver(
+  installation: Installation | undefined,
+  crds: readonly KubeObject[],
+  isProtected: boolean,
+): Step[] {
+  const allowing = (ref: ObjectRef): Step[] =>
+    isProtected ? [{ action: 'allowDeletion', ref, why: 'an admission policy protects it' }] : [];
   const why = '--delete-crds asks for it';
-  const deletions = crds.map((crd): Step => ({ action: 'deleteCrd', ref: refOf(crd), why, uid: uidOf(crd) }));
+  const deletions = [
+    ...crds.filter((crd) => !isTerminating(crd)).flatMap((crd) => allowing(refOf(crd))),
+    ...crds.map((crd): Step => ({ action: 'deleteCrd', ref: refOf(crd), why, uid: uidOf(crd) })),
+  ];
   if (!installation) return deletions;
-  const { name, uid } = installation;
-  return [...deletions, { action: 'deleteInstallation', ref: installationRef(name), why: UNINSTALLED, uid }];
+  const [ref, { uid }] = [installationRef(installation.name), installation];
+  return [...deletions, ...allowing(ref), { action: 'deleteInstallation', ref, why: UNINSTALLED, uid }];
 }
 
-/** For each object that is ours to delete, why it stays all the same, if it does. */
-function fatesIn(remains: Remains): Fate[] {
-  const { home, inventory, revisions, live, pods, dependents = new Map<string, string>() } = remains;
-  const index = revisions.get(inventory.target ?? '')?.index;
-  const fates = inRemovalOrder(inventory.objects, index?.stages ?? []).flatMap((record): Fate[] => {
-    const object = live.get(identityOf(record));
-    if (!object || !uidToDelete(object, record, home.name)) return [];
-    const because = isExempt(object)
-      ? `it is annotated ${UNMANAGED}`
-      : whyRecordIsKept(record, object, revisions.get(record.revision), index ?? {});
-    return [{ object, because }];
-  });
-  const objectsWhere = (isKept: boolean): KubeObject[] =>
-    fates.filter(({ because }) => isKept === (because !== undefined)).map(({ object }) => object);
-  const kept = objectsWhere(true);
-  // A workload that is gone may have left Pods that the garbage collector has yet to reach.
-  const isGone = (record: InventoryRecord): boolean => !live.has(identityOf(record));
-  const going = objectsWhere(false);
-  const { others } = partPods(pods, [...going.map(refOf), ...inventory.objects.filter(isGone)]);
-  const needed = whyStillNeeded({ going, kept, wanted: [], pods: others, dependents });
-  return fates.map(({ object, because }) => ({ object, because: because ?? needed.get(identityOf(refOf(object))) }));
-}
-
-export function planRemoval(remains: Remains): Removal {
-  const { home, inventory, revisions, unreadable } = remains;
-  const retention = revisions.get(inventory.target ?? '')?.index ?? {};
-  const fates = fatesIn(remains);
-  const deletions = fates
-    .filter(({ because }) => !because)
-    .map(({ object }): Step => ({ action: 'delete', ref: refOf(object), why: UNINSTALLED, uid: uidOf(object) }));
-  const data = inventory.objects.filter(
-    (it) => it.uid && !isReplaceableKind(it, retention) && !isKind(it, CRD, NAMESPACE),
-  );
+/** An object that would go, and of which something cannot be read, is refused. */
+function planFates(
+  fates: readonly Fate[],
+  unreadable: Remains['unreadable'],
+  why: string,
+): Omit<Deletions, 'refusals'> {
+  const kept = fates.flatMap(({ object, because }) => (because ? { object, because, ref: refOf(object) } : []));
   return {
-    notices: [
-      ...data.map((record) => keptNotice(record, 'it holds data')),
-      ...fates.flatMap(({ object, because }) => (because ? keptNotice(refOf(object), because) : [])),
-    ],
-    objects: [...planReleases(remains.finalized, home.name), ...deletions],
+    disownings: kept
+      .filter(({ object }) => goesWithInstallation(object))
+      .map(({ ref, because }) => ({ action: 'removeOwner', ref, why: because })),
+    objects: fates
+      .filter(({ object, because }) => !because && !unreadable.has(identityOf(refOf(object))))
+      .map(({ object }) => ({ action: 'delete', ref: refOf(object), why, uid: uidOf(object) })),
+    notices: new Map(kept.map(({ ref, because }) => [identityOf(ref), keptNotice(ref, because)])),
+  };
+}
+
+function refusalsOf(
+  refs: readonly ObjectRef[],
+  unreadable: Remains['unreadable'],
+  kept: Deletions['notices'],
+): string[] {
+  return refs.flatMap((ref) => {
+    const reason = unreadable.get(identityOf(ref));
+    return reason === undefined || kept.has(identityOf(ref)) ? [] : `cannot delete ${describeRef(ref)}: ${reason}`;
+  });
+}
+
+/** The objects of `goingKinds` are deleted with their CRDs. */
+export function planRemoval(remains: Remains, goingKinds: readonly Kind[] = []): Removal {
+  const { home, inventory, revisions, unreadable } = remains;
+  const index = revisions.get(inventory.target ?? '')?.index;
+  const records = inRemovalOrder(inventory.objects, index?.stages ?? []).filter(
+    (record) => !isKind(record, CRD, NAMESPACE, ...goingKinds),
+  );
+  const { disownings, objects, notices } = planFates(fatesOf(records, remains, index ?? {}), unreadable, UNINSTALLED);
+  const unseenData = records
+    .filter((record) => unreadable.has(identityOf(record)) && !isReplaceableKind(record, index ?? {}))
+    .map((record) => [identityOf(record), keptNotice(record, 'it holds data')] as const);
+  const kept = new Map([...unseenData, ...notices]);
+  return {
+    disownings,
+    objects: [...planReleases(remains.finalized, home.name), ...objects],
     records: [
       ...inventory.revisions.flatMap((revision) => dropRevision(home, revision, UNINSTALLED)),
       ...remains.retainedRoles.map((ref): Step => ({ action: 'revoke', ref, why: UNINSTALLED })),
       { action: 'dropInventory', ref: inventoryRef(home), why: UNINSTALLED },
     ],
-    refusals: inventory.objects.flatMap((record) => {
-      const reason = unreadable.get(identityOf(record));
-      return reason === undefined ? [] : `cannot delete ${describeRef(record)}: ${reason}`;
-    }),
+    refusals: refusalsOf(records, unreadable, kept),
+    notices: kept,
   };
 }
 
 /** `planned` are the steps that come before these. */
-export function planLeftovers(
-  { finalized, objects }: Leftovers,
-  installation: string,
-  planned: readonly Step[],
-): Step[] {
+export function planLeftovers(leftovers: Leftovers, installation: string, planned: readonly Step[]): Deletions {
+  const { finalized, unreadable } = leftovers;
   const keyOf = ({ action, ref }: Step): string => `${action} ${identityOf(ref)}`;
   const known = new Set(planned.map(keyOf));
-  const why = `${UNINSTALLED}, and it has its label`;
-  const deletions = objects
-    .filter((object) => !isTerminating(object))
-    .map((object): Step => ({ action: 'delete', ref: refOf(object), why, uid: uidOf(object) }));
-  return [...planReleases(finalized, installation), ...deletions].filter((step) => !known.has(keyOf(step)));
+  const phased = leftoverFates(leftovers).map((fate) => ({ ...fate, phase: phaseOf(fate.object) }));
+  const deletions = planFates(inRemovalOrder(phased, []), unreadable, `${UNINSTALLED}, and it has its label`);
+  return {
+    ...deletions,
+    objects: [...planReleases(finalized, installation), ...deletions.objects].filter((step) => !known.has(keyOf(step))),
+    refusals: refusalsOf(leftovers.objects.map(refOf), unreadable, deletions.notices),
+  };
 }
 
 /** All Installations share their CRD, so whoever deleted that may have meant only another one. The operators stay. */

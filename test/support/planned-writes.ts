@@ -21,6 +21,8 @@ const REQUESTS: Record<string, string[]> = {
   removeFinalizer: ['patch'],
   delete: ['delete'],
   deleteCrd: ['delete'],
+  allowDeletion: ['patch'],
+  removeOwner: ['patch'],
   setUp: ['apply'],
   createInstallation: ['apply'],
   patchInstallation: ['patch'],
