@@ -21,6 +21,9 @@ export const HELM_POLICY = 'helm.sh/resource-policy';
 export const ARGO_SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 
+/** No object has this name. The controller tries an object's successor under it, in a dry run. */
+export const DRY_RUN_NAME = 'bindata-dry-run';
+
 /** The controller's Deployment, ServiceAccount, roles, Lease and admission policy. */
 export function controllerName(installation: string): string {
   return `${installation}-bindata`;

@@ -98,7 +98,8 @@ function changeCautions({ risks, recreated, kept, operatorChanges, breaks }: Fin
   return [
     ...about(objects(pods), 'workload', 'gained Pod privileges'),
     ...about(objects(webhooks), 'object', 'gained a fail-closed webhook'),
-    ...about(objects(recreated), 'object', 'must be deleted and created again'),
+    ...about(objects(recreated.filter(({ stalls }) => stalls)), 'object', 'will stall the update'),
+    ...about(objects(recreated.filter(({ stalls }) => !stalls)), 'object', 'must be deleted and created again'),
     ...about(objects(kept), 'object', 'left the payload and will stay in the cluster'),
     ...about(removed, 'operator', 'removed'),
     ...about(accepted, 'CRD', 'with accepted schema breaks'),

@@ -158,6 +158,15 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
+  - bindata-dry-run
+  resources:
+  - clusterrolebindings
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
   - database-operator-permissions
   - example-bindata-retained
   - queue-operator
@@ -248,6 +257,14 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - bindata-dry-run
+  resources:
+  - secrets
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
   - dashboard-login
   - example-bindata-inventory
   - example-bindata-revision-0-0
@@ -289,6 +306,15 @@ rules:
   - get
   - patch
 - apiGroups:
+  - ""
+  resourceNames:
+  - bindata-dry-run
+  resources:
+  - services
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - apps
   resources:
   - deployments
@@ -308,6 +334,15 @@ rules:
   - create
   - delete
   - get
+  - patch
+- apiGroups:
+  - apps
+  resourceNames:
+  - bindata-dry-run
+  resources:
+  - deployments
+  verbs:
+  - create
   - patch
 - apiGroups:
   - cert-manager.io

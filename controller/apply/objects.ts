@@ -1,17 +1,26 @@
 import { areImmutable } from '../../core/kube/immutable.ts';
-import { SECRET } from '../../core/kube/kinds.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { describeRef, isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
-import { whyKept } from '../../core/kube/retention.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { whyKept, whyNotRecreated } from '../../core/kube/retention.ts';
 import { holdsValues } from '../../core/kube/values.ts';
 import { FailedError } from '../../core/problems.ts';
+import { successorFault, type SuccessorFault } from '../check/successor.ts';
 import type { Client } from '../kube/client.ts';
-import { ApiError, hasCode } from '../kube/errors.ts';
+import { ApiError } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Write } from '../model/change.ts';
 import { DATA_LOSS } from '../model/findings.ts';
 import type { Failure, ObjectStep, StepOf } from '../model/step.ts';
 
 export class DataLossError extends FailedError {}
+
+class SuccessorError extends FailedError {
+  readonly code: number | undefined;
+
+  constructor({ code, message }: SuccessorFault) {
+    super({ message });
+    this.code = code;
+  }
+}
 
 export function write(client: Client, { ref, desired, isMetadataEnough }: Write): Promise<KubeObject> {
   return client.apply(ref, bodyOf(desired), { metadataOnly: isMetadataEnough });
@@ -26,30 +35,41 @@ export async function deleteObject(client: Client, ref: ObjectRef, uid: string |
 }
 
 export async function recreate(client: Client, { ref, uid, change }: StepOf<'recreate'>): Promise<KubeObject> {
-  try {
-    // Admission has not seen the new object yet, and may refuse it. A dry run tells, if our permissions allow one.
-    await client.create(ref, contentOf(change.desired), { dryRun: true, metadataOnly: true });
-  } catch (error) {
-    const saysNothing = hasCode(error, 403) && /cannot create resource|exceeded quota/.test(error.message);
-    if (!saysNothing && !hasCode(error, 409)) throw error;
-  }
-  if (!(await deleteObject(client, ref, uid))) throw new FailedError({ message: 'it was replaced meanwhile' });
+  const live = await client.get(ref);
+  if (!live) return write(client, change);
+  const replaced = new FailedError({ message: 'it was replaced meanwhile' });
+  if (uidOf(live) !== uid) throw replaced;
+  const because = whyNotRecreated(live, change.desired.payload.index);
+  if (because) throw new DataLossError({ message: `${describeRef(ref)} is not recreated, because ${because}` });
+  const fault = await successorFault(client, change, live);
+  if (fault) throw new SuccessorError(fault);
+
+  if (!(await deleteObject(client, ref, uid))) throw replaced;
+  // An apply would go to the old object while a finalizer or a grace period holds it. A later plan creates the new one.
+  const isHeld = uidOf(await client.get(ref, { metadataOnly: true })) === uid;
+  if (isHeld) throw new FailedError({ message: 'it is being deleted, and will be created again once it is gone' });
   return write(client, change);
 }
 
+const reasonFor = (code: number | undefined): string => (code === 403 ? 'Forbidden' : 'ApplyFailed');
+
+/** The next check makes a dry run, and the next plan knows what to do about an immutable field. */
+function isForNextPlan({ action, change }: ObjectStep, { refusedFields }: ApiError): boolean {
+  if (change.action === 'prune' || action !== change.action || !change.live) return false;
+  return areImmutable(change.live, contentOf(change.desired), refusedFields);
+}
+
 /** Throws the error again if it is about the cluster as a whole. */
-export function failureOf({ ref, change, action }: ObjectStep, error: unknown): Failure {
+export function failureOf(step: ObjectStep, error: unknown): Failure {
+  const { ref, change } = step;
+  if (error instanceof SuccessorError)
+    return { reason: reasonFor(error.code), message: error.message, isPermanent: true };
   if (error instanceof DataLossError) return { reason: DATA_LOSS, message: error.message, isPermanent: true };
   const subject = `cannot ${change.action} ${describeRef(ref)}`;
   if (error instanceof FailedError) {
     return { reason: 'ApplyFailed', message: `${subject}: ${error.message}`, isPermanent: false };
   }
   if (!(error instanceof ApiError)) throw error;
-  // The server's complaint about a Secret may quote its data.
-  const mayBeShown = !isKind(ref, SECRET) || [403, 404, 409].includes(error.code);
-  const message = `${subject}: ${mayBeShown ? error.message : `the API server answered ${error.code}`}`;
-  // The next check makes a dry run, and the next plan knows what to do about an immutable field.
-  const isForNextPlan = action === change.action && areImmutable(ref, error.refusedFields);
-  const reason = error.code === 403 ? 'Forbidden' : 'ApplyFailed';
-  return { reason, message, isPermanent: error.isPermanent && !isForNextPlan };
+  const message = `${subject}: ${error.messageAbout(ref)}`;
+  return { reason: reasonFor(error.code), message, isPermanent: error.isPermanent && !isForNextPlan(step, error) };
 }

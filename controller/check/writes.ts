@@ -1,4 +1,5 @@
 import { areImmutable, changedImmutableFields, hasImmutableFields } from '../../core/kube/immutable.ts';
+import { ignoredChanges, refusedImmutableFields } from '../../core/kube/immutable.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
@@ -6,12 +7,13 @@ import { mapLimited } from '../../core/lists.ts';
 import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
-import { ApiError, unless } from '../kube/errors.ts';
+import { hasCode, orRefusal, unless } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Write } from '../model/change.ts';
 import { findingsKey, type WriteFindings } from '../model/findings.ts';
 import type { Installation } from '../model/installation.ts';
 import type { Retries } from '../model/step.ts';
 import { checkVersions } from './crd-versions.ts';
+import { successorFault } from './successor.ts';
 
 type Known = { readonly state: string; readonly findings: WriteFindings };
 
@@ -67,18 +69,21 @@ export class WriteChecker {
     if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, write, live, next) };
     const risk = overwriteRisk(write, live, installation);
     if (risk) return { overwriteRisk: risk };
-    return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write) : {};
+    const ignored = ignoredChanges(live, next);
+    if (ignored.length > 0) return { immutableFields: ignored };
+    return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write, live, next) : {};
   }
 
   /** Any other refusal is left for the write itself to meet and report. */
-  async #tryWriting(write: Write): Promise<WriteFindings> {
-    try {
-      await this.#client.apply(write.ref, bodyOf(write.desired), { dryRun: true, metadataOnly: true, attempts: 2 });
-      return {};
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      const refused = stillRefused(write, error.refusedFields);
-      return error.code === 422 && areImmutable(write.ref, refused) ? { immutableFields: refused } : {};
-    }
+  async #tryWriting(write: Write, live: KubeObject, next: KubeObject): Promise<WriteFindings> {
+    const options = { dryRun: true, metadataOnly: true, attempts: 2 };
+    const refusal = await orRefusal(this.#client.apply(write.ref, bodyOf(write.desired), options));
+    const causes = hasCode(refusal, 422) ? stillRefused(write, refusal.refusedFields) : [];
+    const immutableFields = refusedImmutableFields(live, next, causes);
+    if (immutableFields.length === 0) return {};
+    if (areImmutable(live, next, causes)) return { immutableFields };
+    // The other causes are faults of the manifest, or else lie in what the old object would have kept.
+    const fault = await orRefusal(successorFault(this.#client, write, live));
+    return fault?.code === 422 ? {} : { immutableFields };
   }
 }

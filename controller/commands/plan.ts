@@ -1,24 +1,27 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
 import { foreignFields } from '../../core/kube/managed-fields.ts';
-import { isKind, type ObjectRef } from '../../core/kube/object.ts';
+import { isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { homeSteps, setupSteps } from '../bootstrap.ts';
 import { Checker } from '../check/check.ts';
+import { successorFault } from '../check/successor.ts';
 import { keptKeys } from '../compare/adoption.ts';
 import { conflicts, finalizerBlocks } from '../compare/blocks.ts';
 import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
-import { ApiError } from '../kube/errors.ts';
+import { ApiError, orRefusal } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Change, type Write } from '../model/change.ts';
 import type { Block } from '../model/findings.ts';
+import type { Health } from '../model/health.ts';
 import { withPermits, type Installation, type Permits } from '../model/installation.ts';
 import { objectsOf } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { isObjectStep, type ObjectStep, type Step } from '../model/step.ts';
 import { Observer } from '../observe/observe.ts';
+import { refusalOf } from '../plan/object-steps.ts';
 import { makePlan } from '../plan/plan.ts';
 import { asRequested, type Gates } from '../plan/setup.ts';
 import { InventoryStore } from '../state/inventory.ts';
@@ -62,18 +65,27 @@ export async function observeAsRequested(
 
 /** The dry run comes without the steps before the write, so what those will clear is no refusal. */
 function warningFor(write: Write, steps: readonly ObjectStep[], error: ApiError): string | undefined {
-  if (steps.length === 0) return 'an immutable field changes and the object holds data, so apply would stall here';
   const has = (action: Step['action']): boolean => steps.some((step) => step.action === action);
   const refused = stillRefused(write, error.refusedFields).filter(
     (path) =>
       !(has('migrateStorage') && path.startsWith('status.storedVersions')) &&
       !(has('removeConversion') && path.startsWith('spec.conversion')),
   );
-  if (has('recreate') || (error.refusedFields.length > 0 && refused.length === 0)) return undefined;
+  if (error.refusedFields.length > 0 && refused.length === 0) return undefined;
   return `the server refused a dry run: ${isKind(write.ref, SECRET) ? error.code : error.message}`;
 }
 
-async function withFields(client: Client, change: Change, steps: readonly ObjectStep[]): Promise<ForecastChange> {
+async function recreationWarning(client: Client, write: Write, live: KubeObject): Promise<string | undefined> {
+  const fault = await orRefusal(successorFault(client, write, live));
+  return fault instanceof ApiError ? `the server refused a dry run: ${fault.messageAbout(write.ref)}` : fault?.message;
+}
+
+async function withFields(
+  client: Client,
+  change: Change,
+  steps: readonly ObjectStep[],
+  refusal: Health | undefined,
+): Promise<ForecastChange> {
   const action = steps.some((step) => step.action === 'recreate') ? 'recreate' : change.action;
   const summary = { action, ...change.ref, operator: change.operator, stage: change.stage, fields: [] } as const;
   const live = change.action === 'prune' || !change.live ? undefined : await client.get(change.ref);
@@ -81,14 +93,12 @@ async function withFields(client: Client, change: Change, steps: readonly Object
 
   const foreign = foreignFields(live, change.action === 'adopt', keptKeys(change));
   const removals = foreign.flatMap(({ fields }) => removalsOf(live, contentOf(change.desired), fields));
-  try {
-    const next = await client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 });
-    return { ...summary, fields: [...diffOf(live, next, false), ...removals] };
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const fields = [...diffOf(live, contentOf(change.desired), true), ...removals];
-    return { ...summary, fields, warning: warningFor(change, steps, error) };
-  }
+  const next = await orRefusal(client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 }));
+  const diff = next instanceof ApiError ? diffOf(live, contentOf(change.desired), true) : diffOf(live, next, false);
+  const forecast = { ...summary, fields: [...diff, ...removals] };
+  if (refusal?.state === 'stalled') return { ...forecast, warning: `apply would stall here. ${refusal.message}` };
+  if (action === 'recreate') return { ...forecast, warning: await recreationWarning(client, change, live) };
+  return next instanceof ApiError ? { ...forecast, warning: warningFor(change, steps, next) } : forecast;
 }
 
 /** The steps that `apply` would take if everything became ready in its turn. */
@@ -117,7 +127,9 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
     name,
     deployedVersion: existing?.status.deployedVersion,
     targetVersion: target.index.version,
-    changes: await mapLimited(changes, 2, (change) => withFields(client, change, stepsOf.get(change) ?? [])),
+    changes: await mapLimited(changes, 2, (change) =>
+      withFields(client, change, stepsOf.get(change) ?? [], refusalOf(change, findings, snapshot)),
+    ),
     steps: [...home, ...setup, ...steps],
     held: snapshot.installation.spec.suspend ? 'The Installation is suspended' : asked,
     blocks: faults.map(({ reason, message }) => ({ reason, message })),

@@ -1,12 +1,20 @@
 import type { InstallationSpec } from '../../core/generated/installation.ts';
 import { shortHash } from '../../core/hash.ts';
-import { canonicalJson, entriesOf, withValue } from '../../core/json/json.ts';
+import { canonicalJson, equal, withValue } from '../../core/json/json.ts';
 import { withoutHookAnnotations } from '../../core/kube/hooks.ts';
-import { API_SERVICE, INSTALLATION, isWorkload, JOB, SECRET, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
+import {
+  API_SERVICE,
+  INSTALLATION,
+  isWorkload,
+  JOB,
+  SECRET,
+  STORAGE_CLASS,
+  WEBHOOK_CONFIGURATIONS,
+} from '../../core/kube/kinds.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
-import { secretView } from '../../core/kube/secrets.ts';
+import { withoutStringData } from '../../core/kube/secrets.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
@@ -24,15 +32,9 @@ export function overridden({ entry, payload }: Source, spec: InstallationSpec): 
   return withOverrides(objectOf(entry, payload), spec, entry.operator, layoutOf(payload).mainWorkloads.has(entry));
 }
 
-/** The server moves `stringData` into `data`, where its keys would not be ours to repair or remove. */
-function withoutStringData(secret: KubeObject): KubeObject {
-  const { data, stringData } = secretView(secret);
-  const plain = entriesOf(stringData);
-  if (plain.length === 0) return secret;
-  const encoded = plain.map(
-    ([key, value]) => [key, typeof value === 'string' ? Buffer.from(value).toString('base64') : value] as const,
-  );
-  return { ...secret, stringData: undefined, data: { ...data, ...Object.fromEntries(encoded) } };
+/** The server stores none, and would take them for a change of an immutable field at every apply. */
+function withoutEmptyParameters(storageClass: KubeObject): KubeObject | undefined {
+  return equal(storageClass['parameters'], {}) ? withValue(storageClass, ['parameters'], undefined) : undefined;
 }
 
 /** Undefined for an object that is sent as its file has it. */
@@ -53,6 +55,7 @@ function adapted(
     return withValue(objectOf(entry, payload), ['metadata', 'ownerReferences'], [owner]);
   }
   if (isKind(entry, SECRET)) return withoutStringData(objectOf(entry, payload));
+  if (isKind(entry, STORAGE_CLASS)) return withoutEmptyParameters(objectOf(entry, payload));
   if (phaseOf(entry) !== 'workloads') return undefined;
 
   const object = overridden(source, installation.spec);

@@ -26,7 +26,7 @@ export type CrdFindings = {
 /** What stands in the way of writing an object that exists. */
 export type WriteFindings = {
   readonly crd?: CrdFindings;
-  /** The fields for which alone the server refuses the write. */
+  /** The fields whose change the server refuses or ignores, so that only a new object can have them. */
   readonly immutableFields?: readonly string[];
   /** What the write would overwrite that others have stored. */
   readonly overwriteRisk?: string;

@@ -291,6 +291,10 @@ export type ObjectFinding = {
    */
   object: string;
   reason: string;
+  /**
+   * True if the object is never deleted, so that the update stalls there.
+   */
+  stalls?: boolean;
 }
 export type ImageChange = {
   repository: string;

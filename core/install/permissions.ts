@@ -9,6 +9,8 @@ import { memoized } from '../memoized.ts';
 import { objectOf } from '../payload/facts.ts';
 import type { Payload } from '../payload/payload.ts';
 import { isReplaceableKind, type Retention } from '../kube/retention.ts';
+import { hasImmutableFields } from '../kube/immutable.ts';
+import { addressesOf, dryRunRefOf } from '../kube/successor.ts';
 import { isUsedByPods } from '../kube/usage.ts';
 import { bindingView, type Permission } from '../kube/rbac.ts';
 import { trackedSecretsIn } from '../payload/secret-use.ts';
@@ -75,6 +77,13 @@ export function permissionsToRemove(ref: ObjectRef, plurals: Plurals, retention:
   return [...may(['delete'], ref, plurals(ref)), ...users];
 }
 
+/** An object is deleted for an immutable field only after a dry run of its successor. */
+function permissionsToRecreate(entry: IndexedObject, payload: Payload, plurals: Plurals): Permission[] {
+  if (!hasImmutableFields(entry) || !isReplaceableKind(entry, payload.index)) return [];
+  const addresses = isKind(entry, kinds.SERVICE) ? addressesOf(objectOf(entry, payload)) : [];
+  return [...may(WRITE, dryRunRefOf(entry), plurals(entry)), ...addresses.flatMap((ref) => may(['get'], ref))];
+}
+
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
 function permissionsToMigrate(crd: IndexedObject): Permission[] {
   const { plural: resource, group } = splitCrdName(crd.name);
@@ -90,6 +99,7 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
     ...permissionsToRead(entry, plurals),
     ...permissionsToWrite(entry, payload, plurals),
     ...permissionsToRemove(entry, plurals, payload.index),
+    ...permissionsToRecreate(entry, payload, plurals),
     ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
   ]);
 }

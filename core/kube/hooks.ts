@@ -2,7 +2,7 @@
 import { at, withValue } from '../json/json.ts';
 import { mapping } from '../json/view.ts';
 import { CRD } from './kinds.ts';
-import { annotationOf, isKind, type KubeObject } from './object.ts';
+import { annotationOf, type KubeObject } from './object.ts';
 import { podSpecPath } from './pods.ts';
 
 const HELM_HOOK = 'helm.sh/hook';
@@ -19,7 +19,7 @@ const HOOK_ANNOTATIONS = [...INSTALL_EVENTS.keys()];
 
 /** A CRD never counts as a hook: it runs nothing, and charts mark it so only to have it installed first. */
 function eventsOf(object: KubeObject, annotation: string): string[] | undefined {
-  const value = isKind(object, CRD) ? undefined : annotationOf(object, annotation);
+  const value = object.kind === CRD.kind ? undefined : annotationOf(object, annotation);
   return value?.split(',').map((event) => event.trim().toLowerCase());
 }
 

@@ -1,134 +1,74 @@
+/** Compares two versions of an object by the table of immutable fields. The earlier is a manifest or a live object. */
 import { at, equal, type Json } from '../json/json.ts';
-import { fields, flag, text } from '../json/view.ts';
 import { unique } from '../lists.ts';
-import * as kinds from './kinds.ts';
+import { comparable } from './defaults.ts';
+import { IGNORED_CHANGES, IMMUTABLE_FIELDS, isStated, type ImmutableField, type Table } from './immutable-fields.ts';
 import type { Kind } from './kinds.ts';
 import { isKind, type KubeObject } from './object.ts';
 
-/** A field that the API server refuses to change. */
-type ImmutableField = {
-  readonly path: string;
-  /** What the field is when a manifest leaves it out. */
-  readonly byDefault?: Json;
-  /** The field that the server's refusal names, where that is not the path. */
-  readonly reportedAs?: string;
-  /** For a field that is immutable only in some objects. */
-  readonly when?: (before: KubeObject, after: KubeObject) => boolean;
-};
+const rowsOf = <Row>(table: Table<Row>, of: Kind): Row[] =>
+  table.flatMap(([members, rows]) => (isKind(of, ...members) ? rows : []));
 
-const field = (path: string, byDefault?: Json): ImmutableField => ({ path, byDefault });
-const all = (shared: Omit<ImmutableField, 'path'>, ...members: ImmutableField[]): ImmutableField[] =>
-  members.map((member) => ({ ...member, ...shared }));
-const kind = (group: string, name: string): Kind => ({ apiVersion: `${group}.k8s.io/v1`, kind: name });
+const pathsOf = (rows: readonly { readonly path: string }[]): string[] => unique(rows.map(({ path }) => path));
 
-const view = fields({ immutable: flag, spec: fields({ clusterIP: text, type: text }) });
-const isMarkedImmutable = (before: KubeObject): boolean => view(before).immutable === true;
-/** A Service keeps the address that it was given when the manifest names none. */
-const choosesAddress = (before: KubeObject, after: KubeObject): boolean =>
-  Boolean(view(after).spec.clusterIP) || view(before).spec.clusterIP === 'None';
-const staysLoadBalancer = (...both: KubeObject[]): boolean => both.every((it) => view(it).spec.type === 'LoadBalancer');
+export const hasImmutableFields = (of: Kind): boolean => rowsOf(IMMUTABLE_FIELDS, of).length > 0;
 
-const IMMUTABLE: readonly (readonly [readonly Kind[], readonly ImmutableField[]])[] = [
-  [[kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.REPLICA_SET], [field('spec.selector')]],
-  [
-    [kinds.STATEFUL_SET],
-    all(
-      { reportedAs: 'spec' },
-      field('spec.selector'),
-      field('spec.serviceName', ''),
-      field('spec.podManagementPolicy', 'OrderedReady'),
-      field('spec.volumeClaimTemplates', []),
-      field('spec.revisionHistoryLimit', 10),
-    ),
-  ],
-  [
-    [kinds.JOB],
-    [
-      field('spec.selector'),
-      field('spec.template'),
-      field('spec.completionMode', 'NonIndexed'),
-      field('spec.completions', 1),
-      field('spec.podFailurePolicy'),
-      field('spec.backoffLimitPerIndex'),
-      field('spec.successPolicy'),
-      field('spec.managedBy'),
-    ],
-  ],
-  [kinds.BINDINGS, all({ reportedAs: 'roleRef' }, field('roleRef.kind'), field('roleRef.name'))],
-  [[kinds.SECRET], [field('type', 'Opaque')]],
-  [
-    [kinds.SECRET, kinds.CONFIG_MAP],
-    all(
-      { when: isMarkedImmutable },
-      field('immutable', false),
-      field('data', {}),
-      { ...field('stringData', {}), reportedAs: 'data' },
-      field('binaryData', {}),
-    ),
-  ],
-  [
-    [kinds.SERVICE],
-    [
-      { ...field('spec.clusterIP', ''), reportedAs: 'spec.clusterIPs[0]', when: choosesAddress },
-      ...all({ when: staysLoadBalancer }, field('spec.loadBalancerClass'), field('spec.healthCheckNodePort')),
-    ],
-  ],
-  [
-    [kinds.VOLUME_CLAIM],
-    all(
-      { reportedAs: 'spec' },
-      field('spec.accessModes'),
-      field('spec.storageClassName'),
-      field('spec.volumeMode', 'Filesystem'),
-      field('spec.selector'),
-    ),
-  ],
-  [[kinds.CRD], [field('spec.scope', 'Namespaced'), field('spec.names.kind')]],
-  [[{ apiVersion: 'v1', kind: 'ResourceQuota' }], [field('spec.scopes', [])]],
-  [[kinds.ENDPOINT_SLICE], [field('addressType')]],
-  [[kind('networking', 'IngressClass')], [field('spec.controller')]],
-  [[kind('node', 'RuntimeClass')], [field('handler')]],
-  [[kind('scheduling', 'PriorityClass')], [field('value', 0), field('preemptionPolicy', 'PreemptLowerPriority')]],
-  [
-    [kind('storage', 'StorageClass')],
-    [
-      field('provisioner'),
-      field('parameters', {}),
-      field('reclaimPolicy', 'Delete'),
-      field('volumeBindingMode', 'Immediate'),
-    ],
-  ],
-  [
-    [kind('storage', 'CSIDriver')],
-    [
-      { ...field('spec.attachRequired', true), reportedAs: 'spec.attachedRequired' },
-      field('spec.volumeLifecycleModes', ['Persistent']),
-    ],
-  ],
-];
+const fixedIn = (before: KubeObject, after: KubeObject): ImmutableField[] =>
+  rowsOf(IMMUTABLE_FIELDS, after).filter(({ when }) => when?.(before, after) ?? true);
 
-const immutableFieldsOf = (of: Kind): ImmutableField[] =>
-  IMMUTABLE.flatMap(([members, listed]) => (isKind(of, ...members) ? listed : []));
+function valueOf({ path, valueIn }: ImmutableField, object: KubeObject, before: KubeObject): Json | undefined {
+  const keys = path.split('.');
+  return comparable(valueIn ? valueIn(object, before) : at(object, ...keys), keys.at(-1) ?? '');
+}
 
-export const hasImmutableFields = (of: Kind): boolean => immutableFieldsOf(of).length > 0;
+function differs(field: ImmutableField, before: KubeObject, after: KubeObject): boolean {
+  const [was, is] = [valueOf(field, before, before), valueOf(field, after, before)];
+  // An apply removes only what it has set, so what the server or someone else filled in stays.
+  if (is === undefined && !field.valueIn && !isStated(before, ...field.path.split('.'))) return false;
+  return !equal(was ?? field.byDefault, is ?? field.byDefault);
+}
 
-/**
- * The paths of the immutable fields in which two versions of an object differ. A live object also differs from its
- * manifest in what the server has filled in, so there only a dry run can tell for sure.
- */
-export function changedImmutableFields(before: KubeObject, after: KubeObject): string[] {
-  const valueIn = (object: KubeObject, { path, byDefault }: ImmutableField): Json | undefined =>
-    at(object, ...path.split('.')) ?? byDefault;
-  return immutableFieldsOf(after)
-    .filter((one) => (one.when?.(before, after) ?? true) && !equal(valueIn(before, one), valueIn(after, one)))
-    .map(({ path }) => path);
+const changedIn = (before: KubeObject, after: KubeObject): ImmutableField[] =>
+  fixedIn(before, after).filter((field) => differs(field, before, after));
+
+/** The fields whose change the server would accept and not make. No dry run is needed to tell. */
+export function ignoredChanges(before: KubeObject, after: KubeObject): string[] {
+  return pathsOf(rowsOf(IGNORED_CHANGES, after).filter(({ when }) => when(before, after)));
 }
 
 /**
- * Whether the server has refused a write for immutable fields alone, given the field of each of its causes. A field
- * that is named twice is also invalid, so that the object would be deleted and its successor refused.
+ * The fields in which the object cannot be changed in place. A live object also differs from its manifest in what
+ * admission and controllers have added inside a field, so there a dry run has to confirm it.
  */
-export function areImmutable(of: Kind, refused: readonly string[]): boolean {
-  const known = immutableFieldsOf(of).map(({ path, reportedAs }) => reportedAs ?? path);
-  return refused.length > 0 && unique(refused).length === refused.length && refused.every((one) => known.includes(one));
+export function changedImmutableFields(before: KubeObject, after: KubeObject): string[] {
+  return unique([...pathsOf(changedIn(before, after)), ...ignoredChanges(before, after)]);
+}
+
+/** Whether the manifests cannot tell, since the later only names values that the earlier left to the cluster. */
+export function dependsOnCluster(before: KubeObject, after: KubeObject): boolean {
+  const isOpen = (field: ImmutableField): boolean =>
+    field.isAssigned === true &&
+    valueOf(field, before, before) === undefined &&
+    valueOf(field, after, before) !== 'None';
+  return ignoredChanges(before, after).length === 0 && changedIn(before, after).every(isOpen);
+}
+
+function isNamedBy({ path, reportedAs = path }: ImmutableField, cause: string): boolean {
+  return typeof reportedAs === 'string' ? reportedAs === cause : reportedAs.test(cause);
+}
+
+/**
+ * The immutable fields that the server has refused, given the field of each cause. Where the table sees no change, as
+ * in a StatefulSet's `spec` on an older server, the cause's own field is given.
+ */
+export function refusedImmutableFields(before: KubeObject, after: KubeObject, causes: readonly string[]): string[] {
+  const changed = pathsOf(changedIn(before, after).filter((field) => causes.some((cause) => isNamedBy(field, cause))));
+  if (changed.length > 0) return changed;
+  return unique(causes).filter((cause) => fixedIn(before, after).some((field) => isNamedBy(field, cause)));
+}
+
+/** Whether the server has refused a write for immutable fields alone. A field that is named twice is also invalid. */
+export function areImmutable(before: KubeObject, after: KubeObject, causes: readonly string[]): boolean {
+  const isKnown = (cause: string): boolean => fixedIn(before, after).some((field) => isNamedBy(field, cause));
+  return causes.length > 0 && unique(causes).length === causes.length && causes.every(isKnown);
 }

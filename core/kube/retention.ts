@@ -1,8 +1,8 @@
 /** The one rule for what may be deleted: by pruning, disabling, uninstalling or recreating, or by Argo CD, Flux or Helm. */
 import { fields, mappings, text } from '../json/view.ts';
 import { summarize } from '../lists.ts';
-import { ARGO_SYNC_OPTIONS, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
-import { isBuiltIn, STATEFUL_SET, type Kind } from './kinds.ts';
+import { ARGO_SYNC_OPTIONS, FLUX_PRUNE, HELM_POLICY, KEEP_UNTIL_SYNCED } from '../names.ts';
+import { isBuiltIn, SECRET, STATEFUL_SET, type Kind } from './kinds.ts';
 import { annotationOf, groupKindOf, groupOf, isKind, labelOf, type KubeObject } from './object.ts';
 import { REPLACEABLE_KINDS } from './replaceable-kinds.ts';
 import { foreignKeys } from './values.ts';
@@ -59,7 +59,9 @@ export function whyKept(object: KubeObject, retention: Retention): string | unde
   return mark && `it is marked ${mark}`;
 }
 
-/** A StatefulSet's successor might not find the claims that it leaves behind. */
+/** A StatefulSet's successor might not find the claims that it leaves behind, and a Secret in use would never go. */
 export function whyNotRecreated(object: KubeObject, retention: Retention): string | undefined {
-  return hasClaims(object) ? 'it holds data' : whyKept(object, retention);
+  if (hasClaims(object)) return 'it holds data';
+  const isHeld = isKind(object, SECRET) && labelOf(object, KEEP_UNTIL_SYNCED) !== undefined;
+  return whyKept(object, retention) ?? (isHeld ? `it is labelled ${KEEP_UNTIL_SYNCED}` : undefined);
 }

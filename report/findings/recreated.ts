@@ -1,12 +1,19 @@
 import type { ObjectFinding } from '../../core/generated/report.ts';
-import { changedImmutableFields } from '../../core/kube/immutable.ts';
+import { changedImmutableFields, dependsOnCluster } from '../../core/kube/immutable.ts';
 import { describeRef } from '../../core/kube/object.ts';
+import { whyNotRecreated } from '../../core/kube/retention.ts';
 import { changedPairs, type Comparison } from './comparison.ts';
 
 export function recreatedIn(comparison: Comparison): ObjectFinding[] {
-  return changedPairs(comparison).flatMap((pair) => {
-    const changed = changedImmutableFields(pair.before.object(), pair.after.object());
+  return changedPairs(comparison).flatMap((pair): ObjectFinding[] => {
+    const [before, after] = [pair.before.object(), pair.after.object()];
+    const changed = changedImmutableFields(before, after);
     if (changed.length === 0) return [];
-    return [{ object: describeRef(pair.after), reason: `${changed.join(', ')} cannot be changed in place.` }];
+    const object = describeRef(pair.after);
+    const condition = dependsOnCluster(before, after) ? ', if the cluster has given it another value' : '';
+    const reason = `${changed.join(', ')} cannot be changed in place${condition}.`;
+    const kept = whyNotRecreated(before, comparison.head.index ?? {});
+    if (!kept) return [{ object, reason }];
+    return [{ object, reason: `${reason} The update stalls, and the object is kept because ${kept}.`, stalls: true }];
   });
 }

@@ -162,7 +162,16 @@ export const CHANGE_SECTIONS: readonly ((report: Report) => Section)[] = [
   schemaBreaks,
   permissions,
   ({ risks }) => objectFindings('Privileged Pods and fail-closed webhooks', risks),
-  ({ recreated }) => objectFindings('Recreated objects', recreated),
+  ({ recreated }) =>
+    objectFindings(
+      'Objects that stall the update',
+      recreated.filter(({ stalls }) => stalls),
+    ),
+  ({ recreated }) =>
+    objectFindings(
+      'Recreated objects',
+      recreated.filter(({ stalls }) => !stalls),
+    ),
   ({ kept }) => objectFindings('Removed objects that stay in the cluster', kept),
   operators,
   movedCrds,

@@ -13,6 +13,8 @@ import { run, temporaryFolder } from './processes.ts';
 export type ClusterOptions = {
   /** Whether to install the stand-in for cert-manager and its CRDs. Default: true. */
   readonly certManager?: boolean;
+  /** Whether Services may have IPv6 addresses too. Those are for documentation, so no webhook may use one. */
+  readonly dualStack?: boolean;
 };
 
 export type Cluster = Pick<Kubelet, 'hold' | 'release'> & {
@@ -78,7 +80,7 @@ function clientOf(api: Api, access: Access, folder: string): Client {
 }
 
 /** A throwaway cluster on loopback. The stand-ins run in this process, so never block it while you wait for them. */
-export async function startCluster({ certManager = true }: ClusterOptions = {}): Promise<Cluster> {
+export async function startCluster({ certManager = true, dualStack }: ClusterOptions = {}): Promise<Cluster> {
   const folder = temporaryFolder('bindata-cluster-');
   const stops: (() => unknown)[] = [folder.remove];
   const stop = async (): Promise<void> => {
@@ -86,7 +88,7 @@ export async function startCluster({ certManager = true }: ClusterOptions = {}):
   };
 
   try {
-    const plane = await startControlPlane(folder.path);
+    const plane = await startControlPlane(folder.path, dualStack);
     const access = plane.accessAs('admin');
     const api = new Api(access, 'local-cluster');
     stops.push(plane.stop, () => api.disconnect());
@@ -112,7 +114,7 @@ export async function startCluster({ certManager = true }: ClusterOptions = {}):
   } catch (error) {
     await stop();
     // Another process can take a port between our probe and the server's start.
-    if (String(error).includes('address already in use')) return startCluster({ certManager });
+    if (String(error).includes('address already in use')) return startCluster({ certManager, dualStack });
     throw error;
   }
 }

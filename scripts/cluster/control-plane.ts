@@ -38,7 +38,7 @@ function startEtcd({ folder, etcd }: Site, peerPort: number): Daemon {
   return startDaemon('etcd', args, join(folder, 'etcd.log'), { ETCD_UNSUPPORTED_ARCH: process.arch });
 }
 
-function startApiServer({ folder, etcd, port }: Site): Daemon {
+function startApiServer({ folder, etcd, port }: Site, dualStack: boolean): Daemon {
   const args = flags({
     'etcd-servers': etcd,
     'bind-address': '127.0.0.1',
@@ -46,7 +46,7 @@ function startApiServer({ folder, etcd, port }: Site): Daemon {
     'secure-port': port,
     'endpoint-reconciler-type': 'none',
     // The server dials a webhook at its Service's address, which keeps that on loopback too.
-    'service-cluster-ip-range': '127.77.0.0/16',
+    'service-cluster-ip-range': dualStack ? '127.77.0.0/16,2001:db8::/112' : '127.77.0.0/16',
     'tls-cert-file': join(folder, 'server.crt'),
     'tls-private-key-file': join(folder, 'server.key'),
     'token-auth-file': join(folder, 'tokens.csv'),
@@ -102,7 +102,7 @@ async function writeCredentials({ folder, port }: Site): Promise<(user: User) =>
 }
 
 /** Real etcd, kube-apiserver and kube-controller-manager on loopback, with their files and logs in `folder`. */
-export async function startControlPlane(folder: string): Promise<ControlPlane> {
+export async function startControlPlane(folder: string, dualStack = false): Promise<ControlPlane> {
   const site = { folder, etcd: `http://127.0.0.1:${await freePort()}`, port: await freePort() };
   const accessAs = await writeCredentials(site);
   writeFileSync(join(folder, 'audit-policy.json'), JSON.stringify(AUDIT_POLICY));
@@ -118,7 +118,7 @@ export async function startControlPlane(folder: string): Promise<ControlPlane> {
     try {
       await whileDown?.();
     } finally {
-      apiServer = startApiServer(site);
+      apiServer = startApiServer(site, dualStack);
       await apiServer.until(answers('/readyz'));
     }
   }
