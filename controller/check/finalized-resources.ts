@@ -3,8 +3,8 @@ import { dependentsAmong } from '../../core/kube/needs.ts';
 import { describeRef, identityOf, refOf } from '../../core/kube/object.ts';
 import type { Departure } from '../compare/departing.ts';
 import type { Client } from '../kube/client.ts';
+import { visitResources } from '../kube/resources.ts';
 import type { FinalizedResources } from '../model/findings.ts';
-import { visitResources } from '../observe/resources.ts';
 
 /** The garbage collector takes these off by itself. */
 const BUILT_IN = ['orphan', 'foregroundDeletion'];

@@ -2,9 +2,9 @@ import type { Inventory } from '../../core/generated/inventory.ts';
 import { shortHash } from '../../core/hash.ts';
 import * as permissions from '../../core/install/permissions.ts';
 import { canonicalJson, withValue } from '../../core/json/json.ts';
-import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, NAMESPACE, ROLE, ROLE_BINDING } from '../../core/kube/kinds.ts';
+import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, NAMESPACE, ROLE, ROLE_BINDING } from '../../core/kube/kinds.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
-import { identityOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { identityOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { lacking, rolesFor, type Permission } from '../../core/kube/rbac.ts';
 import { unique } from '../../core/lists.ts';
 import { CONTENT_HASH, controllerName, INSTALLATION_LABEL, retainedRoleName } from '../../core/names.ts';
@@ -28,7 +28,11 @@ export function retainedPermissions(records: Records, pluralsOf: (of: Payload) =
   const [plurals, finalized] = [pluralsOf(bundledPayload), finalizedRefs(inventory)];
   const others = [...revisions.values()].filter((payload) => payload !== bundledPayload);
   const mostParts = Math.max(1, ...inventory.revisions.map(({ parts }) => parts));
+  // Before what is kept for now is pruned, its operator's resources are checked for finalizers and owners.
+  const lingering = new Set(inventory.objects.filter((record) => record.provisional).map(({ operator }) => operator));
+  const crds = inventory.objects.filter((record) => isKind(record, CRD) && lingering.has(record.operator));
   const needed = [
+    ...crds.flatMap(permissions.permissionsToListResources),
     ...permissions.permissionsToRecord(bundledPayload.index, mostParts),
     ...others.flatMap((payload) => permissions.permissionsOver(payload, pluralsOf(payload))),
     ...inventory.objects.flatMap((record) => [

@@ -7,9 +7,9 @@ import { mapLimited, unique } from '../../core/lists.ts';
 import { controllerName, INSTALLATION_LABEL, inventoryName } from '../../core/names.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
+import { visitResources } from '../kube/resources.ts';
 import type { Census, Neighbour } from '../model/remains.ts';
 import { InventoryStore } from '../state/inventory.ts';
-import { visitResources } from './resources.ts';
 
 export async function takeCensus(client: Client, crd: string): Promise<Census> {
   if (!client.discovery.findCrd(crd)) return { crd, count: 0, samples: [], unreadable: 'no version of it is served' };

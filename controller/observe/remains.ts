@@ -15,12 +15,12 @@ import { isExempt } from '../compare/ownership.ts';
 import { namespacesIn, retainedRoleRefs } from '../compare/retained-roles.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { ApiError, hasCode, unless } from '../kube/errors.ts';
+import { visitResources } from '../kube/resources.ts';
 import { finalizedRefs, hasOurFinalizer, revisionsInUse, storedRevision, type Home } from '../model/records.ts';
 import type { Leftovers, Remains } from '../model/remains.ts';
 import { loadRevision } from '../state/revisions.ts';
 import { slimPod } from './informers.ts';
 import { labelledSecretsIn } from './observe.ts';
-import { visitResources } from './resources.ts';
 import { presentAmong } from './retained-roles.ts';
 
 /** `apply` makes these outside the inventory. */

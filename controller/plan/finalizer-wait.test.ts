@@ -42,6 +42,13 @@ it.each<[string, Partial<FinalizedResources>, Planned, string[], string]>([
     [],
     'stalled',
   ],
+  [
+    'prunes nothing that was kept while it cannot tell what that owns',
+    { unreadable: 'forbidden' },
+    { gone: ['db'], records: { reader: { released: true, provisional: true } } },
+    [],
+    'ready',
+  ],
 ])('%s', (_, found, given, expected, state) => {
   const findings = { finalized: new Map([['db', { ...ONE, ...found }]]) };
   const { changes, leaving } = planObjects(

@@ -69,13 +69,25 @@ function payloadOf({ placements, replaceableKinds }: Release, n: number) {
   return { ...payload, index: { ...payload.index, replaceableKinds } };
 }
 
-const deed = <T extends string>(is: T, weight: number) => ({
-  weight,
-  arbitrary: fc.record({ is: fc.constant(is), one: fc.nat(999), other: fc.nat(999) }),
-});
+const WEIGHTS = {
+  settle: 6,
+  pass: 2,
+  crash: 2,
+  recreate: 2,
+  ship: 5,
+  uninstall: 1,
+  switch: 3,
+  gate: 1,
+  write: 4,
+  mark: 3,
+  own: 2,
+  pod: 1,
+};
 const event = fc.oneof(
-  ...[deed('settle', 6), deed('pass', 2), deed('crash', 2), deed('recreate', 2), deed('ship', 5), deed('uninstall', 1)],
-  ...[deed('switch', 3), deed('gate', 1), deed('write', 4), deed('mark', 3), deed('own', 2), deed('pod', 1)],
+  ...Object.entries(WEIGHTS).map(([is, weight]) => ({
+    weight,
+    arbitrary: fc.record({ is: fc.constant(is), one: fc.nat(999), other: fc.nat(999) }),
+  })),
 );
 
 /** What would be lost with an object, by the world's own book and by no rule of the product. */

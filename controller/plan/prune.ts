@@ -54,12 +54,14 @@ export function planLeaving(
   });
 }
 
-/** A deletion that the server has refused for good, or for which we cannot see the Pods, becomes a notice. */
+/** A deletion that the server has refused for good, or of which we cannot tell that it is safe, becomes a notice. */
 function withRefusal(status: ObjectStatus, planning: Planning): ObjectStatus {
   const { ref, record } = status;
   if (!record || !isGoing(status)) return status;
   const unlistable = isUsedByPods(ref) && planning.baseline.snapshot.cluster.unlistable(POD, ref.namespace);
   if (unlistable) return notPruned(record, `the Pods that may use it cannot be listed (${unlistable})`, planning);
+  const unreadable = record.released && planning.findings.finalized.get(record.operator ?? '')?.unreadable;
+  if (unreadable) return notPruned(record, `the resources that it may own cannot be listed (${unreadable})`, planning);
   const { health, change } = withRetryState(status, planning);
   if (health.state !== 'stalled') return status;
   return { ...notPruned(record, `was not pruned (${health.message})`, planning), change };

@@ -84,6 +84,11 @@ function permissionsToRecreate(entry: IndexedObject, payload: Payload, plurals: 
   return [...may(WRITE, dryRunRefOf(entry), plurals(entry)), ...addresses.flatMap((ref) => may(['get'], ref))];
 }
 
+export function permissionsToListResources(crd: ObjectRef): Permission[] {
+  const { plural: resource, group } = splitCrdName(crd.name);
+  return [{ verb: 'list', group, resource }];
+}
+
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
 function permissionsToMigrate(crd: IndexedObject): Permission[] {
   const { plural: resource, group } = splitCrdName(crd.name);

@@ -307,6 +307,9 @@ describe('what is in use', () => {
 
     await site.deploy(await payloadOf('owners', '3', BASE));
     await site.untilReady('3');
+    // By this pass the controller has given up its permissions over version 1.
+    await site.set({ abandonFinalizers: ['app'] });
+    await site.untilReady('3');
     expect(await keptIn(site)).toMatchObject(owners);
     await site.stopController();
     expect((await site.run('uninstall', 'owners')).code).toBe(0);

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../core/kube/object.ts';
 import { mapLimited } from '../../core/lists.ts';
-import type { Client } from '../kube/client.ts';
-import { ApiError } from '../kube/errors.ts';
+import type { Client } from './client.ts';
+import { ApiError } from './errors.ts';
 
 /** Shows `visit` the metadata of every resource of these CRDs, a page at a time. Gives why some were left out. */
 export async function visitResources(
