@@ -8,11 +8,14 @@ import { fields, mapping } from '../../core/json/view.ts';
 import { qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
 import { checkData, dataChecksFor, describeRisk } from '../check/data-loss.ts';
 import type { Client } from '../kube/client.ts';
+import { LeaseLostError } from '../kube/lease.ts';
 import { contentOf, type Write } from '../model/change.ts';
 import type { Recheck } from '../model/step.ts';
 import { CrdWatch } from './crd-watch.ts';
 import { DataLossError, write } from './objects.ts';
 import { sweep } from './rewrite.ts';
+
+const GRACE_MS = 5000;
 
 const conversionView = fields({ spec: fields({ conversion: mapping }) });
 
@@ -32,6 +35,18 @@ async function undo(client: Client, live: KubeObject, next: KubeObject): Promise
   const conversion = { webhook: null, ...conversionView(live).spec.conversion };
   const spec = { versions: restoredVersions(live, next), conversion };
   await client.patch(refOf(live), { spec }, { metadataOnly: true });
+}
+
+/** A signal or a timeout does not part a CRD's write from its undoing. Without the Lease, nothing may be written. */
+function withGrace(parent: AbortSignal): AbortController {
+  const child = new AbortController();
+  const follow = (): void => {
+    const end = (): void => child.abort(parent.reason);
+    if (parent.reason instanceof LeaseLostError) end();
+    else setTimeout(end, GRACE_MS).unref();
+  };
+  parent.addEventListener('abort', follow, { signal: child.signal });
+  return child;
 }
 
 /** Gives the losses that are found in the resources written from now on. The first one ends the watch. */
@@ -61,7 +76,9 @@ export async function writeCrd(client: Client, change: Write, recheck: Recheck):
   const staying = stayingVersion(live, [...dropped, ...unserved]) ?? stayingVersion(next, []);
   const kind = dropped.length > 0 && staying !== undefined ? kindIn(next, staying) : undefined;
 
-  const watch = new CrdWatch(client);
+  const grace = withGrace(client.signal);
+  const steady = client.until(grace.signal);
+  const watch = new CrdWatch(steady);
   try {
     const losses = await watchForLosses(watch, mayLose ? await dataChecksFor(live, next) : []);
     const objection = (): Error | undefined => {
@@ -73,15 +90,16 @@ export async function writeCrd(client: Client, change: Write, recheck: Recheck):
     const early = objection();
     if (early) throw early;
 
-    const written = await watch.across(live, () => write(client, change));
+    client.signal.throwIfAborted();
+    const written = await watch.across(live, () => write(steady, change));
     const late = objection();
     if (late) {
-      await undo(client, live, next);
+      await undo(steady, live, next);
       throw late;
     }
     if (kind) await sweep(client, { kind, dropped });
     return written;
   } finally {
-    watch.close();
+    grace.abort();
   }
 }

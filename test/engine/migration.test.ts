@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { mapLimited } from '../../core/lists.ts';
 import { holdUpdates } from '../support/admission.ts';
+import { PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { deployment, payloadOf, SIZE_AND_COLOUR, widgetCrd } from '../support/product.ts';
@@ -143,6 +144,21 @@ describe('a value that is written after the last check', () => {
     await cluster.patch(widgets.path(0), { spec: { colour: null } });
     await site.apply(payload);
     expect((await widgets.crd()).spec.versions).toEqual(widgetCrd(name, SIZE, versions).spec.versions);
+  });
+
+  it('stays if the command is interrupted at that very moment', async () => {
+    const { site, widgets, next } = await installed('stopped');
+    await widgets.create(1);
+    await holdUpdates(cluster, widgets.crdPath, async ({ metadata }) => {
+      if (metadata.generation !== 2) return;
+      await cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
+      command.child.kill('SIGINT');
+    });
+    const args = [PROGRAM, 'apply', '--payload', await next(SIZE, ['v1']), '--kubeconfig', cluster.kubeconfig];
+    const command = start(process.execPath, args);
+    expect(await command.done).toMatchObject({ code: 1, stderr: expect.stringContaining('interrupted') });
+    expect([(await widgets.crd()).metadata.generation, await site.tags('db')]).toEqual([3, ['1']]);
+    await expect.poll(async () => (await cluster.get(widgets.path(0))).spec.colour).toBe('late');
   });
 
   it('stays if its request began before the CRD was written and ends afterwards', async () => {

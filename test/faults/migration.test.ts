@@ -7,7 +7,7 @@ import { siteOf } from '../support/site.ts';
 import { widgetsOf } from '../support/widgets.ts';
 
 const HOUR = { timeout: 3_600_000 };
-const soak = it.runIf(process.env['BINDATA_SOAK']);
+const IS_SOAK = Boolean(process.env['BINDATA_SOAK']);
 
 const peakMebibytes = (pid?: number) =>
   Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
@@ -26,7 +26,7 @@ async function installed(name: string, fields: object) {
   return { site, widgets: widgetsOf(cluster, name), next: await release('2', SIZE_AND_COLOUR), untilReady };
 }
 
-soak('migrates 20,000 resources under edits and a kill, and loses nothing', HOUR, async () => {
+it.runIf(IS_SOAK)('migrates 20,000 resources under edits and a kill, and loses nothing', HOUR, async () => {
   const { site, widgets, next, untilReady } = await installed('many', SIZE_AND_COLOUR);
   await widgets.create(20_000);
   const editing = widgets.editThroughV1(20_000);
@@ -52,7 +52,7 @@ soak('migrates 20,000 resources under edits and a kill, and loses nothing', HOUR
   );
 });
 
-soak('checks and migrates 2,000 resources of 500 KB within 256 MiB', HOUR, async () => {
+it.runIf(IS_SOAK)('checks and migrates 2,000 resources of 500 KB within 256 MiB', HOUR, async () => {
   const { site, widgets, next, untilReady } = await installed('heavy', {
     ...SIZE_AND_COLOUR,
     unused: { type: 'string' },

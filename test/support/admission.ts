@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { issueCertificate } from '../../scripts/cluster/certificates.ts';
@@ -15,12 +16,13 @@ export async function holdUpdates(
   onUpdate: (object: any, request: any) => Promise<string | void> | string | void,
 ) {
   const keyPair = await issueCertificate({ hosts: ['127.0.0.1'] });
-  const { url, port, requests } = await serve(async (incoming, reply) => {
+  async function answer(incoming: IncomingMessage, reply: ServerResponse) {
     const { request, ...review } = (await json(incoming)) as any;
     const message = request.dryRun ? undefined : await onUpdate(request.object, request);
     const response = { uid: request.uid, allowed: !message, status: { message } };
     reply.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
-  }, keyPair);
+  }
+  const { url, port, requests } = await serve((incoming, reply) => void answer(incoming, reply), keyPair);
   const parts = probe.split('/');
   const name = `hold-${port}.example.com`;
   const rule = { apiGroups: [parts[2]], apiVersions: ['*'], operations: ['UPDATE'], resources: [parts.at(-2)] };
@@ -29,6 +31,8 @@ export async function holdUpdates(
     metadata: { name },
     webhooks: [{ ...webhook, clientConfig: { url, caBundle: btoa(keyPair.cert) }, rules: [rule] }],
   });
-  onTestFinished(async () => void (await cluster.request('DELETE', `${WEBHOOKS}/${name}`)));
+  onTestFinished(async () => {
+    await cluster.request('DELETE', `${WEBHOOKS}/${name}`);
+  });
   await expect.poll(() => cluster.patch(`${probe}?dryRun=All`, {}).then(() => requests.length)).toBeGreaterThan(0);
 }
