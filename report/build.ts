@@ -1,6 +1,7 @@
 import { unique } from '../core/lists.ts';
 import { describeRef } from '../core/kube/object.ts';
-import type { Break, Report } from '../core/generated/report.ts';
+import type { Report } from '../core/generated/report.ts';
+import type { Allowance } from './findings/allowances.ts';
 import { breaksIn } from './findings/breaks.ts';
 import { compare, type Comparison, type Pair } from './findings/comparison.ts';
 import { keptIn } from './findings/kept.ts';
@@ -23,7 +24,7 @@ export type Named = Snapshot & { readonly name: string };
 export function buildReport(head: Named, base: Named | undefined, settings: Settings, detail: Detail = {}): Report {
   const comparison = compare(base ?? head, head);
   const [totals, baseTotals] = [totalsOf(head), base && totalsOf(base)];
-  const breaks = breaksIn(comparison, settings.allow);
+  const { breaks, unused } = breaksIn(comparison, settings.allow);
   const pairs = base ? comparison.pairs : head.entries.map((after): Pair => ({ after, status: 'added' }));
   const findings: Findings = {
     formatVersion: REPORT_FORMAT,
@@ -31,7 +32,7 @@ export function buildReport(head: Named, base: Named | undefined, settings: Sett
     name: head.index?.name ?? head.name,
     version: head.index?.version,
     base: base && describeBase(base),
-    notes: [...head.notes, ...(base ? comparisonNotes(comparison, settings, breaks) : [])],
+    notes: [...head.notes, ...(base ? comparisonNotes(comparison, unused) : [])],
     levels: settings.levels,
     total: totals.total,
     baseTotal: baseTotals?.total,
@@ -63,8 +64,8 @@ function objectChanges({ pairs, removed }: Comparison): Report['objects'] {
   return { added: having('added'), changed: having('changed'), removed: removed.map(describeRef) };
 }
 
-function comparisonNotes(comparison: Comparison, settings: Settings, breaks: readonly Break[]): string[] {
-  return [...comparison.base.notes, ...bundleNotes(comparison), ...unused(settings, breaks)];
+function comparisonNotes(comparison: Comparison, unused: readonly Allowance[]): string[] {
+  return [...comparison.base.notes, ...bundleNotes(comparison), ...unused.map(unusedNote)];
 }
 
 function bundleNotes({ pairs }: Comparison): string[] {
@@ -76,8 +77,6 @@ function bundleNotes({ pairs }: Comparison): string[] {
 }
 
 /** An entry that outlives its break would accept the next one unseen. */
-function unused({ allow }: Settings, breaks: readonly Break[]): string[] {
-  return allow
-    .filter(({ accepts }) => !breaks.some(accepts))
-    .map(({ text }) => `The allowed break "${text}" matches nothing here. Remove it once its change is merged.`);
+function unusedNote({ text }: Allowance): string {
+  return `The allowed break "${text}" matches nothing here. Remove it once its change is merged.`;
 }

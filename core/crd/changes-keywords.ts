@@ -3,7 +3,8 @@ import type { Json } from '../json/json.ts';
 import { summarize } from '../lists.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
 import { number } from '../json/view.ts';
-import { type KeywordsView } from './schema.ts';
+import type { KeywordsView } from './schema.ts';
+import type { Structural } from './structural.ts';
 
 export type Harm = { readonly change: SchemaChange; readonly severity: Severity; readonly reason: string };
 
@@ -19,18 +20,19 @@ function shown(value: Json): string {
   return typeof value === 'string' ? canonicalJson(clipped(value)) : clipped(canonicalJson(value));
 }
 
-function typeOf(schema: KeywordsView): string {
-  return schema['x-kubernetes-int-or-string'] === true ? 'int-or-string' : (schema.type ?? 'any');
-}
-
 const WIDER_TYPES: Readonly<Record<string, readonly string[]>> = {
   integer: ['number', 'int-or-string'],
   string: ['int-or-string'],
 };
 
-export function typeChange(before: KeywordsView, after: KeywordsView): Harm | undefined {
-  const [was, now] = [typeOf(before), typeOf(after)];
+export function typeChange(before: Structural, after: Structural): Harm | undefined {
+  const [was, now] = [before.type, after.type];
   if (was === now || now === 'any' || WIDER_TYPES[was]?.includes(now)) return undefined;
+  // Pruning comes before validation, and empties an object that stands where it no longer belongs.
+  if (was === 'any' && after.keeps === 'listed' && (before.keeps !== 'listed' || before.listed.size > 0)) {
+    const reason = `The type narrows from any to ${now}, so other values are refused, and objects in them emptied.`;
+    return { change: 'type-changed', severity: 'data-loss', reason };
+  }
   if (was === 'any' || WIDER_TYPES[now]?.includes(was)) {
     const reason = `The type narrows from ${was} to ${now}, so other values are refused.`;
     return { change: 'type-changed', severity: 'breaking', reason };
@@ -57,17 +59,20 @@ function bound(keyword: string, sign: 1 | -1, absent: number, exclusiveFlag?: st
   return (before, after) => {
     const [was, now] = [number(before.json[keyword]), number(after.json[keyword])];
     if (now === undefined) return [];
-    const isTighter = now === was ? isExclusive(after) && !isExclusive(before) : sign * (now - (was ?? absent)) > 0;
-    if (!isTighter) return [];
+    const isTighter = (from: number, to: number): boolean =>
+      from === to ? isExclusive(after) && !isExclusive(before) : sign * (to - from) > 0;
+    // Against a whole number, the server drops the bound's fraction.
+    if (!isTighter(was ?? absent, now) && !isTighter(Math.trunc(was ?? absent), Math.trunc(now))) return [];
     const how = was === undefined ? 'is now' : `tightens from ${describe(before)} to`;
     return refuses('bound-tightened', `${keyword} ${how} ${describe(after)}, so values beyond it are refused.`);
   };
 }
 
 const multipleOf: KeywordCheck = (before, after) => {
-  const was = before.multipleOf ?? (typeOf(before) === 'integer' ? 1 : NaN);
+  const was = before.multipleOf ?? (before.type === 'integer' ? 1 : NaN);
   const now = after.multipleOf;
-  if (now === undefined || Number.isInteger(was / now)) return [];
+  if (now === undefined) return [];
+  if (Number.isInteger(was / now) && (was < 1 || Number.isInteger(Math.trunc(was) / Math.trunc(now)))) return [];
   return refuses('bound-tightened', `Values must now be multiples of ${now}.`);
 };
 
@@ -80,28 +85,33 @@ const pattern: KeywordCheck = (before, after) => {
   return refuses('pattern-changed', `The pattern changes from ${shown(was)} to ${shown(now)}, which may refuse more.`);
 };
 
-const FORMATS_THAT_REFUSE_NOTHING = ['int64', 'double', 'password'];
-
 const format: KeywordCheck = (before, after) => {
   const now = after.format;
-  if (!now || now === before.format || FORMATS_THAT_REFUSE_NOTHING.includes(now)) return [];
+  const refusesNothing = now === 'int64' || now === 'double' || (now === 'password' && after.type !== undefined);
+  if (!now || now === before.format || refusesNothing) return [];
   return refuses('format-changed', `Values must now have the format ${now}.`);
 };
 
-const nullable: KeywordCheck = (before, after) => {
-  const now = after.nullable === true;
-  if (now === (before.nullable === true)) return [];
-  if (now) return alters('nullable-changed', 'A null is now stored, where it used to be dropped or defaulted.');
-  return refuses('nullable-changed', 'A null is no longer stored: it is dropped, defaulted or refused.');
-};
+const acceptsNull = (schema: Structural): boolean =>
+  schema.keywords.nullable === true || (schema.keepsNull && schema.type === 'any');
 
-const defaultValue: KeywordCheck = (before, after) => {
-  const [was, now] = [before.default, after.default];
+function nullableChange(before: Structural, after: Structural): Harm[] {
+  const [was, now] = [acceptsNull(before), acceptsNull(after)];
+  if (was === now || (now && after.keywords.nullable !== true)) return [];
+  if (now) return alters('nullable-changed', 'A null is now stored, where it used to be dropped or defaulted.');
+  const isToldByType = before.keywords.nullable !== true && after.type !== 'any';
+  return isToldByType
+    ? []
+    : refuses('nullable-changed', 'A null is no longer stored: it is dropped, defaulted or refused.');
+}
+
+export function defaultChange(before: Structural, after: Structural): Harm[] {
+  const [was, now] = [before.keywords.default, after.keywords.default];
   if (equal(was, now)) return [];
   const describe = (value: Json | undefined): string => (value === undefined ? 'none' : shown(value));
   const change = `The default changes from ${describe(was)} to ${describe(now)}`;
   return alters('default-changed', `${change} for resources that leave this out.`);
-};
+}
 
 function listTypeOf(schema: KeywordsView): string {
   const keys = schema['x-kubernetes-list-map-keys'].toSorted();
@@ -122,19 +132,30 @@ const mapType: KeywordCheck = (before, after) => {
   return alters('map-type-changed', `The map type changes from ${was} to ${now}, so applies merge differently.`);
 };
 
-function rulesOf(schema: KeywordsView): string[] {
-  return schema['x-kubernetes-validations'].map(({ rule }) => rule.trim().replace(/\s+/g, ' '));
-}
+const STRING_OR_SPACE = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?:\s|\/\/.*)+/g;
+
+/** A rule that is only wrapped differently is the same rule. */
+export const oneLine = (rule: string): string =>
+  rule.replace(STRING_OR_SPACE, (_space, string?: string) => string ?? ' ').trim();
 
 const celRules: KeywordCheck = (before, after) =>
-  rulesOf(after)
-    .filter((rule) => !rulesOf(before).includes(rule))
-    .flatMap((rule) => refuses('rule-added', `A new CEL rule may refuse resources: ${shown(rule)}.`));
+  after['x-kubernetes-validations']
+    .filter(
+      (now) =>
+        !before['x-kubernetes-validations'].some(
+          (was) => oneLine(was.rule) === oneLine(now.rule) && !was.optionalOldSelf === !now.optionalOldSelf,
+        ),
+    )
+    .flatMap(({ rule }) => refuses('rule-added', `A new CEL rule may refuse resources: ${shown(oneLine(rule))}.`));
+
+const INT_OR_STRING = canonicalJson([{ type: 'integer' }, { type: 'string' }]);
 
 /** controller-gen spells int-or-string out as an `anyOf` too, which the type already covers. */
 function branchesOf(schema: KeywordsView, keyword: string): string[] {
-  if (keyword === 'anyOf' && typeOf(schema) === 'int-or-string') return [];
-  return [schema.json[keyword] ?? []].flat().map(canonicalJson);
+  const branches = [schema.json[keyword] ?? []].flat().map(canonicalJson);
+  if (schema['x-kubernetes-int-or-string'] !== true) return branches;
+  if (keyword === 'anyOf' && `[${branches.join(',')}]` === INT_OR_STRING) return [];
+  return branches.filter((branch) => branch !== `{"anyOf":${INT_OR_STRING}}`);
 }
 
 function combinator(keyword: 'allOf' | 'anyOf' | 'oneOf' | 'not'): KeywordCheck {
@@ -143,12 +164,13 @@ function combinator(keyword: 'allOf' | 'anyOf' | 'oneOf' | 'not'): KeywordCheck 
     if (now.length === 0) return [];
     const gains = now.some((branch) => !was.includes(branch));
     const loses = was.some((branch) => !now.includes(branch));
-    const isTighter = { allOf: gains, not: gains, anyOf: loses || was.length === 0, oneOf: gains || loses }[keyword];
+    const differs = gains || loses || was.length !== now.length;
+    const isTighter = { allOf: gains, not: gains, anyOf: loses || was.length === 0, oneOf: differs }[keyword];
     return isTighter ? refuses('rule-added', `A new or changed ${keyword} may refuse resources.`) : [];
   };
 }
 
-export const KEYWORD_CHECKS: readonly KeywordCheck[] = [
+const KEYWORD_CHECKS: readonly KeywordCheck[] = [
   enumValues,
   bound('minimum', 1, -Infinity, 'exclusiveMinimum'),
   bound('maximum', -1, Infinity, 'exclusiveMaximum'),
@@ -156,10 +178,15 @@ export const KEYWORD_CHECKS: readonly KeywordCheck[] = [
   multipleOf,
   pattern,
   format,
-  nullable,
-  defaultValue,
   listType,
   mapType,
   celRules,
   ...(['allOf', 'anyOf', 'oneOf', 'not'] as const).map(combinator),
+];
+
+/** What changes for the value itself, apart from its type and its members. */
+export const keywordChanges = (before: Structural, after: Structural): Harm[] => [
+  ...KEYWORD_CHECKS.flatMap((check) => check(before.keywords, after.keywords)),
+  ...nullableChange(before, after),
+  ...defaultChange(before, after),
 ];

@@ -36,7 +36,28 @@ describe('a change to a field', () => {
     [object({ constructor: text() }), object({}), 'data-loss field-removed spec.constructor'],
     [object({}, KEEP), object({ a: text() }), 'data-loss unknown-fields-changed spec'],
     [map(text()), object({ a: text() }), 'data-loss unknown-fields-changed spec'],
-    [object({}, KEEP), object({ a: text() }, KEEP), 'breaking type-changed spec.a'],
+    [object({}, KEEP), object({ a: text() }, KEEP), 'data-loss type-changed spec.a'],
+    [object({}, KEEP), object({ a: object({}, KEEP) }, KEEP), 'breaking type-changed spec.a'],
+    [object({}, KEEP), object({ a: KEEP }, KEEP), 'breaking nullable-changed spec.a'],
+    [list(object({}), KEEP), list(object({})), 'data-loss unknown-fields-changed spec[]'],
+    [list(list(object({})), KEEP), list(list(object({}))), 'data-loss unknown-fields-changed spec[][]'],
+    [object({}, KEEP), map(true), 'data-loss unknown-fields-changed spec.*'],
+    [object({ a: object({ b: text() }) }), map(true), 'data-loss field-removed spec.a.b'],
+    [object({ 'a.b': text() }), object({}), 'data-loss field-removed spec.a\\.b'],
+    [object({ a: text({ default: 'x' }) }), object({}, KEEP), 'behaviour default-changed spec.a'],
+    [
+      object({}, { maxProperties: 1 }),
+      object({ a: text({ default: 'x' }) }, { maxProperties: 1 }),
+      'breaking default-changed spec.a',
+    ],
+    [
+      text({ format: 'byte', ...rules('size(self) < 4') }),
+      text(rules('size(self) < 4')),
+      'breaking format-changed spec',
+    ],
+    [text(rules("self != 'a b'")), text(rules("self != 'a  b'")), 'breaking rule-added spec'],
+    [integer(), integer({ multipleOf: 0.5 }), 'breaking bound-tightened spec'],
+    [integer({ minimum: 1.5 }), integer({ minimum: 1.25, exclusiveMinimum: true }), 'breaking bound-tightened spec'],
     [{ type: 'number' }, integer(), 'breaking type-changed spec'],
     [object({}), object({ a: text() }, { required: ['a'] }), 'breaking required-added spec.a'],
     [integer({ maximum: 5 }), integer({ maximum: 5, exclusiveMaximum: true }), 'breaking bound-tightened spec'],
@@ -67,11 +88,46 @@ describe('a change to a field', () => {
     ],
     ['a new required field with a default', object({}), object({ a: text({ default: 'x' }) }, { required: ['a'] })],
     ['a field that is still kept as unknown', object({ a: text({ maxLength: 1 }) }), object({}, KEEP)],
+    ['a field that its list still keeps', list(object({ a: text() })), list(object({}), KEEP)],
     ['fields that become a map', object({ a: text() }), map(text())],
     ['a list type that is only spelled out', list(text()), list(text(), { 'x-kubernetes-list-type': 'atomic' })],
     ['a rewrapped or removed rule', text(rules('a &&\n b', 'c')), text(rules('a && b'))],
   ])('%s harms nobody', (_name, before, after) => {
     expect(ofSpec(before, after)).toEqual([]);
+  });
+});
+
+describe('an embedded resource', () => {
+  const EMBEDDED = { 'x-kubernetes-embedded-resource': true };
+
+  test('that becomes a plain object loses what was implied', () => {
+    expect(ofSpec(object({ a: text() }, EMBEDDED), object({ a: text(), kind: text() }))).toEqual([
+      'data-loss field-removed spec.apiVersion',
+      'data-loss field-removed spec.metadata',
+    ]);
+  });
+
+  test('that was a plain object needs a kind, and loses what is not ObjectMeta', () => {
+    const fields = { metadata: object({ name: text(), owner: text() }) };
+    expect(ofSpec(object(fields), object(fields, EMBEDDED))).toEqual([
+      'breaking required-added spec',
+      'data-loss field-removed spec.metadata.owner',
+    ]);
+  });
+});
+
+describe('a CRD from the v1beta1 era', () => {
+  const spec = object({ a: object({ b: text() }) });
+  const legacy = (schema) => crd([version('v1', schema)], { preserveUnknownFields: true });
+
+  test('loses unknown fields once it prunes, which is one break', () => {
+    expect(summary(legacy(spec), crd([version('v1', spec)]))).toEqual(['data-loss unknown-fields-changed']);
+  });
+
+  test('loses nothing while it does not prune, or if its schema preserves everything', () => {
+    expect(summary(legacy(spec), legacy(object({})))).toEqual([]);
+    const open = version('v1', spec, { schema: { openAPIV3Schema: object({}, KEEP) } });
+    expect(summary(legacy(spec), crd([open]))).toEqual([]);
   });
 });
 
@@ -90,6 +146,13 @@ describe('a change to the versions', () => {
   test('a version that was already retired can go', () => {
     const retired = crd([version('v1', full, { served: false, storage: false }), version('v2', full)]);
     expect(summary(retired, crd([version('v2', full)]))).toEqual([]);
+  });
+
+  test('resources that are still stored in a retired version are read through its schema', () => {
+    const retired = (spec) => crd([version('v1', spec, { served: false, storage: false }), version('v2', full)]);
+    const stored = { ...retired(full), status: { storedVersions: ['v1', 'v2'] } };
+    expect(summary(retired(full), retired(slim))).toEqual([]);
+    expect(summary(stored, retired(slim))).toEqual(['data-loss field-removed spec.b']);
   });
 
   test('a difference between versions that the base already had is no break', () => {

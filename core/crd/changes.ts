@@ -1,6 +1,7 @@
 import { compareSchemas, type FieldHarm } from './changes-fields.ts';
 import { converts, crdView } from './definition.ts';
 import { versionsOf, type CrdVersion } from './schema.ts';
+import { Structural } from './structural.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
 
@@ -22,13 +23,25 @@ export type SchemaBreak = {
 /** What replacing one CRD with another does to its resources. Empty when none could be harmed or refused. */
 export function compareCrds(before: KubeObject, after: KubeObject): SchemaBreak[] {
   const successors = new Map(versionsOf(after).map((version) => [version.name, version]));
+  const isStored = ({ name, storage }: CrdVersion): boolean =>
+    storage || crdView(before).status.storedVersions.includes(name);
   const withinVersions = versionsOf(before)
-    .filter((version) => version.served || version.storage)
-    .flatMap((was) => compareVersions(was, successors.get(was.name)).map((harm) => ({ version: was.name, ...harm })));
-  const isNew = ({ version, path }: SchemaBreak): boolean =>
-    !withinVersions.some((other) => other.version === version && other.path === path && other.severity === 'data-loss');
+    .filter((was) => was.served || was.storage || (isStored(was) && successors.has(was.name)))
+    .flatMap((was) =>
+      compareVersions(was, successors.get(was.name), isStored(was)).map((harm) => ({ version: was.name, ...harm })),
+    );
+  const isNew = ({ version, path, severity }: SchemaBreak): boolean =>
+    !withinVersions.some(
+      (other) => other.version === version && other.path === path && dropsValues(other) && other.severity === severity,
+    );
   return [...identityChanges(before, after), ...withinVersions, ...lostInStorage(before, after).filter(isNew)];
 }
+
+export const compareFields = (was: CrdVersion, now: CrdVersion): FieldHarm[] =>
+  compareSchemas(Structural.of(was), Structural.of(now));
+
+export const dropsValues = ({ change, severity }: FieldHarm): boolean =>
+  severity === 'data-loss' || (change === 'nullable-changed' && severity === 'breaking');
 
 function identityChanges(before: KubeObject, after: KubeObject): SchemaBreak[] {
   const changed = (change: SchemaChange, what: string, was?: string, now?: string): SchemaBreak[] => {
@@ -43,7 +56,7 @@ function identityChanges(before: KubeObject, after: KubeObject): SchemaBreak[] {
   ];
 }
 
-function compareVersions(was: CrdVersion, now: CrdVersion | undefined): FieldHarm[] {
+function compareVersions(was: CrdVersion, now: CrdVersion | undefined, isStored: boolean): FieldHarm[] {
   const whole = (change: SchemaChange, severity: Severity, reason: string): FieldHarm => ({
     path: '',
     change,
@@ -54,14 +67,16 @@ function compareVersions(was: CrdVersion, now: CrdVersion | undefined): FieldHar
     return [whole('version-removed', 'data-loss', 'The version is removed while resources are still stored in it.')];
   }
   if (!now || (was.served && !now.served)) {
-    return [whole('version-removed', 'breaking', 'The version is no longer served, so its clients fail.')];
+    // What is stored in a version is still read through its schema.
+    const lost = now && isStored ? compareFields(was, now).filter(dropsValues) : [];
+    return [whole('version-removed', 'breaking', 'The version is no longer served, so its clients fail.'), ...lost];
   }
   const subresources = ['status', 'scale']
     .filter((name) => was.subresources[name] && !now.subresources[name])
     .map((name) =>
       whole('subresource-removed', 'breaking', `The ${name} subresource is removed, so its clients fail.`),
     );
-  return [...subresources, ...compareSchemas(was.schema, now.schema)];
+  return [...subresources, ...compareFields(was, now)];
 }
 
 /** Without a conversion webhook, a resource is only relabelled, and then pruned to the storage version's schema. */
@@ -71,8 +86,8 @@ function lostInStorage(before: KubeObject, after: KubeObject): SchemaBreak[] {
   return versionsOf(before)
     .filter((was) => was.name !== storage.name && (was.storage || (was.served && converts(before))))
     .flatMap((was) =>
-      compareSchemas(was.schema, storage.schema)
-        .filter((harm) => harm.severity === 'data-loss')
+      compareFields(was, storage)
+        .filter(dropsValues)
         .map((harm) => ({
           ...harm,
           version: was.name,

@@ -1,38 +1,40 @@
 /** What `spec.versions` of a CRD holds on the way from one release to the next, or on the way back. */
 import { withValue, type JsonObject } from '../json/json.ts';
-import { fields, mapping, mappings } from '../json/view.ts';
+import { fields, mappings } from '../json/view.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { converts } from './definition.ts';
-import { ANYTHING, fieldsOf, IMPLICIT_FIELDS, listedField, structureView, unlistedOf, versionsOf } from './schema.ts';
+import { versionsOf } from './schema.ts';
 import { storageVersionOf } from './storage.ts';
+import { Structural } from './structural.ts';
 
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 
 const listedView = fields({ spec: fields({ versions: mappings }) });
 const listedIn = (crd: KubeObject): readonly JsonObject[] => listedView(crd).spec.versions;
 
-/** `schema`, made to preserve unknown fields wherever it would prune what one of the `others` keeps. */
-function keepingAllOf(others: readonly (JsonObject | undefined)[], schema: JsonObject, isRoot = false): JsonObject {
-  if (!others.some(Boolean)) return schema;
-  const [own, theirs] = [structureView(schema), others.map((other) => structureView(other))];
-  const unlisted = theirs.flatMap((other) => [
-    ...fieldsOf(other).flatMap(([name, field]) => (listedField(own, name) ? [] : [field])),
-    ...[unlistedOf(other)].filter((it) => it !== undefined),
-  ]);
-  const isResource = isRoot || own['x-kubernetes-embedded-resource'] === true;
-  const properties = fieldsOf(own).map(([name, field]) => {
-    const same = theirs.map((other) => listedField(other, name) ?? unlistedOf(other));
-    return [name, isResource && IMPLICIT_FIELDS.includes(name) ? field : keepingAllOf(same, field)] as const;
+/** The schema of `own`, made to preserve unknown fields wherever it would prune what one of the `others` keeps. */
+function keepingAllOf(others: readonly (Structural | undefined)[], own: Structural): JsonObject {
+  const theirs = others.filter((other) => other !== undefined).filter((other) => other !== Structural.BARE);
+  const schema = own.keywords.json;
+  if (theirs.length === 0) return schema;
+  const unlisted = theirs
+    .flatMap((other) => [
+      ...[...other.listed].map(([name, field]) => (own.listed.has(name) ? undefined : field)),
+      other.unlisted,
+    ])
+    .filter((field) => field !== undefined);
+  const properties = [...own.listed].map(([name, field]) => {
+    const same = own.isImplicit(name) ? [] : theirs.map((other) => other.field(name));
+    return [name, keepingAllOf(same, field)] as const;
   });
-  // A list that preserves unknown fields does so for its items.
-  const items = theirs.flatMap((other) => [other.items, other[PRESERVE] ? ANYTHING : undefined]);
-  const values = mapping(own.additionalProperties);
+  const items = theirs.map((other) => other.items);
+  const prunes = own.type === 'object' && (own.unlisted ?? Structural.BARE) === Structural.BARE;
   return {
     ...schema,
-    ...(own.properties && { properties: Object.fromEntries(properties) }),
-    ...(own.items && { items: keepingAllOf(items, own.items) }),
-    ...(values && { additionalProperties: keepingAllOf(unlisted, values) }),
-    ...(schema['type'] === 'object' && unlisted.length > 0 && !unlistedOf(own) && { [PRESERVE]: true }),
+    ...(own.structure.properties && { properties: Object.fromEntries(properties) }),
+    ...(own.items.isDescribed && { items: keepingAllOf(items, own.items) }),
+    ...(own.unlisted?.isDescribed && { additionalProperties: keepingAllOf(unlisted, own.unlisted) }),
+    ...(prunes && unlisted.length > 0 && { [PRESERVE]: true, additionalProperties: undefined }),
   };
 }
 
@@ -44,12 +46,13 @@ export function interimVersions(live: KubeObject, next: KubeObject): JsonObject[
   const storage = storageVersionOf(next);
   // Without a conversion webhook a resource is only relabelled.
   const sources = versionsOf(live).filter(({ name }) => name === storage || !converts(live));
-  const schema = versionsOf(next).find(({ name }) => name === storage)?.schema ?? ANYTHING;
-  const wide = keepingAllOf(
-    sources.map((source) => source.schema),
-    schema,
-    true,
-  );
+  const target = versionsOf(next).find(({ name }) => name === storage);
+  const wide =
+    target &&
+    keepingAllOf(
+      sources.map((source) => Structural.of(source)),
+      Structural.of(target),
+    );
   const isStorage = (version: JsonObject): boolean => version['name'] === storage;
   const [old, stored] = [listedIn(live).filter((version) => !isStorage(version)), listedIn(next).filter(isStorage)];
   return [

@@ -237,7 +237,7 @@ export type Break = {
   crd: string;
   version?: string;
   /**
-   * Empty for a whole version or CRD.
+   * Empty for a whole version or CRD. A backslash marks a dot, bracket, star or backslash that is part of a name.
    */
   path: string;
   change: SchemaChange;

@@ -1,5 +1,6 @@
 import { limitDescriptions } from '../../core/crd/descriptions.ts';
-import { fieldPath, fieldsOf, itemsPath, structureView, valuesPath, versionsOf } from '../../core/crd/schema.ts';
+import { fieldPath, itemsPath, valuesPath } from '../../core/crd/paths.ts';
+import { fieldsOf, structureView, versionsOf } from '../../core/crd/schema.ts';
 import { stringifyJson, type JsonObject } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
 import type { KubeObject } from '../../core/kube/object.ts';

@@ -1,3 +1,4 @@
+import { splitPath } from '../../core/crd/paths.ts';
 import { counted, groupBy, unique } from '../../core/lists.ts';
 import type {
   Break,
@@ -23,11 +24,11 @@ function merged<T, R>(items: readonly T[], keyOf: (item: T) => unknown[], row: (
 /** The same change often stands in many places, as a type that operators share is embedded in each of them. */
 function breakRows(breaks: readonly Break[]): Cell[][] {
   const parentOf = ({ crd, version, path }: Break): string =>
-    [crd, version, path.slice(0, Math.max(0, path.lastIndexOf('.')))].filter(Boolean).join('/');
+    [crd, version, splitPath(path).parent].filter(Boolean).join('/');
   const byParent = merged(
     breaks,
     (one) => [labelOf(one), one.reason, parentOf(one)],
-    (first, all) => ({ first, fields: all.map(({ path }) => path.slice(path.lastIndexOf('.') + 1)) }),
+    (first, all) => ({ first, fields: all.map(({ path }) => splitPath(path).name) }),
   );
   return merged(
     byParent,

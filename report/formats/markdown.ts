@@ -99,6 +99,8 @@ function codeSpan(text: string): string {
 
 /** A quotation, or a word with more than letters, digits and inner dashes. Its closing punctuation stays outside. */
 const LITERAL = /"(?:[^"\\]|\\.)*"|[^\s(][^\s]*?(?=[.,:)]*(?:\s|$))/g;
+/** The backslashes of a path need no quotes around them, as those of a JSON string do. */
+const NEEDLESS_QUOTES = /^"((?:[^"\\]|\\[.[\]*])+)"$/;
 const PLAIN_WORD = /^(?:[A-Za-z]+(?:-[A-Za-z]+)*|[-+]?\d[\d,.]*%?|[.,:)…]+)$/;
 
 /**
@@ -109,5 +111,5 @@ function prose(text: string): string {
   const marked = clean(text).replace(LITERAL, (word) => (PLAIN_WORD.test(word) ? word : `\0${word}\0`));
   // Two spans must not touch, or their backticks would read as one fence.
   const pieces = marked.replaceAll('\0\0', '').split('\0');
-  return pieces.map((piece, i) => (i % 2 === 0 ? piece : codeSpan(piece.replace(/^"([^"\\]+)"$/, '$1')))).join('');
+  return pieces.map((piece, i) => (i % 2 === 0 ? piece : codeSpan(piece.replace(NEEDLESS_QUOTES, '$1')))).join('');
 }
