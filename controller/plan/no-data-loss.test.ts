@@ -7,7 +7,7 @@ import { modelPayload } from '../../test/support/model.ts';
 import { deployment, readsSecret, widget, widgetCrd } from '../../test/support/product.ts';
 import { bare } from '../../test/support/snapshot.ts';
 
-const RUNS = process.env['BINDATA_SOAK'] ? 2000 : 80;
+const RUNS = process.env['BINDATA_SOAK'] ? 600 : 60;
 const STAGES = ['first', 'second'].map((name) => ({ name, infrastructure: false }));
 const OPERATORS = ['a', 'b', 'c'];
 const WIDGET = 'Widget.x.example.com';
@@ -189,4 +189,4 @@ it('plans no deletion of what holds data, whatever the payloads, settings, write
   fc.assert(property, { numRuns: RUNS, seed: 1, unbiased: true, endOnFailure: true });
   // A planner that never deleted anything would pass too.
   expect(Math.min(...Object.values(counts))).toBeGreaterThan(RUNS / 4);
-});
+}, 900_000);

@@ -159,3 +159,11 @@ describe('the payload', () => {
     expect(entry('ServiceAccount').preinstalled).toBeUndefined();
   });
 });
+
+it.each([
+  [{ replaceableKinds: ['Thing.example.com'] }, 1],
+  [{ protect: false }, 1],
+  [{ protect: true }, 2],
+])('writes a payload with %j in format %i', async (config, format) => {
+  expect((await generated({ a: [configMap('c')] }, config)).index.formatVersion).toBe(format);
+});

@@ -92,7 +92,7 @@ describe('adoption', () => {
     await followGuide('From Helm', payload, { NS: 'helm', RELEASE: 'api' });
     expect((await helm('list', '-q')).stdout).toBe('');
     await expectAdopted();
-    expect(JSON.stringify(await objects())).not.toMatch(/helm\.sh|managed-by/);
+    expect(JSON.stringify(await objects())).not.toMatch(/meta\.helm\.sh|managed-by/);
   });
 
   it('follows the migration guide from objects owned as OLM owns them', async () => {

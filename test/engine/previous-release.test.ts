@@ -104,7 +104,11 @@ it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls 
   await changeLogin({ metadata: { labels: { seen: 'twice' } } });
 
   expect((await writes()).map(({ resource }) => resource)).toContain('installations');
-  expect((await writes()).filter(isPayloadWrite)).toEqual([]);
+  // Only what holds data is written, since today's payload marks it to be kept.
+  expect((await writes()).filter(isPayloadWrite).map(({ name }) => name)).toEqual([
+    `widgets.${NAME}.example.com`,
+    'first',
+  ]);
   expect(await workloads()).toEqual(before);
   expect(await site.status()).toMatchObject({ deployedVersion: '2', secretHashes });
   expect((await site.status()).knownVersions).toEqual(expect.arrayContaining(knownVersions));
