@@ -76,6 +76,8 @@ async function checkFaults(said: Inspection, seen: Observation, losses: Path[]):
   // Validation lets a list pass for a string with a format, but server-side apply does not.
   const isMistyped = async () =>
     said.refusals.every((one) => one.endsWith('must be string')) && (await seen.failsToApply());
+  // A default that was never stored is gone or changed. The check has to judge it as if it had been stored.
+  const wasOnlyShown = lossesIn(seen).some((place) => doubted.some((other) => isWithin(pathTo(place), other)));
   const [isRefused, blocks] = [seen.refusal !== undefined, said.refusals.length > 0];
   return [
     ...losses
@@ -84,7 +86,9 @@ async function checkFaults(said: Inspection, seen: Observation, losses: Path[]):
       .map((path) => `the check misses the loss of ${path}`),
     ...said.losses.filter((loss) => !isSeen(loss)).map((loss) => `the check wrongly says that ${loss}`),
     ...(isRefused && !blocks && said.undecided.length === 0 ? ['the check misses the refusal'] : []),
-    ...(!isRefused && blocks && !(await isMistyped()) ? [`the check wrongly says that ${said.refusals[0]}`] : []),
+    ...(!isRefused && blocks && !wasOnlyShown && !(await isMistyped())
+      ? [`the check wrongly says that ${said.refusals[0]}`]
+      : []),
   ];
 }
 
@@ -135,7 +139,7 @@ test(
     }
 
     // The server holds back every creation for two seconds while a CRD is new, so several trials run at once.
-    for (let seed = FIRST_SEED; counts.pairs < PAIRS && faults.length === 0; seed += SETTINGS.length) {
+    for (let seed = FIRST_SEED; counts.pairs < PAIRS; seed += SETTINGS.length) {
       const trials = SETTINGS.map((setting, i) => new Trial(cluster, seed + i, setting).run(PAIRS_IN_A_CRD));
       for (const [i, results] of (await Promise.all(trials)).entries()) {
         for (const result of results) await judge(result, `seed ${seed + i}, ${SETTINGS[i]}`);
