@@ -34,10 +34,13 @@ export function printJson(value: Json): void {
   printResult(stringifyJson(value, 2));
 }
 
-export function printProblems(level: 'error' | 'warning', problems: readonly Problem[]): void {
+export function labelOf(level: 'error' | 'warning'): string {
   const { red, yellow } = colorsFor(process.stderr);
-  const label = level === 'error' ? red('error:') : yellow('warning:');
-  for (const problem of problems) process.stderr.write(`${label} ${describeProblem(problem)}\n`);
+  return level === 'error' ? red('error:') : yellow('warning:');
+}
+
+export function printProblems(level: 'error' | 'warning', problems: readonly Problem[]): void {
+  for (const problem of problems) process.stderr.write(`${labelOf(level)} ${describeProblem(problem)}\n`);
 }
 
 /** Pads every column but the last. */

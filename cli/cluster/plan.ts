@@ -70,7 +70,7 @@ function describeForecast(
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
   const payload = readPayload(flags.payload);
-  const forecast = await withSession(flags, ({ client }) => plan(client, payload, flags));
+  const forecast = await withSession({ ...flags, warnsOfDryRuns: true }, ({ client }) => plan(client, payload, flags));
   if (flags.format === 'json') printJson({ ...forecast, steps: forecast.steps.map(stepAsJson) });
   else printResult(describeForecast(forecast, colorsFor(process.stdout)));
   const { changes, blocks, steps } = forecast;

@@ -1,7 +1,9 @@
 import { connect, type Client } from '../../controller/kube/client.ts';
+import { WarningFilter } from '../../controller/kube/warnings.ts';
 import type { Installation } from '../../controller/model/installation.ts';
 import { summarize } from '../../core/lists.ts';
 import { FailedError } from '../../core/problems.ts';
+import { labelOf } from '../output.ts';
 import { Progress } from '../progress.ts';
 import type { ClusterFlags } from './options.ts';
 
@@ -22,13 +24,16 @@ export function noteAllowedLoss({ onLoss }: Session, { spec: { allowDataLoss = [
 
 /** Runs a command against the cluster. A timeout or signal stops its requests, and lets it release what it holds. */
 export async function withSession<T>(
-  flags: ClusterFlags & { timeout?: number },
+  flags: ClusterFlags & { timeout?: number; warnsOfDryRuns?: boolean },
   work: (session: Session) => Promise<T>,
   cluster: Client = connect(flags),
 ): Promise<T> {
   const stop = new AbortController();
-  const client = cluster.until(stop.signal);
   const progress = new Progress();
+  const warnings = new WarningFilter((message) => progress.log(`${labelOf('warning')} ${message}`));
+  const client = cluster.until(stop.signal).withWarnings((warning) => {
+    if (!warning.isDryRun || flags.warnsOfDryRuns) warnings.hear(warning);
+  });
   let waitingFor = '';
   const onWait = (message: string): void => progress.update((waitingFor = message));
 
@@ -45,6 +50,7 @@ export async function withSession<T>(
     clearTimeout(timer);
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     stop.abort();
+    warnings.flush();
     progress.stop();
   }
 }

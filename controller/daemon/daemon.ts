@@ -74,9 +74,10 @@ async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promis
   }
 }
 
-async function lead(client: Client, daemon: Daemon): Promise<void> {
+async function lead(leader: Client, daemon: Daemon): Promise<void> {
   const { payload, options, log, metrics } = daemon;
-  const recorder = new EventRecorder(client, log);
+  const recorder = new EventRecorder(leader, log);
+  const client = leader.withWarnings((warning) => recorder.warning(warning));
   const engine = new Engine(client, payload, {
     ...options,
     waitMode: 'wait',

@@ -4,6 +4,7 @@ import { describeRef } from '../../core/kube/object.ts';
 import { messageOf } from '../../core/problems.ts';
 import type { Condition, InstallationStatus } from '../../core/generated/installation.ts';
 import type { Client } from '../kube/client.ts';
+import { WarningFilter, type ServerWarning } from '../kube/warnings.ts';
 import { installationRef, type Installation } from '../model/installation.ts';
 import { isObjectStep, isRecordStep, makesChange, type Result } from '../model/step.ts';
 import { describeStep } from '../plan/describe.ts';
@@ -22,6 +23,10 @@ const EVENTS_PER_MINUTE = 60;
 export class EventRecorder {
   readonly #client: Client;
   readonly #log: Logger;
+  readonly #warnings = new WarningFilter((message) => {
+    this.#log.warn({ reason: 'ServerWarning' }, message);
+    this.#emit('Warning', 'ServerWarning', message);
+  });
   #installation: Installation | undefined;
   #budget = { minute: 0, left: 0 };
 
@@ -50,8 +55,13 @@ export class EventRecorder {
     if (reason) this.#emit('Normal', reason, `${reason} ${describeRef(ref)}`);
   }
 
+  warning(warning: ServerWarning): void {
+    if (!warning.isDryRun) this.#warnings.hear(warning);
+  }
+
   status(status: InstallationStatus, installation: Installation): void {
     this.#installation = installation;
+    this.#warnings.flush();
     for (const type of ['Ready', 'SecretsInSync']) {
       const [was, now] = [installation.status, status].map(({ conditions }) => findCondition(conditions, type));
       const isBad = type === 'Ready' && (isTrue(status.conditions, 'Stalled') || now?.reason === 'StillWaiting');

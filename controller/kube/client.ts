@@ -8,6 +8,7 @@ import { Discovery } from './discovery.ts';
 import { ApiError, hasCode, unless } from './errors.ts';
 import { loadConnection, type ClusterChoice } from './kubeconfig.ts';
 import { textOf, TooLargeError, Transport, type Request } from './transport.ts';
+import type { ServerWarning } from './warnings.ts';
 
 /** Some objects of one kind. Without a namespace, those of all namespaces. */
 export type Scope = Kind & {
@@ -31,6 +32,8 @@ export type CallOptions = Pick<Request, 'attempts' | 'timeoutMs'> & {
   readonly dryRun?: boolean;
 };
 
+type OnWarning = (warning: ServerWarning) => void;
+
 export type ConnectOptions = ClusterChoice & { readonly requestTimeout?: number };
 
 const PAGE_SIZE = 500;
@@ -52,11 +55,13 @@ export function connect(options: ConnectOptions): Client {
 /** The verbs of the API, on unstructured objects. */
 export class Client {
   readonly #transport: Transport;
+  readonly #onWarning: OnWarning | undefined;
   readonly discovery: Discovery;
   readonly signal: AbortSignal;
 
-  constructor(transport: Transport, discovery: Discovery, signal: AbortSignal) {
+  constructor(transport: Transport, discovery: Discovery, signal: AbortSignal, onWarning?: OnWarning) {
     this.#transport = transport;
+    this.#onWarning = onWarning;
     this.discovery = discovery;
     this.signal = signal;
     setMaxListeners(0, signal);
@@ -64,7 +69,12 @@ export class Client {
 
   /** A client on the same connections that sends nothing once the signal has aborted. */
   until(signal: AbortSignal): Client {
-    return new Client(this.#transport, this.discovery, signal);
+    return new Client(this.#transport, this.discovery, signal, this.#onWarning);
+  }
+
+  /** A client on the same connections that passes on the warnings that its writes get. */
+  withWarnings(onWarning: OnWarning): Client {
+    return new Client(this.#transport, this.discovery, this.signal, onWarning);
   }
 
   get description(): string {
@@ -230,6 +240,8 @@ export class Client {
       query: { ...request.query, dryRun: dryRun ? 'All' : undefined },
       headers: { ...request.headers, ...(metadataOnly ? { accept: asMetadata('PartialObjectMetadata') } : {}) },
       signal: this.signal,
+      onWarning: (said) =>
+        request.method !== 'GET' && this.#onWarning?.({ ref, text: said, isDryRun: dryRun === true }),
     });
     return typed(parseJson(response.text), ref);
   }

@@ -9,6 +9,7 @@ import { retryAfterMs, sleep, withRetry } from '../../io/retry.ts';
 import { Credentials } from './credentials.ts';
 import { ApiError } from './errors.ts';
 import { bytesAt, type Connection } from './kubeconfig.ts';
+import { warningsIn } from './warnings.ts';
 
 export type Request = {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -22,6 +23,7 @@ export type Request = {
   readonly attempts?: number;
   /** A longer answer is not read to its end, and throws a TooLargeError. */
   readonly maxBytes?: number;
+  readonly onWarning?: (text: string) => void;
 };
 
 export type Response = { readonly code: number; readonly headers: IncomingHttpHeaders; readonly text: string };
@@ -67,6 +69,7 @@ export class Transport {
     const attempt = async (): Promise<Response> => {
       askedMs = undefined;
       const incoming = await this.open(compressed);
+      for (const warning of warningsIn(incoming.headers.warning)) request.onWarning?.(warning);
       const text = await textOf(incoming, request.maxBytes);
       const response = { code: incoming.statusCode ?? 0, headers: incoming.headers, text };
       if (response.code < 300 || response.code === 304) return response;
