@@ -13,7 +13,12 @@ import { readInstallation } from './state/status.ts';
 /** The Lease lives in the payload's namespace, so this is the one step that comes before it is taken. */
 export async function homeSteps(client: Client, payload: Payload): Promise<Step[]> {
   const step = planHome(payload);
-  return (await client.get(step.ref, { metadataOnly: true })) ? [] : [step];
+  // An account that may not see the namespace could not create it either.
+  const isMissing = await unless(
+    [403],
+    client.get(step.ref, { metadataOnly: true }).then((found) => !found),
+  );
+  return isMissing ? [step] : [];
 }
 
 /** What install/ would do, for a cluster without it: our CRDs, the admission policy and the Installation. */

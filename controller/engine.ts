@@ -4,14 +4,16 @@ import { INSTALLATION } from '../core/kube/kinds.ts';
 import { isTerminating } from '../core/kube/metadata.ts';
 import type { Payload } from '../core/payload/payload.ts';
 import { backoff, sleep } from '../io/retry.ts';
-import { apply } from './apply/apply.ts';
+import { apply, RecordError } from './apply/apply.ts';
 import { Checker } from './check/check.ts';
 import type { Client } from './kube/client.ts';
+import { ApiError } from './kube/errors.ts';
 import { Trigger } from './kube/trigger.ts';
 import { installationOf, installationRef, withPermits, type Installation, type Permits } from './model/installation.ts';
 import { objectsOf, type Plan, type WaitMode } from './model/plan.ts';
+import { withResults } from './model/records.ts';
 import type { Snapshot } from './model/snapshot.ts';
-import { isObjectStep, type Result } from './model/step.ts';
+import { endsChange, isObjectStep, recordsRefused, type Result } from './model/step.ts';
 import { Observer, type ObserverOptions } from './observe/observe.ts';
 import { makePlan } from './plan/plan.ts';
 import { planSecrets } from './plan/secrets/rotation.ts';
@@ -53,7 +55,9 @@ export class Engine {
   readonly #checker: Checker;
   readonly #store: InventoryStore;
   #settings = '';
-  #unsavedSecrets: Inventory['secrets'] | undefined;
+  /** What the inventory would hold if it could have been saved. */
+  #unsavedSecrets: Pick<Inventory, 'secrets'> | undefined;
+  #unsavedObjects: Pick<Inventory, 'objects'> | undefined;
   #quietPasses = 0;
   /** After writes that all succeeded, their answers tell what a new list would. */
   #hasFreshAnswers = false;
@@ -86,7 +90,7 @@ export class Engine {
     });
 
     const isSuspended = snapshot.installation.spec.suspend === true;
-    this.#unsavedSecrets = isSuspended && snapshot.storedInventory ? plan.secrets.seen : undefined;
+    this.#unsavedSecrets = isSuspended && snapshot.storedInventory ? { secrets: plan.secrets.seen } : undefined;
     this.#quietPasses = isQuiet ? this.#quietPasses + 1 : 0;
     return { snapshot, plan, status, isQuiet };
   }
@@ -123,7 +127,10 @@ export class Engine {
     }
 
     const installation = withPermits(installationOf(object), this.#options.permits);
-    const snapshot = await this.#observer.observe(installation, inventory, this.#unsavedSecrets);
+    const snapshot = await this.#observer.observe(installation, inventory, {
+      ...this.#unsavedSecrets,
+      ...this.#unsavedObjects,
+    });
     const settings = `${installation.uid} ${installation.generation} ${snapshot.wanted?.index.digest}`;
     if (settings !== this.#settings) {
       this.#settings = settings;
@@ -136,14 +143,12 @@ export class Engine {
   /** Gives true if there was nothing to change. */
   async #carryOut(planned: Planned): Promise<boolean> {
     const { steps } = planned.plan;
-    const recordProgress = (): Promise<void> => this.#publish(planned);
-    const areSecretsInSync = (): Promise<boolean> => this.#areSecretsInSync(planned);
-    const tools = { client: this.#client, store: this.#store, recordProgress, areSecretsInSync };
-    const results = await apply(steps, tools, (result) => {
-      if (result.live) this.#observer.note(result.live);
-      this.#retries.note(result, Date.now());
-      this.#options.onResult(result);
+    const results = await this.#apply(planned).catch(async (error: unknown) => {
+      // A Rollout starts by its status, and does not depend on a finalizer that the server refuses.
+      if (error instanceof ApiError) await this.#publishRollouts(planned);
+      throw error;
     });
+    if (!results) return false;
     // The status would tell of what could not be read without those permissions.
     if (steps.some(({ action }) => action === 'grant' || action === 'revoke')) return false;
 
@@ -152,6 +157,36 @@ export class Engine {
     const hasRolloutNews = await this.#publishRollouts(planned);
     this.#hasFreshAnswers = hasChanges && results.every(({ failure }) => !failure);
     return !hasChanges && !hasRolloutNews;
+  }
+
+  /** Gives undefined if the storing of records has begun or ceased to fail, which the plan's status does not tell. */
+  async #apply(planned: Planned): Promise<Result[] | undefined> {
+    const { plan, snapshot } = planned;
+    const recordProgress = (): Promise<void> => this.#publish(planned);
+    const areSecretsInSync = (): Promise<boolean> => this.#areSecretsInSync(planned);
+    const tools = { client: this.#client, store: this.#store, recordProgress, areSecretsInSync };
+    const done: Result[] = [];
+    const keepUnsaved = (): void => {
+      if (done.some(endsChange)) this.#unsavedObjects = { objects: withResults(plan.inventory, done).objects };
+    };
+    try {
+      await apply(plan.steps, tools, (result) => {
+        done.push(result);
+        if (result.live) this.#observer.note(result.live);
+        this.#retries.note(result, Date.now());
+        this.#options.onResult(result);
+      });
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      this.#retries.noteRecordFailure(error.message, Date.now());
+      keepUnsaved();
+      return undefined;
+    }
+    if (done.some(({ step }) => step.action === 'saveInventory')) this.#unsavedObjects = undefined;
+    else keepUnsaved();
+    if (!plan.recordFailure || recordsRefused(this.#retries.current, snapshot.now)) return done;
+    this.#retries.forgetRecordFailure();
+    return undefined;
   }
 
   async #publish({ snapshot: { installation }, status }: Planned): Promise<void> {

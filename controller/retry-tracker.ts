@@ -1,14 +1,32 @@
 import { describeRef, identityOf } from '../core/kube/object.ts';
+import { summarize } from '../core/lists.ts';
 import { backoff } from '../io/retry.ts';
+import { entryFor } from './compare/ignored.ts';
 import type { ObjectStatus } from './model/change.ts';
-import { endsChange, hashOf, type Failure, type Result, type Retry } from './model/step.ts';
+import { endsChange, hashOf, RECORDS, type Failure, type Result, type Retry, type Step } from './model/step.ts';
 
-/** More writes than this, each soon after the last, mean that something else is fighting over the object. */
-const FREE_WRITES = 10;
-const FIGHT_GAP_MS = 2000;
+/** More than `free` writes, each within `gapMs` of the last, mean that something else is fighting over the object. */
+type Patience = { readonly free: number; readonly gapMs: number; readonly firstMs: number };
+
+/** A person may well edit an object ten times in a row. A program that undoes three repairs will undo the fourth. */
+const WITH_ANYONE: Patience = { free: 10, gapMs: 2000, firstMs: 100 };
+const WITH_A_PROGRAM: Patience = { free: 3, gapMs: 300_000, firstMs: 4000 };
 const LONGEST_WAIT_MS = 30_000;
 
-type History = { readonly count: number; readonly dueAt: number };
+type History = { readonly count: number; readonly dueAt: number; readonly patience: Patience };
+
+function fightOver(step: Step): { readonly failure: Failure; readonly patience: Patience } {
+  const contest = 'change' in step && step.change.action === 'repair' ? step.change.contest : undefined;
+  const { manager = 'something else', fields = [] } = contest ?? {};
+  const fight = `${describeRef(step.ref)} keeps being changed by ${manager}`;
+  if (fields.length === 0) {
+    const message = `${fight}; repairing it less often`;
+    return { failure: { reason: 'Contested', message, isPermanent: false }, patience: WITH_ANYONE };
+  }
+  const remedy = `Stop that, or add ${entryFor(step.ref, fields)} to spec.ignoreFields`;
+  const message = `${fight}, at ${summarize(fields)}; repairing it less often. ${remedy}`;
+  return { failure: { reason: 'Contested', message, isPermanent: true }, patience: WITH_A_PROGRAM };
+}
 
 /** Remembers which writes failed or keep being undone, so that neither becomes a hot loop. */
 export class RetryTracker {
@@ -17,24 +35,34 @@ export class RetryTracker {
 
   note(result: Result, now: number): void {
     const { step, failure, cursor } = result;
-    if (cursor) this.current.delete(identityOf(step.ref));
+    const identity = identityOf(step.ref);
+    if (cursor) this.current.delete(identity);
     const hash = endsChange(result) ? hashOf(result.step.change) : step.action === 'grant' && step.role.hash;
     if (!hash) return;
-    const identity = identityOf(step.ref);
-    const retryAt = this.#schedule(identity, failure, now);
-    const message = `${describeRef(step.ref)} keeps being changed by something else; repairing it less often`;
-    const fight = { reason: 'Contested', message, isPermanent: false };
-    if (retryAt > now) this.current.set(identity, { ...(failure ?? fight), hash, retryAt });
+    const fight = fightOver(step);
+    const retryAt = this.#schedule(identity, failure, fight.patience, now);
+    if (retryAt > now) this.current.set(identity, { ...(failure ?? fight.failure), hash, retryAt });
     else this.current.delete(identity);
   }
 
-  #schedule(identity: string, failure: Failure | undefined, now: number): number {
+  noteRecordFailure(message: string, now: number): void {
+    const failure = { reason: 'RecordsNotStored', message, isPermanent: true };
+    this.current.set(RECORDS, { ...failure, hash: '', retryAt: this.#schedule(RECORDS, failure, WITH_ANYONE, now) });
+  }
+
+  forgetRecordFailure(): void {
+    this.current.delete(RECORDS);
+    this.#history.delete(RECORDS);
+  }
+
+  #schedule(identity: string, failure: Failure | undefined, patience: Patience, now: number): number {
     const before = this.#history.get(identity);
-    const continues = before !== undefined && (failure !== undefined || now - before.dueAt < FIGHT_GAP_MS);
-    const count = continues ? before.count + 1 : 1;
-    const strikes = failure ? count : count - FREE_WRITES;
-    const dueAt = strikes > 0 ? now + backoff(strikes, failure?.isPermanent ? 500 : 100, LONGEST_WAIT_MS) : now;
-    this.#history.set(identity, { count, dueAt });
+    const isSameFight = before?.patience === patience && now - before.dueAt < patience.gapMs;
+    const count = before && (failure !== undefined || isSameFight) ? before.count + 1 : 1;
+    const strikes = failure ? count : count - patience.free;
+    const firstMs = failure ? (failure.isPermanent ? 500 : 100) : patience.firstMs;
+    const dueAt = strikes > 0 ? now + backoff(strikes, firstMs, LONGEST_WAIT_MS) : now;
+    this.#history.set(identity, { count, dueAt, patience });
     return dueAt;
   }
 
@@ -46,11 +74,10 @@ export class RetryTracker {
   /** For objects that have come right, by our hand or another's. */
   forgetHealed(objects: readonly ObjectStatus[], now: number): void {
     for (const { identity, hasFailed, change, notice } of objects) {
-      if (hasFailed || change || notice) continue;
-      const dueAt = this.#history.get(identity)?.dueAt;
-      if (dueAt === undefined || now - dueAt < FIGHT_GAP_MS) continue;
-      this.#history.delete(identity);
-      this.current.delete(identity);
+      const history = this.#history.get(identity);
+      if (!history || hasFailed || change || notice) continue;
+      if (now - history.dueAt >= WITH_ANYONE.gapMs) this.current.delete(identity);
+      if (now - history.dueAt >= history.patience.gapMs) this.#history.delete(identity);
     }
   }
 

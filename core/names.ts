@@ -1,5 +1,7 @@
 /** Labels, annotations and object names that users and stored state rely on. None of them can change. */
 export const FIELD_MANAGER = 'bindata';
+/** Holds the fields that spec.ignoreFields gives away, until someone else writes them. */
+export const IGNORED_MANAGER = 'bindata-ignored';
 
 export const INSTALLATION_LABEL = 'bindata.dev/installation';
 export const KEEP_UNTIL_SYNCED = 'bindata.dev/keep-until-synced';

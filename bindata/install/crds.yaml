@@ -54,6 +54,37 @@ spec:
                 items:
                   type: string
                 type: array
+              ignoreFields:
+                description: "Fields that are given away: set when their object is created, and never repaired or updated."
+                items:
+                  properties:
+                    kind:
+                      description: Such as Deployment, or Deployment.apps.
+                      type: string
+                    name:
+                      description: "Default: any."
+                      type: string
+                    namespace:
+                      description: "Default: any."
+                      type: string
+                    paths:
+                      description: Such as spec.template.spec.containers[manager].resources. A star in the brackets stands for every item.
+                      items:
+                        not:
+                          enum:
+                          - apiVersion
+                          - kind
+                          - metadata
+                          - metadata.name
+                          - metadata.namespace
+                        pattern: ^[\w$-]+(\.[\w$-]+|\["[^"\\]+"\]|\[[^\]"]+\])*$
+                        type: string
+                      type: array
+                  required:
+                  - kind
+                  - paths
+                  type: object
+                type: array
               imageMirrors:
                 description: Prefix rewrites for every image, RELATED_IMAGE_* values included. The longest match wins.
                 items:

@@ -1,5 +1,12 @@
 import { apply, type ApplyOptions } from '../../controller/commands/apply.ts';
-import { endsChange, isRecordStep, type ObjectStep, type Result } from '../../controller/model/step.ts';
+import {
+  endsChange,
+  isObjectStep,
+  isRecordStep,
+  type ObjectStep,
+  type Result,
+  type Step,
+} from '../../controller/model/step.ts';
 import { describeStep } from '../../controller/plan/describe.ts';
 import { readPayload } from '../../io/payload-folder.ts';
 import { findCondition } from '../../controller/status/conditions.ts';
@@ -37,11 +44,12 @@ function statusReporter(session: Session): ApplyOptions['onStatus'] {
 }
 
 /** Routine writes only pass by. What an administrator may want to look up later stays on the screen. */
-function resultReporter({ progress, onWait }: Session, done: ObjectStep[]): (result: Result) => void {
+function resultReporter({ progress, onWait }: Session, done: ObjectStep[], patched: Step[]): (result: Result) => void {
   return (result) => {
     const { step, failure } = result;
     if (failure) return onWait(failure.message);
     if (result.cursor || isRecordStep(step) || step.action === 'takeFields') return undefined;
+    if (!isObjectStep(step)) patched.push(step);
     if (!endsChange(result)) return progress.log(`${describeRef(step.ref)}: ${describeStep(step).description}`);
     done.push(result.step);
     const line = `${doneWord(result.step)} ${describeRef(step.ref)}`;
@@ -51,7 +59,7 @@ function resultReporter({ progress, onWait }: Session, done: ObjectStep[]): (res
 
 export async function runApply(flags: ApplyFlags): Promise<void> {
   const payload = readPayload(flags.payload);
-  const done: ObjectStep[] = [];
+  const [done, patched]: [ObjectStep[], Step[]] = [[], []];
   const { result, status } = await withSession(flags, (session) =>
     apply(session.client, payload, {
       ...flags,
@@ -60,7 +68,7 @@ export async function runApply(flags: ApplyFlags): Promise<void> {
       leaseDurationMs: flags.leaseDuration,
       onWait: session.onWait,
       onStatus: statusReporter(session),
-      onResult: resultReporter(session, done),
+      onResult: resultReporter(session, done, patched),
     }),
   );
 
@@ -70,7 +78,8 @@ export async function runApply(flags: ApplyFlags): Promise<void> {
     printJson({ name, result, changes, status });
   } else {
     printProblems('warning', status.notices ?? []);
-    const counts = [...groupBy(done, doneWord)].map(([word, same]) => `${same.length} ${word}`).join(', ');
+    const words = [...done.map(doneWord), ...patched.map(() => 'patched')];
+    const counts = [...groupBy(words, (word) => word)].map(([word, same]) => `${same.length} ${word}`).join(', ');
     const headline =
       result === 'applied' ? `Version ${status.targetVersion} is applied, and not yet ready` : readyMessage(status);
     if (result !== 'stalled') printResult(`${name}: ${headline} (${counts || 'nothing changed'})`);

@@ -1,6 +1,7 @@
 import { describeRef, identityOf } from '../../core/kube/object.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
-import { hasCode } from '../kube/errors.ts';
+import { FailedError } from '../../core/problems.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
 import { DATA_LOSS } from '../model/findings.ts';
 import { isObjectStep, type Failure, type Result, type Step } from '../model/step.ts';
 import { DataLossError, failureOf } from './objects.ts';
@@ -32,10 +33,22 @@ function concurrencyFor(step: Step): number {
   return batchKey(step) === 'crds' ? 2 : 4;
 }
 
+/** The server will not store the inventory or a revision, as when a quota is full or a webhook for Secrets is down. */
+export class RecordError extends FailedError {}
+
+function isRecordRefused({ action }: Step, error: unknown): error is ApiError {
+  const isRecord = action === 'saveInventory' || action === 'storeRevision' || action === 'dropRevision';
+  return isRecord && error instanceof ApiError && (error.isPermanent || error.isFromWebhook);
+}
+
 /** Throws the error again unless it concerns this step alone. */
 function asFailure(step: Step, error: unknown): Failure {
   if (isObjectStep(step)) return failureOf(step, error);
   if (error instanceof DataLossError) return { reason: DATA_LOSS, message: error.message, isPermanent: true };
+  if (isRecordRefused(step, error)) {
+    const verb = step.action === 'dropRevision' ? 'delete' : 'store';
+    throw new RecordError({ message: `cannot ${verb} the record ${describeRef(step.ref)}: ${error.message}` });
+  }
   // A Role's namespace may have yet to be created, or be on its way out.
   const isEarly = step.action === 'grant' && step.ref.namespace !== undefined && hasCode(error, 403, 404);
   const isRefused = step.action === 'delete' && hasCode(error, 400, 403, 422);
@@ -45,8 +58,8 @@ function asFailure(step: Step, error: unknown): Failure {
 }
 
 /**
- * Does the steps in their order. After a batch in which an object has failed, it leaves the other objects for the next
- * plan, which can tell what may go on without that one, and only records what was done.
+ * Does the steps in their order. After a batch in which an object has failed, it only repairs and records. The other
+ * objects are left for the next plan, which can tell what may go on without that one.
  */
 export async function apply(
   steps: readonly Step[],
@@ -70,8 +83,10 @@ export async function apply(
       if (result.failure ?? result.cursor) return;
     }
   };
-  for (const batch of batchesOf(steps)) {
-    if (batch.some(isObjectStep) && results.some(({ failure }) => failure)) continue;
+  for (const planned of batchesOf(steps)) {
+    const hasFailed = results.some(({ failure }) => failure);
+    const batch = planned.filter((step) => !hasFailed || !isObjectStep(step) || step.change.action === 'repair');
+    if (batch.length === 0) continue;
     const sequences = [...groupBy(batch, (step) => identityOf(step.ref)).values()];
     try {
       await mapLimited(sequences, Math.min(...batch.map(concurrencyFor)), inSequence);

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../core/json/json.ts';
 import { fields, textMap } from '../../core/json/view.ts';
+import { withIgnoredHandedOver } from '../../core/kube/ignored-fields.ts';
 import { withFieldsTaken, withVersionsReplaced } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
@@ -51,8 +52,12 @@ export function takeFields(client: Client, step: StepOf<'takeFields'>): Promise<
   const { ref, dropsOwners, keptKeys, change } = step;
   const planned = change.live ? foreignKeys(change.live) : [];
   const writtenSince = (live: KubeObject): string[] => foreignKeys(live).filter((key) => !planned.includes(key));
-  return patchMetadata(client, ref, (live) => ({
-    managedFields: withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]),
-    ...(dropsOwners && disowned(live)),
-  }));
+  return patchMetadata(client, ref, (live) => {
+    const managedFields = withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]);
+    const taken = { ...live, metadata: { ...live.metadata, managedFields } };
+    return {
+      managedFields: withIgnoredHandedOver(taken, change.desired.ignored ?? []),
+      ...(dropsOwners && disowned(live)),
+    };
+  });
 }

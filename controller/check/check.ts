@@ -5,10 +5,11 @@ import { departingOperators } from '../compare/departing.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
+import { unless } from '../kube/errors.ts';
 import { NO_FINDINGS, type FinalizedResources, type Findings } from '../model/findings.ts';
 import { storedRevision } from '../model/records.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import type { Retries } from '../model/step.ts';
+import { recordsRefused, type Retries } from '../model/step.ts';
 import { countParts, isPresent } from '../state/revisions.ts';
 import { finalizedResources } from './finalized-resources.ts';
 import { preflight, type Preflight } from './preflight.ts';
@@ -60,7 +61,10 @@ export class Checker {
     if (snapshot.installation.spec.suspend || hasDrift(dueRoleDrift(snapshot, retries))) return NO_FINDINGS;
     const { isForecast } = this.#options;
     const beginning = payloadToBegin(snapshot);
-    const { blocks, keptCrds } = await this.#preflight(snapshot, beginning);
+    const refusal = recordsRefused(retries, snapshot.now);
+    const { blocks, keptCrds } = refusal
+      ? { blocks: [refusal], keptCrds: [] }
+      : await this.#preflight(snapshot, beginning);
     const mayMove = !obstacleIn(snapshot) && (blocks.length === 0 || isForecast);
     const moving = mayMove ? snapshot.wanted : undefined;
     const writes = writesIn([...(moving ? comparePayload(moving, snapshot) : []), ...compareKept(snapshot, moving)]);
@@ -111,7 +115,8 @@ export class Checker {
     const payload = beginning ?? (isRunning ? bundledPayload : undefined);
     if (!payload) return undefined;
     const listed = storedRevision(inventory, payload.index.digest);
-    const isStored = listed !== undefined && (await isPresent(this.#client, payload.index, listed));
+    const isStored =
+      listed !== undefined && (await unless([403], isPresent(this.#client, payload.index, listed))) !== false;
     if (payload === bundledPayload) this.#isBundledPayloadStored = isStored;
     return isStored ? undefined : { payload, parts: await countParts(payload) };
   }

@@ -6,7 +6,7 @@ import { mapLimited } from '../../core/lists.ts';
 import { finalizerNeeds, usesSecret, workloadsBeside } from '../compare/finalizers.ts';
 import { podsOf } from '../compare/workloads.ts';
 import type { Client } from '../kube/client.ts';
-import { unless } from '../kube/errors.ts';
+import { ApiError, orRefusal, unless } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Write } from '../model/change.ts';
 import { hasOurFinalizer } from '../model/records.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -61,8 +61,8 @@ export async function comingDigests(
   const tracked = new Set(trackedSecrets.map(identityOf));
   const changing = writes.filter(({ ref }) => isKind(ref, SECRET) && tracked.has(identityOf(ref)));
   const digests = await mapLimited(changing, 4, async ({ ref, live, desired }): Promise<[string, string]> => {
-    const merged = live && (await unless([403, 422], client.apply(ref, bodyOf(desired), { dryRun: true })));
-    return [qualifiedName(ref), dataDigestOf(merged ?? contentOf(desired))];
+    const merged = live && (await orRefusal(client.apply(ref, bodyOf(desired), { dryRun: true, attempts: 2 })));
+    return [qualifiedName(ref), dataDigestOf(!merged || merged instanceof ApiError ? contentOf(desired) : merged)];
   });
   return new Map(digests);
 }

@@ -1,10 +1,11 @@
+import { leavesOf } from '../../core/kube/field-sets.ts';
 import { areImmutable, changedImmutableFields, hasImmutableFields } from '../../core/kube/immutable.ts';
-import { ignoredChanges, refusedImmutableFields } from '../../core/kube/immutable.ts';
+import { changedByRemoving, ignoredChanges, refusedImmutableFields } from '../../core/kube/immutable.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { mapLimited } from '../../core/lists.ts';
-import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
+import { mapLimited, unique } from '../../core/lists.ts';
+import { adoptsValues, fieldsToTake, overwriteRisk } from '../compare/adoption.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode, orRefusal, unless } from '../kube/errors.ts';
@@ -69,8 +70,10 @@ export class WriteChecker {
     if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, write, live, next) };
     const risk = overwriteRisk(write, live, installation);
     if (risk) return { overwriteRisk: risk };
-    const ignored = ignoredChanges(live, next);
-    if (ignored.length > 0) return { immutableFields: ignored };
+    // A dry run shows neither what the server ignores, nor what goes once the fields of others are taken.
+    const taken = fieldsToTake(write, live).flatMap(({ fields }) => leavesOf(fields));
+    const unseen = unique([...ignoredChanges(live, next), ...changedByRemoving(live, next, taken)]);
+    if (unseen.length > 0) return { immutableFields: unseen };
     return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write, live, next) : {};
   }
 

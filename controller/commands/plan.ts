@@ -1,13 +1,12 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { foreignFields } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { homeSteps, setupSteps } from '../bootstrap.ts';
 import { Checker } from '../check/check.ts';
 import { successorFault } from '../check/successor.ts';
-import { keptKeys } from '../compare/adoption.ts';
+import { fieldsToTake } from '../compare/adoption.ts';
 import { conflicts, finalizerBlocks } from '../compare/blocks.ts';
 import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
 import { stillRefused } from '../compare/removals.ts';
@@ -91,7 +90,7 @@ async function withFields(
   const live = change.action === 'prune' || !change.live ? undefined : await client.get(change.ref);
   if (change.action === 'prune' || !live) return { ...summary, fields: [] };
 
-  const foreign = foreignFields(live, change.action === 'adopt', keptKeys(change));
+  const foreign = fieldsToTake(change, live);
   const removals = foreign.flatMap(({ fields }) => removalsOf(live, contentOf(change.desired), fields));
   const next = await orRefusal(client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 }));
   const diff = next instanceof ApiError ? diffOf(live, contentOf(change.desired), true) : diffOf(live, next, false);

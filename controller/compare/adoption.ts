@@ -1,5 +1,6 @@
+import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { isInstaller, managedFieldsOf } from '../../core/kube/managed-fields.ts';
+import { foreignFields, isInstaller, managedFieldsOf, type ForeignFields } from '../../core/kube/managed-fields.ts';
 import { describeRef, isKind, qualifiedName, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { foreignKeys, holdsValues, keysIn, ourKeys, valuesOf } from '../../core/kube/values.ts';
 import { summarize } from '../../core/lists.ts';
@@ -18,6 +19,11 @@ export function keptKeys(write: Write): string[] {
   if (write.action !== 'adopt') return yieldedKeys(write.desired, live);
   const shipped = valuesOf(contentOf(write.desired));
   return foreignKeys(live).filter((key) => !shipped.has(key));
+}
+
+/** The fields of others that a write takes over, and removes if the payload lacks them. */
+export function fieldsToTake(write: Write, live: KubeObject): ForeignFields[] {
+  return foreignFields(withoutOwnersOf(live, write.desired.ignored), write.action === 'adopt', keptKeys(write));
 }
 
 /** Whether a write would remove such a value, because its key still counts as ours. */

@@ -4,6 +4,7 @@ import { canonicalJson, equal, withValue } from '../../core/json/json.ts';
 import { withoutHookAnnotations } from '../../core/kube/hooks.ts';
 import {
   API_SERVICE,
+  CRD,
   INSTALLATION,
   isWorkload,
   JOB,
@@ -11,6 +12,7 @@ import {
   STORAGE_CLASS,
   WEBHOOK_CONFIGURATIONS,
 } from '../../core/kube/kinds.ts';
+import { withoutIgnored } from '../../core/kube/ignored-fields.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
@@ -18,10 +20,12 @@ import { withoutStringData } from '../../core/kube/secrets.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
+import { parseObject } from '../../core/payload/payload.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
 import type { Desired, Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
 import { annotatedAsHook } from './hooks.ts';
+import { ignoredPaths } from './ignored.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
 import { without, yieldedFields } from './yielded.ts';
 
@@ -67,12 +71,7 @@ function adapted(
   return stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source);
 }
 
-export function desire(
-  source: Source,
-  live: KubeObject | undefined,
-  installation: Installation,
-  stamp: Stamper,
-): Desired {
+function asAdapted(source: Source, live: KubeObject | undefined, installation: Installation, stamp: Stamper): Desired {
   const { entry, payload } = source;
   const changed = adapted(source, live, installation, stamp) ?? annotatedAsHook(source);
   const yielded = yieldedFields(source, live);
@@ -82,3 +81,23 @@ export function desire(
   const guardsData = live && isKind(live, SECRET) && !object['data'] && foreignKeys(live).length > 0;
   return { ...source, object: guardsData ? { ...object, data: {} } : object, hash: shortHash(canonicalJson(object)) };
 }
+
+/** The hash does not follow what others make of the fields that are given away. */
+export function desire(
+  source: Source,
+  live: KubeObject | undefined,
+  installation: Installation,
+  stamp: Stamper,
+): Desired {
+  const [desired, ignored] = [
+    asAdapted(source, live, installation, stamp),
+    ignoredPaths(installation.spec, source.entry),
+  ];
+  if (ignored.length === 0) return desired;
+  const object = live ? withoutIgnored(desired.object ?? manifestOf(source), live, ignored) : desired.object;
+  return { ...desired, object, ignored, hash: shortHash([desired.hash, ...ignored].join('\n')) };
+}
+
+/** A CRD is too large to keep parsed. */
+export const manifestOf = ({ entry, payload }: Source): KubeObject =>
+  isKind(entry, CRD) ? parseObject(payload, entry) : objectOf(entry, payload);

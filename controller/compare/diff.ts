@@ -1,6 +1,7 @@
-import { at, entriesOf, equal, isObject, parseJson, stringifyJson } from '../../core/json/json.ts';
+import { at, entriesOf, equal, isObject } from '../../core/json/json.ts';
 import type { Json, JsonObject } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
+import { follow, withField } from '../../core/kube/field-sets.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
 import { unique } from '../../core/lists.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
@@ -11,9 +12,6 @@ export type FieldChange = { readonly path: string; readonly before?: Json; reado
 const MASK = '(hidden)';
 const NOT_COMPARED = ['status', 'metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation'];
 const SECRET_CONTENT = /^(data|stringData|metadata\.annotations)\b/;
-
-const member = (path: string, key: string): string =>
-  /^[\w$-]+$/.test(key) ? `${path}${path === '' ? '' : '.'}${key}` : `${path}[${stringifyJson(key)}]`;
 
 const nameOf = (item: Json | undefined): string => text(at(item, 'name')) ?? '';
 
@@ -27,7 +25,7 @@ function compare(path: string, before: Json | undefined, after: Json | undefined
   if (NOT_COMPARED.includes(path) || equal(before, after) || (isPartial && after === undefined)) return [];
   if (isObject(before) && isObject(after)) {
     const keys = unique([...Object.keys(before), ...Object.keys(after)]);
-    return keys.flatMap((key) => compare(member(path, key), at(before, key), at(after, key), isPartial));
+    return keys.flatMap((key) => compare(withField(path, key), at(before, key), at(after, key), isPartial));
   }
   const areLists = Array.isArray(before) && Array.isArray(after);
   return areLists ? compareLists(path, before, after, isPartial) : [{ path, before, after }];
@@ -71,22 +69,11 @@ export function removalsOf(live: KubeObject, wanted: KubeObject, fields: JsonObj
     entriesOf(set).flatMap(([key, child]) => {
       if (key === '.' || !isObject(child)) return [];
       const [before, after] = [value, kept].map((holder) => follow(holder, key));
-      const inner = key.startsWith('f:') ? member(path, key.slice(2)) : `${path}[${nameOf(before)}]`;
+      const inner = key.startsWith('f:') ? withField(path, key.slice(2)) : `${path}[${nameOf(before)}]`;
       const isWhole = Object.keys(child).length === 0 || (!key.startsWith('f:') && '.' in child);
       return isWhole && after === undefined && before !== undefined
         ? { path: inner, before }
         : walk(inner, before, after, child);
     });
   return masked(live, walk('', live, wanted, fields));
-}
-
-function follow(holder: Json | undefined, key: string): Json | undefined {
-  if (key.startsWith('f:')) return at(holder, key.slice(2));
-  const sought = parseJson(key.slice(2));
-  // A key that the server defaults, such as a port's protocol, is absent from a manifest.
-  const matches = (item: Json): boolean =>
-    isObject(sought)
-      ? entriesOf(sought).every(([name, value]) => equal(at(item, name) ?? value, value))
-      : equal(item, sought);
-  return Array.isArray(holder) ? holder.find(matches) : undefined;
 }

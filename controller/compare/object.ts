@@ -1,22 +1,19 @@
 import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { isWorkload, NAMESPACE } from '../../core/kube/kinds.ts';
-import { foreignFields, managedFieldsHash } from '../../core/kube/managed-fields.ts';
-import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
+import { isTerminating } from '../../core/kube/metadata.ts';
 import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
-import { foreignKeys } from '../../core/kube/values.ts';
-import { summarize, unique } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { UNMANAGED } from '../../core/names.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
-import { placeOf, type Desired, type ObjectStatus, type Source, type Write } from '../model/change.ts';
+import { placeOf, type ObjectStatus, type Source } from '../model/change.ts';
 import { READY, stalled, waiting, type Health } from '../model/health.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { desire, type Stamper } from './desired.ts';
 import { leftOutHook } from './hooks.ts';
+import { adoptionOf, needOf, respectingOthers, type Need } from './need.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
-import { yieldedKeys } from './yielded.ts';
 
 /** What objects are compared with. */
 export type Baseline = {
@@ -32,7 +29,6 @@ export const CONFLICT = 'Conflict';
 
 const PROGRESSIVE = { create: 'creating', update: 'updating', repair: 'repairing', adopt: 'adopting' };
 
-type Need = Pick<Write, 'action' | 'why'>;
 type Outcome = Pick<ObjectStatus, 'health'> & Partial<ObjectStatus>;
 
 type Compared = { readonly record: InventoryRecord | undefined; readonly status: ObjectStatus };
@@ -126,40 +122,13 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
   if (!need) return { health: health(), record, isApplied: true };
 
   const place = placeOf(record);
+  const sent = live ? respectingOthers(desired, live, need.action === 'adopt' ? undefined : before, snapshot) : desired;
   return {
     health: waiting(`${PROGRESSIVE[need.action]} ${describeRef(entry)}`),
-    change: { ...place, ...need, desired, live, record, isMetadataEnough: isMetadataEnough(entry) },
+    change: { ...place, ...need, desired: sent, live, record, isMetadataEnough: isMetadataEnough(entry) },
     record: before?.uid && mayBeRefused(entry, need) ? before : record,
   };
 }
 
 /** For the data's sake. Such an object counts as moved only once it is written. */
 const mayBeRefused = ({ phase }: IndexedObject, { action }: Need): boolean => phase === 'crds' || action === 'adopt';
-
-/** The values for which an object was kept are no drift when it comes back. */
-function adoptionOf(owner: Owner, live?: KubeObject, record?: InventoryRecord): Need | undefined {
-  if (owner.is !== 'us') return { action: 'adopt', why: `it was installed by ${owner.name}` };
-  const comesBack = live && record?.released && foreignKeys(live).length > 0;
-  return comesBack ? { action: 'adopt', why: 'it was kept with values that bindata did not write' } : undefined;
-}
-
-function needOf(desired: Desired, live?: KubeObject, record?: InventoryRecord): Need | undefined {
-  const { version, digest } = desired.payload.index;
-  const creation: Need = { action: 'create', why: `version ${version} has it` };
-  if (record?.applied === desired.hash) {
-    const why = live ? driftOf(desired, live, record) : 'it was deleted';
-    return why === undefined ? undefined : { action: 'repair', why };
-  }
-  // A crash can come between a write and its record, and `apply` makes its namespace before there is any record.
-  if (!live || (record ? record.uid === undefined : isKind(live, NAMESPACE))) return creation;
-  const why = record?.revision === digest ? 'its settings or Secrets have changed' : `version ${version} changes it`;
-  return { action: 'update', why };
-}
-
-function driftOf(source: Source, live: KubeObject, record: InventoryRecord): string | undefined {
-  if (record.uid !== uidOf(live)) return 'it was replaced';
-  const edits = isKind(live, NAMESPACE) ? [] : foreignFields(live, false, yieldedKeys(source, live));
-  const managers = edits.map(({ manager }) => manager);
-  if (managers.length > 0) return `it was changed by ${summarize(unique(managers))}`;
-  return record.seal === managedFieldsHash(live) ? undefined : 'something else changed a field of ours';
-}

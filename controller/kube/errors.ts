@@ -42,6 +42,11 @@ export class ApiError extends ProblemError {
     return mayBeShown ? this.message : `the API server answered ${this.code}`;
   }
 
+  /** An admission or conversion webhook could not be called. The server says so only in words. */
+  get isFromWebhook(): boolean {
+    return this.code >= 500 && this.message.includes('webhook');
+  }
+
   /** The same request will fail again until someone changes something. */
   get isPermanent(): boolean {
     if (this.code === 500) return BAD_MANIFEST.test(this.message);

@@ -134,7 +134,7 @@ export class Transport {
 function mayPass(error: unknown): boolean {
   if (!(error instanceof ApiError)) return !(error instanceof ProblemError) && !/CERT|TLS/.test(codeOf(error) ?? '');
   // A webhook that is down has used up its own timeout already.
-  const isServerFault = error.code >= 500 && !error.isPermanent && !error.message.includes('webhook');
+  const isServerFault = error.code >= 500 && !error.isPermanent && !error.isFromWebhook;
   return error.code === 401 || error.code === 429 || isServerFault;
 }
 

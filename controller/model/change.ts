@@ -11,7 +11,15 @@ import type { Health } from './health.ts';
 export type Source = { readonly entry: IndexedObject; readonly payload: Payload };
 
 /** An object as it should be. Most are their payload file as it stands, which is then sent without being parsed. */
-export type Desired = Source & { readonly hash: string; readonly object?: KubeObject };
+export type Desired = Source & {
+  readonly hash: string;
+  readonly object?: KubeObject;
+  /** The paths that spec.ignoreFields gives away. */
+  readonly ignored?: readonly string[];
+};
+
+/** Another program has changed or removed what the payload asks for. */
+export type Contest = { readonly manager: string; readonly fields: readonly string[] };
 
 /** An object, and its place in the order. */
 export type Placed = {
@@ -26,6 +34,8 @@ export type Write = Placed & {
   readonly why: string;
   readonly desired: Desired;
   readonly live?: KubeObject;
+  /** For a repair of what no person did. */
+  readonly contest?: Contest;
   /** The record once the write has succeeded, less what only the server's answer can tell. */
   readonly record: InventoryRecord;
   /** Whether the metadata of the server's answer tells all that readiness needs. */

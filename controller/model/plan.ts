@@ -4,7 +4,7 @@ import type { Inventory } from '../../core/generated/inventory.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Change, ObjectStatus } from './change.ts';
 import type { Rollout } from './installation.ts';
-import type { Step } from './step.ts';
+import type { Failure, Step } from './step.ts';
 
 /** `wait` is the real thing. `no-wait` waits only for what the next write needs, and `forecast` for nothing. */
 export type WaitMode = 'wait' | 'no-wait' | 'forecast';
@@ -78,6 +78,8 @@ export type Objects = {
 export type Plan = Objects & {
   readonly target: Payload;
   readonly hold?: Hold;
+  /** Why the inventory or a revision could not be stored at the last try. */
+  readonly recordFailure?: Failure;
   readonly secrets: SecretPlan;
   /** In the order in which they are made. One that is refused has no steps. */
   readonly changes: readonly Change[];

@@ -1,5 +1,6 @@
 import type { Inventory, InventoryRecord, StoredRevision } from '../../core/generated/inventory.ts';
 import { CRD, isBuiltIn, NAMESPACE, SECRET, VOLUME, VOLUME_CLAIM } from '../../core/kube/kinds.ts';
+import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
@@ -50,7 +51,8 @@ export function hasOurFinalizer(secret: KubeObject | undefined, installation: st
 function recordsAfter({ step: { change }, live }: Result<ObjectStep>): InventoryRecord[] {
   if (change.action === 'prune' || !live) return [];
   const record = { ...change.record, migration: undefined, droppedVersions: undefined };
-  return [{ ...record, uid: uidOf(live), applied: change.desired.hash, seal: managedFieldsHash(live) }];
+  const { hash, ignored } = change.desired;
+  return [{ ...record, uid: uidOf(live), applied: hash, seal: managedFieldsHash(withoutOwnersOf(live, ignored)) }];
 }
 
 export function withResults(inventory: Inventory, results: readonly Result[]): Inventory {

@@ -100,6 +100,15 @@ export type Retry = Failure & {
 /** By identity. */
 export type Retries = ReadonlyMap<string, Retry>;
 
+/** The key under which the retries have a failure to store the inventory or a revision. */
+export const RECORDS = 'records';
+
+/** Until the next try nothing new may begin, as it could not be recorded. */
+export function recordsRefused(retries: Retries, now: number): Failure | undefined {
+  const retry = retries.get(RECORDS);
+  return retry && now < retry.retryAt ? retry : undefined;
+}
+
 export const hashOf = (change: Change): string => (change.action === 'prune' ? 'prune' : change.desired.hash);
 
 export const isObjectStep = (step: Step): step is ObjectStep => 'change' in step;

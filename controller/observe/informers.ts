@@ -10,10 +10,11 @@ import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
+import { needsContent } from '../compare/other-writers.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
 import type { Client, Scope } from '../kube/client.ts';
-import { hasCode } from '../kube/errors.ts';
+import { hasCode, unless } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Observed } from '../model/snapshot.ts';
 
@@ -71,6 +72,8 @@ export class Informers {
   readonly #client: Client;
   readonly #onChange: (() => void) | undefined;
   readonly #sources = new Map<string, Source>();
+  /** By their metadata as it was listed, the few objects that are needed whole. */
+  readonly #whole = new WeakMap<KubeObject, KubeObject>();
 
   constructor(client: Client, onChange?: () => void) {
     this.#client = client;
@@ -99,7 +102,13 @@ export class Informers {
       const source = this.#sources.get(key);
       return source?.failure ? undefined : source?.informer;
     };
-    const get = (ref: ObjectRef): KubeObject | undefined => readable(keyFor(ref))?.get(ref.name);
+    const listed = (ref: ObjectRef): KubeObject | undefined => readable(keyFor(ref))?.get(ref.name);
+    const partial = refs.filter(isMetadataEnough).flatMap((ref) => listed(ref) ?? []);
+    await mapLimited(partial.filter(needsContent), 8, (object) => this.#readWhole(object));
+    const get = (ref: ObjectRef): KubeObject | undefined => {
+      const object = listed(ref);
+      return object && (this.#whole.get(object) ?? object);
+    };
     const unserved = await this.#unserved(refs.filter((ref) => isKind(ref, kinds.CRD) && get(ref)));
     const failureOf = (scope: Scope): string | undefined => this.#sources.get(keyOf(scope))?.failure;
     return {
@@ -155,6 +164,12 @@ export class Informers {
       if (!isLocal) throw error;
       source.failure = error.message;
     }
+  }
+
+  async #readWhole(metadata: KubeObject): Promise<void> {
+    if (this.#whole.has(metadata)) return;
+    const whole = await unless([403], this.#client.get(refOf(metadata)));
+    this.#whole.set(metadata, whole ? slim(whole) : metadata);
   }
 
   #open(apiVersion: string, interest: Interest): Source {

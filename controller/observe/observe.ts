@@ -68,10 +68,10 @@ export class Observer {
   async observe(
     installation: Installation,
     storedInventory: Inventory | undefined,
-    unsavedSecrets?: Inventory['secrets'],
+    unsaved: Partial<Inventory> = {},
   ): Promise<Snapshot> {
     const { writesPreinstalled, progressDeadlineMs } = this.#options;
-    const inventory = { ...(storedInventory ?? emptyInventory()), ...(unsavedSecrets && { secrets: unsavedSecrets }) };
+    const inventory = { ...(storedInventory ?? emptyInventory()), ...unsaved };
     // The server takes longest over the CRDs, and the payloads can be read meanwhile.
     const crd = this.#bundledPayload.index.objects.find(({ phase }) => phase === 'crds');
     if (crd) await this.#informers.startOn(crd);

@@ -22,7 +22,11 @@ function describeRewrite({ droppedVersions, resources }: StepOf<'rewriteManagedF
   };
 }
 
-function describeTaking({ managers, dropsOwners, keptKeys }: StepOf<'takeFields'>): Description {
+function describeTaking({ managers, dropsOwners, keptKeys, change }: StepOf<'takeFields'>): Description {
+  const { ignored } = change.desired;
+  if (ignored && managers.length === 0 && !dropsOwners) {
+    return { description: `gives away ${summarize(ignored)}`, details: { ignored: [...ignored] } };
+  }
   const except = keptKeys.length > 0 ? ` except the values of ${summarize(keptKeys)}` : '';
   const taking = `takes over the fields set by ${summarize(managers) || 'other field managers'}${except}`;
   return {

@@ -1,3 +1,4 @@
+import { holdsIgnored, withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
 import { isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, staleVersionsIn } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
@@ -39,11 +40,12 @@ function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapsho
 /** An apply removes only fields that are ours, and what a patch has set is not. */
 function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
   const dropsOwners = write.action === 'adopt';
-  const managers = isKind(live, NAMESPACE)
-    ? []
-    : unique(foreignFields(live, dropsOwners, dropsOwners ? [] : keptKeys(write)).map((it) => it.manager));
+  const { ignored } = write.desired;
+  const foreign = foreignFields(withoutOwnersOf(live, ignored), dropsOwners, dropsOwners ? [] : keptKeys(write));
+  const managers = isKind(live, NAMESPACE) ? [] : unique(foreign.map(({ manager }) => manager));
+  const letsGo = holdsKeptKeys(write, live) || holdsIgnored(live, ignored);
   const isPatched = earlier.some((step) => step.action !== 'rewriteManagedFields');
-  if (!dropsOwners && managers.length === 0 && !isPatched && !holdsKeptKeys(write, live)) return [];
+  if (!dropsOwners && managers.length === 0 && !isPatched && !letsGo) return [];
   return [
     {
       action: 'takeFields',

@@ -4,12 +4,13 @@ import { refOf } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { targetOf } from '../compare/target.ts';
+import type { Change } from '../model/change.ts';
 import type { Findings } from '../model/findings.ts';
 import { installationRef } from '../model/installation.ts';
 import { isFrozen, objectsOf, type Plan, type WaitMode } from '../model/plan.ts';
 import { formatFor, inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
-import type { ObjectStep, Retries, Step } from '../model/step.ts';
+import { RECORDS, recordsRefused, type ObjectStep, type Retries, type Step } from '../model/step.ts';
 import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
 import { holdOf } from './hold.ts';
 import { courseOf, inStoredOrder, recordsOf } from './inventory.ts';
@@ -30,7 +31,8 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     ...findings.undecided.map((message) => ({ reason: 'NotChecked', message })),
     ...finalizerNotices(snapshot.labelledSecrets),
   ];
-  const standing = { target, hold, secrets, foundation, stages, leaving, notices };
+  const recordFailure = retries.get(RECORDS);
+  const standing = { target, hold, recordFailure, secrets, foundation, stages, leaving, notices };
 
   const { installation, inventory: before, storedInventory } = snapshot;
   const idle = { ...standing, changes: [], inventory: before };
@@ -38,6 +40,13 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
   const drift = dueRoleDrift(snapshot, retries);
   // Before the first install has begun there is nothing to keep records of.
   if (hasDrift(drift) || (!storedInventory && isFrozen(hold))) return { ...idle, steps: roleSteps(drift) };
+
+  const stepsOf = (made: readonly Change[]): ObjectStep[] => made.flatMap((it) => stepsFor(it, snapshot, findings));
+  if (recordsRefused(retries, snapshot.now)) {
+    // The inventory lists what is repaired already.
+    const repairs = changes.filter(({ action }) => action === 'repair');
+    return { ...idle, changes: repairs, steps: stepsOf(repairs) };
+  }
 
   const revisions = planRevisions(before, findings);
   const finalizers =
@@ -55,8 +64,7 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     revisions: revisions.revisions,
     objects: inStoredOrder(objects.records, before),
   };
-  const objectSteps = changes.flatMap((change) => stepsFor(change, snapshot, findings));
-  const steps = [...revisions.steps, ...withRecords(objectSteps, finalizers, inventory, snapshot)];
+  const steps = [...revisions.steps, ...withRecords(stepsOf(changes), finalizers, inventory, snapshot)];
   return { ...standing, changes, inventory, steps };
 }
 

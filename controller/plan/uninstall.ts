@@ -34,7 +34,12 @@ export const NO_REMOVAL: Removal = { disownings: [], objects: [], records: [], r
 const UNINSTALLED = 'the product is uninstalled';
 
 export function planReleases(secrets: readonly ObjectRef[], installation: string): Step[] {
-  return secrets.map((ref) => ({ action: 'removeFinalizer', ref, why: 'no controller will be left to', installation }));
+  return secrets.map((ref) => ({
+    action: 'removeFinalizer',
+    ref,
+    why: 'no controller will be left to remove it',
+    installation,
+  }));
 }
 
 /** Before CRDs are deleted. */

@@ -3,6 +3,7 @@ import type { RolloutStatus } from '../../core/generated/rollout.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 import { stageCondition } from '../../core/names.ts';
 import { suggest } from '../../core/problems.ts';
+import { unusedEntries } from '../compare/ignored.ts';
 import { annotationFault, isSettledAt, knownVersions } from '../compare/target.ts';
 import type { Installation } from '../model/installation.ts';
 import { isFrozen, PAUSED_MESSAGE, REQUESTED, type Plan, type RolloutProgress } from '../model/plan.ts';
@@ -21,7 +22,8 @@ const NOTICES_PER_REASON = 50;
 const SUSPENDED = 'Suspended. Set spec.suspend to false to resume';
 
 function outcomeOf(plan: Plan, stages: readonly StageProgress[]): Outcome {
-  const { hold, target } = plan;
+  const { hold, target, recordFailure } = plan;
+  if (recordFailure) return { ...recordFailure, state: 'Stalled' };
   if (hold && isFrozen(hold)) return { ...hold, state: hold.cause === 'fault' ? 'Stalled' : 'Reconciling' };
 
   const parts = [troubleIn(plan.foundation), ...stages, troubleIn(plan.leaving)];
@@ -77,6 +79,10 @@ function noticesOf(plan: Plan, { revisions, installation }: Snapshot): Notice[] 
       message: `spec.operators.${name} names no operator of this payload. ${suggest(name, known)}`,
     })),
     ...(fault ? [{ reason: 'InvalidAnnotation', message: `${fault}. It will hold the next update` }] : []),
+    ...unusedEntries(
+      installation.spec,
+      [...revisions.values()].flatMap(({ index }) => index.objects),
+    ),
     ...plan.notices,
   ];
   return [...groupBy(notices, (notice) => notice.reason)].flatMap(([reason, same]) => {

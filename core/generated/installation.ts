@@ -50,6 +50,10 @@ export type InstallationSpec = {
    */
   abandonFinalizers?: string[];
   /**
+   * Fields that are given away: set when their object is created, and never repaired or updated.
+   */
+  ignoreFields?: IgnoredFields[];
+  /**
    * Automatic (default): a changed Secret restarts its consumers. Manual: only a Rollout does.
    */
   secretRollout?: 'Automatic' | 'Manual';
@@ -112,6 +116,24 @@ export type ImageMirror = {
    * Replaces the prefix.
    */
   mirror: string;
+}
+export type IgnoredFields = {
+  /**
+   * Such as Deployment, or Deployment.apps.
+   */
+  kind: string;
+  /**
+   * Default: any.
+   */
+  namespace?: string;
+  /**
+   * Default: any.
+   */
+  name?: string;
+  /**
+   * Such as spec.template.spec.containers[manager].resources. A star in the brackets stands for every item.
+   */
+  paths: string[];
 }
 export type InstallationStatus = {
   /**

@@ -2,6 +2,7 @@
 import { at, equal, type Json } from '../json/json.ts';
 import { unique } from '../lists.ts';
 import { comparable } from './defaults.ts';
+import { valueAt, withValueAt, type FieldPath } from './field-sets.ts';
 import { IGNORED_CHANGES, IMMUTABLE_FIELDS, isStated, type ImmutableField, type Table } from './immutable-fields.ts';
 import type { Kind } from './kinds.ts';
 import { isKind, type KubeObject } from './object.ts';
@@ -42,6 +43,16 @@ export function ignoredChanges(before: KubeObject, after: KubeObject): string[] 
  */
 export function changedImmutableFields(before: KubeObject, after: KubeObject): string[] {
   return unique([...pathsOf(changedIn(before, after)), ...ignoredChanges(before, after)]);
+}
+
+/** Those that change because the apply removes these managed fields. The server keeps a value that it can assign. */
+export function changedByRemoving(live: KubeObject, next: KubeObject, taken: readonly FieldPath[]): string[] {
+  const removed = taken.flatMap((path) => {
+    const depth = path.findIndex((_member, place) => valueAt(next, path.slice(0, place + 1)) === undefined);
+    return depth < 0 ? [] : [path.slice(0, depth + 1)];
+  });
+  const rest = removed.reduce((object, path) => withValueAt(object, path, undefined), live);
+  return pathsOf(changedIn(live, next).filter((field) => !field.isAssigned && differs(field, live, rest)));
 }
 
 /** Whether the manifests cannot tell, since the later only names values that the earlier left to the cluster. */

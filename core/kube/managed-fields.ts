@@ -4,11 +4,12 @@ import { fields, listOf, mapping, text, withDefault, type Viewed } from '../json
 import { groupBy } from '../lists.ts';
 import { memoized } from '../memoized.ts';
 import { ARGO_SYNC_OPTIONS, FIELD_MANAGER, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
+import { isEmpty, union } from './field-sets.ts';
 import { isBuiltIn } from './kinds.ts';
 import type { KubeObject } from './object.ts';
 
 /** People at a keyboard, and what the server calls fields of unknown origin. Labelling and annotating is allowed. */
-const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-apply$|bindata$)/;
+const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-apply$|bindata(-ignored)?$)/;
 const INSTALLERS = /^(helm|olm$|catalog$|operator-controller|argocd|kustomize-controller$)/;
 const CONTROLLERS = /^(kube-controller-manager|kube-apiserver|.*cainjector.*|service-ca.*|cert-manager.*)$/;
 
@@ -60,8 +61,10 @@ export const manages = ({ fieldsV1 }: ManagedFields, ...path: readonly string[])
  */
 export const managedFieldsHash = memoized((live: KubeObject): string | undefined => {
   const ours = managedFieldsOf(live).find(isOurs);
-  return ours && shortHash(canonicalJson(ours.raw));
+  return ours && hashOfEntry(ours.raw);
 });
+
+export const hashOfEntry = (entry: JsonObject): string => shortHash(canonicalJson(entry));
 
 /** When we last changed the object. NaN if we never did. */
 export function writtenAt(live: KubeObject): number {
@@ -89,9 +92,14 @@ function isForeign(entry: ManagedFields, live: KubeObject, isAdopting: boolean):
   return isAdopting && (isBuiltIn(live) ? !CONTROLLERS.test(manager) : INSTALLERS.test(manager));
 }
 
-type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
+/** The entries of programs whose fields are left with them. */
+export function programEntries(live: KubeObject): ManagedFields[] {
+  return managedFieldsOf(live).filter(
+    (entry) => !isOurs(entry) && !entry.subresource && !isForeign(entry, live, false),
+  );
+}
 
-const isEmpty = (set: JsonObject): boolean => Object.keys(set).length === 0;
+type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
 
 function splitMember(key: string, child: JsonObject, keptKeys: readonly string[], depth: number): Split {
   const name = key.startsWith('f:') ? key.slice(2) : '';
@@ -111,16 +119,6 @@ function split(set: JsonObject, keptKeys: readonly string[], depth = 0): Split {
   // Whoever owns a map itself removes all of it by leaving it out, so it stays with what is spared inside.
   if ('.' in set) (isEmpty(left) ? taken : left)['.'] = {};
   return { taken: isEmpty(taken) ? undefined : taken, left: isEmpty(left) ? undefined : left };
-}
-
-function union(a: JsonObject, b: JsonObject): JsonObject {
-  const merged = entriesOf(b).map(([key, child]) => {
-    const [ours, theirs] = [mapping(at(a, key)), mapping(child) ?? {}];
-    // An empty set stands for the field itself, which a set with members has to say with a dot.
-    const withSelf = (set: JsonObject): JsonObject => (isEmpty(set) && key !== '.' ? { '.': {} } : set);
-    return [key, ours ? union(withSelf(ours), withSelf(theirs)) : theirs] as const;
-  });
-  return { ...a, ...Object.fromEntries(merged) };
 }
 
 export type ForeignFields = { readonly manager: string; readonly fields: JsonObject };

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { holdUpdates } from '../support/admission.ts';
 import { bindata, scratch } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
@@ -158,16 +159,27 @@ describe('the audit log holds the steps of the plan and no others', () => {
   it('for an adoption', async () => {
     const { site, version, apply } = productOf('found');
     await cluster.kubectl(['create', 'namespace', 'found']);
-    const items = [deployment('api'), deployment('moved'), widgetCrd('found')];
+    const storage = (parameters: object) => ({
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'StorageClass',
+      metadata: { name: 'fast' },
+      provisioner: 'example.com/disk',
+      parameters,
+    });
+    const items = [deployment('api'), deployment('moved'), widgetCrd('found'), storage({ a: '1', b: '2' })];
     await cluster.kubectl(
       ['apply', '-n', 'found', '-f', '-'],
       JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
     );
     const moved = deployment('moved', { spec: { selector: { matchLabels: { app: 'moved', release: 'stable' } } } });
-    const payload = await version('1', one(deployment('api', { tag: '2' }), moved, widgetCrd('found')));
+    const payload = await version(
+      '1',
+      one(deployment('api', { tag: '2' }), moved, widgetCrd('found'), storage({ a: '1' })),
+    );
     expect(await apply(payload, '--adopt')).toEqual([
       'takeFields CustomResourceDefinition widgets.found.example.com',
       'adopt CustomResourceDefinition widgets.found.example.com',
+      'recreate StorageClass fast',
       'takeFields Deployment api',
       'adopt Deployment api',
       'recreate Deployment moved',
@@ -250,6 +262,44 @@ describe('plan', () => {
     });
     expect(await apply(renamed)).toEqual([]);
     expect(lastSteps('storeRevision')).toHaveLength(1);
+  });
+
+  it('needs no more than to read, and neither stops at a refused Secret nor shows its value', async () => {
+    const { site, version } = productOf('reader');
+    const release = (tag: string) => version(tag, one(deployment('api', readsSecret('login')), secret('login', tag)));
+    const first = await release('1');
+    await site.apply(first);
+    const resources = 'installations,rollouts,deployments,pods,endpointslices,secrets';
+    await site.kubectl('create', 'clusterrole', 'reader', '--verb=get,list', `--resource=${resources}`);
+    await site.kubectl(
+      'create',
+      'clusterrolebinding',
+      'reader',
+      '--clusterrole=reader',
+      '--serviceaccount=reader:default',
+    );
+    await site.kubectl('create', 'clusterrole', 'lister', '--verb=list', '--resource=namespaces');
+    await site.kubectl(
+      'create',
+      'clusterrolebinding',
+      'lister',
+      '--clusterrole=lister',
+      '--serviceaccount=reader:default',
+    );
+    const kubeconfig = await cluster.kubeconfigFor('reader', 'default');
+    await expect
+      .poll(() => site.run('plan', '--payload', first, '--kubeconfig', kubeconfig))
+      .toMatchObject({ code: 0 });
+
+    await holdUpdates(
+      cluster,
+      site.path('secrets', 'login'),
+      () => {},
+      ({ data }) => `weak: ${data?.password}`,
+    );
+    const { stdout, stderr } = await site.run('plan', '--payload', await release('second'));
+    expect(stdout).toContain('the server refused a dry run: 400');
+    expect(stdout + stderr).not.toContain(btoa('second'));
   });
 
   it('tells of a storage migration, and of no refusal that apply does not meet', async () => {

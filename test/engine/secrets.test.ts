@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { holdUpdates } from '../support/admission.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { deployment, payloadOf, readsSecret, secret } from '../support/product.ts';
 import { conditionIn, GATE, isPayloadWrite, ROLLOUTS, siteOf } from '../support/site.ts';
@@ -223,6 +224,19 @@ describe('Manual', () => {
 });
 
 describe('the finalizer', () => {
+  it('holds up no Rollout when it is refused', async () => {
+    const { site } = await installed('refused', 'Manual');
+    await cluster.apply(secret('frozen', 'value', { namespace: 'refused' }));
+    await holdUpdates(cluster, site.path('secrets', 'frozen'), ({ metadata }) =>
+      metadata.name === 'frozen' && metadata.finalizers ? 'frozen' : undefined,
+    );
+    await site.kubectl('label', 'secret', 'frozen', `${KEEP}=refused`);
+    await site.until('Stalled', { status: 'True', message: expect.stringContaining('frozen') });
+    const rollout = { apiVersion: 'bindata.dev/v1alpha1', kind: 'Rollout', metadata: { name: 'refused' } };
+    await cluster.request('POST', ROLLOUTS, { ...rollout, spec: { installation: 'refused' } });
+    await expect.poll(async () => conditionIn(await cluster.get(`${ROLLOUTS}/refused`), 'Ready')?.status).toBe('True');
+  });
+
   it('stays on a deleted Secret while Pods cannot be read, and fails no pass', async () => {
     const { site, payload } = await installed('unseen', 'Automatic');
     await cluster.apply(secret('old', 'first-value', { namespace: 'unseen', labels: { [KEEP]: 'unseen' } }));

@@ -14,18 +14,24 @@ export async function holdUpdates(
   cluster: TestCluster,
   probe: string,
   onUpdate: (object: any, request: any) => Promise<string | void> | string | void,
+  onDryRun?: (object: any) => string,
 ) {
   const keyPair = await issueCertificate({ hosts: ['127.0.0.1'] });
   async function answer(incoming: IncomingMessage, reply: ServerResponse) {
     const { request, ...review } = (await json(incoming)) as any;
-    const message = request.dryRun ? undefined : await onUpdate(request.object, request);
+    const message = request.dryRun ? onDryRun?.(request.object) : await onUpdate(request.object, request);
     const response = { uid: request.uid, allowed: !message, status: { message } };
     reply.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
   }
   const { url, port, requests } = await serve((incoming, reply) => void answer(incoming, reply), keyPair);
   const parts = probe.split('/');
   const name = `hold-${port}.example.com`;
-  const rule = { apiGroups: [parts[2]], apiVersions: ['*'], operations: ['UPDATE'], resources: [parts.at(-2)] };
+  const rule = {
+    apiGroups: [parts[1] === 'api' ? '' : parts[2]],
+    apiVersions: ['*'],
+    operations: ['UPDATE'],
+    resources: [parts.at(-2)],
+  };
   const webhook = { name, admissionReviewVersions: ['v1'], sideEffects: 'NoneOnDryRun', timeoutSeconds: 30 };
   await cluster.request('POST', WEBHOOKS, {
     metadata: { name },
@@ -34,5 +40,7 @@ export async function holdUpdates(
   onTestFinished(async () => {
     await cluster.request('DELETE', `${WEBHOOKS}/${name}`);
   });
-  await expect.poll(() => cluster.patch(`${probe}?dryRun=All`, {}).then(() => requests.length)).toBeGreaterThan(0);
+  await expect
+    .poll(() => cluster.request('PATCH', `${probe}?dryRun=All`, {}).then(() => requests.length))
+    .toBeGreaterThan(0);
 }

@@ -38,7 +38,7 @@ const REQUESTS: Record<string, string[]> = {
 type Requests = Record<string, string[]>;
 
 const resourceOf = ({ apiVersion, kind }: any) =>
-  `${kind.toLowerCase().replace(/y$/, 'ie')}s.${apiVersion.includes('/') ? apiVersion.split('/')[0] : ''}`;
+  `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s.${apiVersion.includes('/') ? apiVersion.split('/')[0] : ''}`;
 const resourceIn = ({ resource, group }: Write) => `${resource}.${group}`;
 const objectOf = (step: any) => `${resourceOf(step)} ${step.namespace ?? ''}/${step.name}`;
 const objectIn = (write: Write) => `${resourceIn(write)} ${write.namespace ?? ''}/${write.name}`;

@@ -1,0 +1,34 @@
+/** An atomic list or map has one manager, so a program that adds to one of ours takes all of it. */
+import { at, entriesOf, equal, isObject, type Json } from '../json/json.ts';
+import { list, mapping } from '../json/view.ts';
+import { unique } from '../lists.ts';
+
+/** Whether all that was asked for is still in the value. An empty text only holds a place. */
+export function contains(value: Json | undefined, asked: Json | undefined): boolean {
+  if (asked === undefined || asked === null || asked === '') return true;
+  if (Array.isArray(asked)) return asked.every((item) => list(value).some((other) => isSameItem(other, item)));
+  if (!isObject(asked)) return equal(value, asked);
+  return isObject(value) && entriesOf(asked).every(([key, member]) => contains(at(value, key), member));
+}
+
+/** In a list an empty text means something, such as the core API group. */
+const isSameItem = (value: Json, asked: Json): boolean => (asked === '' ? value === '' : contains(value, asked));
+
+/** What is asked for `now`, with what others have added to the `live` value since it was asked for `before`. */
+export function withAdditions(
+  now: Json | undefined,
+  before: Json | undefined,
+  live: Json | undefined,
+): Json | undefined {
+  if (equal(now, before)) return live;
+  if (Array.isArray(live)) {
+    const asked = [...list(before), ...list(now)];
+    const merged = [...list(now), ...live.filter((item) => !asked.some((other) => isSameItem(item, other)))];
+    return merged.length > 0 ? merged : now;
+  }
+  if (!isObject(live)) return now;
+  const keys = unique([...Object.keys(mapping(now) ?? {}), ...Object.keys(live)]);
+  const members = keys.map((key) => [key, withAdditions(at(now, key), at(before, key), at(live, key))] as const);
+  const merged = members.filter(([, value]) => value !== undefined);
+  return merged.length > 0 ? Object.fromEntries(merged) : now;
+}
