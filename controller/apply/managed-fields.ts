@@ -49,14 +49,14 @@ function disowned({ metadata }: KubeObject): JsonObject {
 }
 
 export function takeFields(client: Client, step: StepOf<'takeFields'>): Promise<void> {
-  const { ref, dropsOwners, keptKeys, change } = step;
+  const { ref, dropsOwners, keptKeys, ignored = [], change } = step;
   const planned = change.live ? foreignKeys(change.live) : [];
   const writtenSince = (live: KubeObject): string[] => foreignKeys(live).filter((key) => !planned.includes(key));
   return patchMetadata(client, ref, (live) => {
     const managedFields = withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]);
     const taken = { ...live, metadata: { ...live.metadata, managedFields } };
     return {
-      managedFields: withIgnoredHandedOver(taken, change.desired.ignored ?? []),
+      managedFields: withIgnoredHandedOver(taken, ignored),
       ...(dropsOwners && disowned(live)),
     };
   });

@@ -8,7 +8,7 @@ import { foreignKeys } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import type { Desired, Write } from '../model/change.ts';
-import type { Records } from '../model/snapshot.ts';
+import type { Records, Snapshot } from '../model/snapshot.ts';
 import { keepingReplicas, keepingSize } from './cluster-values.ts';
 import { manifestOf, overridden } from './desired.ts';
 import { contestOver, keepingAdditions } from './other-writers.ts';
@@ -61,13 +61,14 @@ function earlierManifest(
 /** What is sent to an object that exists: the desired one with the values that belong to others. The hash stays. */
 export function respectingOthers(
   desired: Desired,
-  live: KubeObject,
+  { action }: Need,
   record: InventoryRecord | undefined,
-  records: Records,
+  snapshot: Snapshot,
 ): Desired {
-  if (isKind(live, CRD)) return desired;
+  const live = snapshot.cluster.get(desired.entry);
+  if (!live || isKind(live, CRD)) return desired;
   const wanted = desired.object ?? manifestOf(desired);
-  const before = record?.applied === desired.hash ? wanted : earlierManifest(desired, record, records);
+  const before = action === 'repair' ? wanted : action === 'update' && earlierManifest(desired, record, snapshot);
   const extended = before ? keepingAdditions(wanted, before, withoutOwnersOf(live, desired.ignored)) : wanted;
   const object = keepingReplicas(keepingSize(extended, live), live, desired.payload);
   return object === wanted ? desired : { ...desired, object };

@@ -122,7 +122,7 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
   if (!need) return { health: health(), record, isApplied: true };
 
   const place = placeOf(record);
-  const sent = live ? respectingOthers(desired, live, need.action === 'adopt' ? undefined : before, snapshot) : desired;
+  const sent = respectingOthers(desired, need, before, snapshot);
   return {
     health: waiting(`${PROGRESSIVE[need.action]} ${describeRef(entry)}`),
     change: { ...place, ...need, desired: sent, live, record, isMetadataEnough: isMetadataEnough(entry) },

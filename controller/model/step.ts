@@ -33,6 +33,8 @@ export type Preparation =
       readonly managers: readonly string[];
       readonly dropsOwners: boolean;
       /** The values of a Secret or ConfigMap that stay with whoever wrote them. */ readonly keptKeys: readonly string[];
+      /** The paths that are given away. */
+      readonly ignored?: readonly string[];
     };
 
 export type WriteStep = Base & { readonly change: Write; readonly recheck?: Recheck } & (

@@ -22,8 +22,7 @@ function describeRewrite({ droppedVersions, resources }: StepOf<'rewriteManagedF
   };
 }
 
-function describeTaking({ managers, dropsOwners, keptKeys, change }: StepOf<'takeFields'>): Description {
-  const { ignored } = change.desired;
+function describeTaking({ managers, dropsOwners, keptKeys, ignored }: StepOf<'takeFields'>): Description {
   if (ignored && managers.length === 0 && !dropsOwners) {
     return { description: `gives away ${summarize(ignored)}`, details: { ignored: [...ignored] } };
   }

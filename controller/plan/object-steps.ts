@@ -52,6 +52,7 @@ function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned
       managers,
       dropsOwners,
       keptKeys: keptKeys(write),
+      ignored,
       why: 'an apply removes only the fields that are ours',
     },
   ];

@@ -38,7 +38,7 @@ describe('what a program adds to a field of ours', () => {
       return release(tag, hooks, object('ServiceAccount', 'api', { imagePullSecrets }), configMap('marker', { tag }));
     };
     const state = async () => [
-      (await cluster.get(`${WEBHOOKS}/managed`))?.webhooks.map((it: any) => it.namespaceSelector.matchExpressions),
+      (await cluster.get(`${WEBHOOKS}/managed`))?.webhooks.map((hook: any) => hook.namespaceSelector.matchExpressions),
       (await site.get('serviceaccounts', 'api'))?.imagePullSecrets?.map(({ name }: any) => name),
     ];
     const expected = (key: string, ...pullSecrets: string[]) => [
