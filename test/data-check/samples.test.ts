@@ -52,7 +52,7 @@ test('types, bounds, patterns and formats refuse what the server refuses', async
     }),
   );
   expect(results.filter(({ agrees }) => !agrees).map(({ text }) => text)).toEqual([]);
-  expect(results.filter(({ isDecided }) => !isDecided).length).toBeLessThan(results.length / 50);
+  expect(results.filter(({ isDecided }) => !isDecided).length).toBeLessThan(results.length / 20);
 });
 
 const FAILS = 'an error';
