@@ -6,6 +6,7 @@ import type { Payload } from '../core/payload/payload.ts';
 import { backoff, sleep } from '../io/retry.ts';
 import { apply, RecordError } from './apply/apply.ts';
 import { Checker } from './check/check.ts';
+import { latestWarnings } from './check/warning-events.ts';
 import type { Client } from './kube/client.ts';
 import { ApiError } from './kube/errors.ts';
 import { Trigger } from './kube/trigger.ts';
@@ -21,13 +22,17 @@ import { RetryTracker } from './retry-tracker.ts';
 import { InventoryStore } from './state/inventory.ts';
 import { publishRolloutStatus, publishStatus } from './state/status.ts';
 import { isTrue } from './status/conditions.ts';
+import { withDeadlines } from './status/deadlines.ts';
 import { rolloutStatusOf, statusOf } from './status/status.ts';
+import { WaitTracker } from './wait-tracker.ts';
 
 export type EngineOptions = Omit<ObserverOptions, 'onChange'> & {
   readonly waitMode: Exclude<WaitMode, 'forecast'>;
   readonly permits: Permits;
   readonly recheckMs: number;
   readonly waitTimeoutMs: number;
+  /** For the waits that have no deadline of their own. Default: the progress deadline. */
+  readonly waitDeadlineMs?: number;
   readonly onResult: (result: Result) => void;
   readonly onStatus: (status: InstallationStatus, installation: Installation) => void;
 };
@@ -51,6 +56,7 @@ export class Engine {
   readonly #options: EngineOptions;
   readonly #trigger = new Trigger();
   readonly #retries = new RetryTracker();
+  readonly #waits: WaitTracker;
   readonly #observer: Observer;
   readonly #checker: Checker;
   readonly #store: InventoryStore;
@@ -68,6 +74,7 @@ export class Engine {
     this.#options = options;
     const onChange = options.waitMode === 'wait' ? this.#trigger.fire : undefined;
     this.#observer = new Observer(client, bundledPayload, { ...options, onChange });
+    this.#waits = new WaitTracker(options.waitDeadlineMs ?? options.progressDeadlineMs);
     this.#checker = new Checker(client, options);
     this.#store = new InventoryStore(client, bundledPayload.index);
   }
@@ -82,7 +89,7 @@ export class Engine {
     if (!snapshot) return undefined;
     const findings = await this.#checker.check(snapshot, this.#retries.current);
     const plan = makePlan(snapshot, findings, this.#retries.current, this.#options.waitMode);
-    const status = statusOf(snapshot, plan, this.#options.waitTimeoutMs);
+    const status = statusOf(snapshot, await this.#timed(plan, snapshot), this.#options.waitTimeoutMs);
     this.#retries.forgetHealed(objectsOf(plan), snapshot.now);
     const isQuiet = await this.#carryOut({ snapshot, plan, status }).catch((error: unknown) => {
       if (error instanceof StalePlanError) return false;
@@ -98,13 +105,20 @@ export class Engine {
   /** Until something changes, a retry is due, or it is time to look again anyway. */
   async rest(last: Pass | undefined): Promise<void> {
     if (last && !last.isQuiet) return;
-    const dueAt = last ? Math.min(this.#retries.nextRetry(last.snapshot.now), this.#checker.nextCheck) : Infinity;
+    const now = last?.snapshot.now ?? Infinity;
+    const due = [this.#retries.nextRetry(now), this.#waits.nextDeadline(now), this.#checker.nextCheck];
+    const dueAt = last ? Math.min(...due) : Infinity;
     await this.#trigger.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
     await sleep(SETTLE_MS, this.#client.signal);
   }
 
   stop(): void {
     this.#observer.stop();
+  }
+
+  async #timed(plan: Plan, snapshot: Snapshot): Promise<Plan> {
+    const overdue = this.#waits.note(snapshot.installation.spec.suspend ? undefined : plan, snapshot.now);
+    return withDeadlines(plan, await latestWarnings(this.#client, overdue, plan, snapshot));
   }
 
   /** No watch tells of a kind that starts to be served or a permission that is granted, so a wait looks soon at first. */

@@ -1,4 +1,5 @@
 import { apply, type ApplyOptions } from '../../controller/commands/apply.ts';
+import { DEFAULT_PROGRESS_DEADLINE_MS } from '../../controller/commands/foreground.ts';
 import {
   endsChange,
   isObjectStep,
@@ -57,6 +58,11 @@ function resultReporter({ progress, onWait }: Session, done: ObjectStep[], patch
   };
 }
 
+/** Whoever gives a longer --timeout, and no deadline, expects something to take that long. */
+function waitDeadlineOf({ progressDeadline, timeout }: ApplyFlags): number {
+  return progressDeadline === DEFAULT_PROGRESS_DEADLINE_MS ? Math.max(progressDeadline, timeout) : progressDeadline;
+}
+
 export async function runApply(flags: ApplyFlags): Promise<void> {
   const payload = readPayload(flags.payload);
   const [done, patched]: [ObjectStep[], Step[]] = [[], []];
@@ -65,6 +71,7 @@ export async function runApply(flags: ApplyFlags): Promise<void> {
       ...flags,
       recheckMs: flags.recheckInterval,
       progressDeadlineMs: flags.progressDeadline,
+      waitDeadlineMs: waitDeadlineOf(flags),
       leaseDurationMs: flags.leaseDuration,
       onWait: session.onWait,
       onStatus: statusReporter(session),

@@ -50,7 +50,7 @@ export const leaseOption = (): Option =>
   durationOption('--lease-duration', 'how long others wait if this process dies holding the Lease', '15s');
 
 export const deadlineOption = (): Option =>
-  durationOption('--progress-deadline', 'when a StatefulSet or DaemonSet with an unready Pod counts as stuck', '10m');
+  durationOption('--progress-deadline', 'when a wait with no progress counts as stuck', '10m');
 
 export function withCluster(command: Command): Command {
   return command

@@ -7,7 +7,7 @@ import { mapLimited } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
-import { conflicts, deniedPermissions, missingKinds } from '../compare/blocks.ts';
+import { conflicts, deniedPermissions, missingKinds, unprovided } from '../compare/blocks.ts';
 import { comparePayload, writesIn } from '../compare/changes.ts';
 import { missingPermissions } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
@@ -17,6 +17,7 @@ import { DATA_LOSS, type Block } from '../model/findings.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { checkData } from './data-loss.ts';
+import { awaitNewKinds } from './new-kinds.ts';
 import type { WriteChecker } from './writes.ts';
 
 export type Preflight = {
@@ -35,6 +36,7 @@ export async function preflight(
 ): Promise<Preflight> {
   const objects = comparePayload(target, snapshot);
   const writes = writesIn(objects);
+  await awaitNewKinds(client, unprovided(writes, target, snapshot.cluster));
   const needed = permissionsFor(objects, target, snapshot, client.discovery.pluralsFor(target));
   const blocks = [
     ...missingKinds(writes, target, snapshot.cluster),

@@ -9,7 +9,7 @@ import type { EngineOptions, Pass } from '../engine.ts';
 import type { Client } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
 import { READY } from '../model/health.ts';
-import type { Permits } from '../model/installation.ts';
+import type { Installation, Permits } from '../model/installation.ts';
 import { objectsOf } from '../model/plan.ts';
 import { asRequested, type Gates } from '../plan/setup.ts';
 import { packed } from '../state/revisions.ts';
@@ -20,7 +20,7 @@ import { observeAsRequested } from './plan.ts';
 
 export type ApplyOptions = Gates &
   Permits &
-  Pick<EngineOptions, 'onResult' | 'onStatus' | 'recheckMs' | 'progressDeadlineMs'> & {
+  Pick<EngineOptions, 'onResult' | 'onStatus' | 'recheckMs' | 'progressDeadlineMs' | 'waitDeadlineMs'> & {
     readonly wait: boolean;
     readonly leaseDurationMs: number;
     readonly onWait: OnWait;
@@ -41,9 +41,20 @@ function isWritten({ plan, snapshot }: Pass): boolean {
   );
 }
 
+/** `before` is the Installation as this run first saw it. */
+function refuseOvertaking(now: Installation | undefined, before: Installation | undefined, { index }: Payload): void {
+  const asked = now?.spec.payloadDigest;
+  if (!asked || asked === index.digest || asked === before?.spec.payloadDigest) return;
+  throw new FailedError({
+    message: `another run has asked for payload ${asked.slice(0, 12)} meanwhile, so this one stops`,
+    remedy: `"bindata status ${index.name}" shows its version. To replace it with ${index.version}, run this command again.`,
+  });
+}
+
 function endOf(pass: Pass | undefined, wait: boolean): Applied | undefined {
   if (!pass) throw new FailedError({ message: 'the Installation was deleted while it was being applied' });
   const { status, plan, snapshot } = pass;
+  refuseOvertaking(snapshot.installation, undefined, snapshot.bundledPayload);
   if (isTrue(status.conditions, 'Stalled')) return { result: 'stalled', status };
   if (wait && plan.secrets.isRolling && !snapshot.installation.spec.suspend) return undefined;
   if (isTrue(status.conditions, 'Ready')) return { result: 'ready', status };
@@ -84,8 +95,12 @@ export async function apply(client: Client, payload: Payload, options: ApplyOpti
     writesPreinstalled: true,
     waitTimeoutMs: Infinity,
   } as const;
+  let isRequested = false;
   return underLease(client, lease, onWait, async (leader) => {
-    await ensureInstallation(leader, payload, options);
+    // While this run waited for the Lease, or after it had lost it, another may have come and gone.
+    refuseOvertaking(await readInstallation(leader, name), isRequested ? undefined : existing, payload);
+    if (!isRequested) await ensureInstallation(leader, payload, options);
+    isRequested = true;
     return runEngine(leader, payload, engine, (pass) => endOf(pass, wait));
   });
 }

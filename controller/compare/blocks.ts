@@ -36,12 +36,13 @@ export function deniedPermissions(denied: readonly Permission[]): Block[] {
     : [];
 }
 
+const isCertManagers = (kind: Kind): boolean => groupOf(kind) === groupOf(CERTIFICATE);
+
 /** cert-manager has to be running before its kinds are used. For any other kind the CRD is enough. */
-export function missingKinds(writes: readonly Write[], target: Payload, cluster: Observed): Block[] {
+export function unprovided(writes: readonly Write[], target: Payload, cluster: Observed): IndexedObject[] {
   const { stages, objects } = target.index;
   const turnOf = (entry: IndexedObject): number =>
     stages.findIndex(({ name }) => name === layoutOf(target).stageOf(entry));
-  const isCertManagers = (kind: Kind): boolean => groupOf(kind) === groupOf(CERTIFICATE);
   const isProvided = (entry: IndexedObject): boolean =>
     objects.some(
       (crd) =>
@@ -54,10 +55,13 @@ export function missingKinds(writes: readonly Write[], target: Payload, cluster:
     objects.some(
       ({ kind, name }) => kind === 'APIService' && name === entry.apiVersion.split('/').toReversed().join('.'),
     );
-  const lacking = writes
+  return writes
     .map((write) => write.desired.entry)
     .filter((entry) => !cluster.serves(entry) && !isProvided(entry) && !isAggregated(entry));
+}
 
+export function missingKinds(writes: readonly Write[], target: Payload, cluster: Observed): Block[] {
+  const lacking = unprovided(writes, target, cluster);
   return [...groupBy(lacking, (entry) => (isCertManagers(entry) ? '' : `${entry.kind} in ${entry.apiVersion}`))].map(
     ([kind, users]) => {
       const examples = summarize(users.map(describeRef), 3);

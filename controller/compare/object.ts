@@ -7,7 +7,7 @@ import { memoized } from '../../core/memoized.ts';
 import { UNMANAGED } from '../../core/names.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { placeOf, type ObjectStatus, type Source } from '../model/change.ts';
-import { READY, stalled, waiting, type Health } from '../model/health.ts';
+import { READY, stalled, untimed, waiting, type Health } from '../model/health.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { desire, type Stamper } from './desired.ts';
 import { leftOutHook } from './hooks.ts';
@@ -116,7 +116,7 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
     const message = `${describeRef(entry)} is annotated ${UNMANAGED}, so it is not repaired or updated`;
     const notice = { reason: 'Exempt', message };
     const missesUpdate = before?.revision !== record.revision && before?.applied !== desired.hash;
-    return missesUpdate ? { health: waiting(message), notice } : { health: health(), record, notice, isApplied: true };
+    return missesUpdate ? { health: untimed(message), notice } : { health: health(), record, notice, isApplied: true };
   }
   const need = adoptionOf(owner, live, before) ?? needOf(desired, live, before);
   if (!need) return { health: health(), record, isApplied: true };

@@ -10,7 +10,7 @@ import { memoized } from '../../core/memoized.ts';
 import { parseObject, type Payload } from '../../core/payload/payload.ts';
 import { trackedSecretsOf } from '../../core/payload/secret-use.ts';
 import type { Source } from '../model/change.ts';
-import { READY, stalled, waiting, type Health } from '../model/health.ts';
+import { READY, stalled, untimed, waiting, type Health } from '../model/health.ts';
 import type { Observed, Snapshot } from '../model/snapshot.ts';
 import { admissionHealth } from './webhooks.ts';
 import { podsOf, rolloutHealth } from './workloads.ts';
@@ -76,7 +76,8 @@ export function establishment(name: string, cluster: Observed): Health {
 function jobHealth(job: KubeObject): Health {
   const [subject, failed] = [describeRef(refOf(job)), conditionOf(job, 'Failed')];
   if (failed?.status === 'True') return stalled('JobFailed', `${subject} failed: ${failed.message}`);
-  return conditionOf(job, 'Complete')?.status === 'True' ? READY : waiting(`${subject} has not finished`);
+  const wait = at(job, 'spec', 'activeDeadlineSeconds') === undefined ? waiting : untimed;
+  return conditionOf(job, 'Complete')?.status === 'True' ? READY : wait(`${subject} has not finished`);
 }
 
 function isBehind(live: KubeObject, { observedGeneration = Infinity }: { observedGeneration?: number }): boolean {

@@ -1,11 +1,11 @@
 import { DAEMON_SET, DEPLOYMENT, POD, REPLICA_SET } from '../../core/kube/kinds.ts';
 import { writtenAt } from '../../core/kube/managed-fields.ts';
 import { conditionOf, isTerminating, metadataOf, type MetadataView } from '../../core/kube/metadata.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { isSelected, requirementsOf, type Requirement } from '../../core/kube/selectors.ts';
 import { hasExited, podStatusView, workloadView, type WorkloadView } from '../../core/kube/workload-status.ts';
 import { memoized } from '../../core/memoized.ts';
-import { DEADLINE_EXCEEDED, READY, stalled, waiting, type Health } from '../model/health.ts';
+import { DEADLINE_EXCEEDED, READY, stalled, untimed, waiting, type Health } from '../model/health.ts';
 import type { Observed } from '../model/snapshot.ts';
 
 export type Deadline = { readonly now: number; readonly progressDeadlineMs: number };
@@ -15,18 +15,19 @@ const ROUTINE = ['ContainerCreating', 'PodInitializing'];
 
 const STALE_MS = 5000;
 
-/** Workloads may share labels, so the owner counts too. */
-export function isPodOf(pod: KubeObject, workload: KubeObject): boolean {
-  const { name, namespace } = workload.metadata;
+/** By the names of its owners, which a Pod still has when its workload is gone. */
+export function isOwnedBy(pod: KubeObject, workload: ObjectRef): boolean {
+  const { name, namespace } = workload;
   const isOwner = (owner: MetadataView['ownerReferences'][number]): boolean =>
     isKind(workload, DEPLOYMENT)
       ? owner.kind === REPLICA_SET.kind && owner.name.replace(/-[^-]+$/, '') === name
       : owner.kind === workload.kind && owner.name === name;
-  return (
-    pod.metadata.namespace === namespace &&
-    isSelected(pod, selectorOf(workload)) &&
-    metadataOf(pod).ownerReferences.some(isOwner)
-  );
+  return pod.metadata.namespace === namespace && metadataOf(pod).ownerReferences.some(isOwner);
+}
+
+/** Workloads may share labels, so the owner counts too. */
+export function isPodOf(pod: KubeObject, workload: KubeObject): boolean {
+  return isSelected(pod, selectorOf(workload)) && isOwnedBy(pod, refOf(workload));
 }
 
 const selectorOf = memoized((workload: KubeObject): Requirement[] =>
@@ -51,8 +52,21 @@ export function rolloutHealth(workload: KubeObject, pods: readonly KubeObject[],
   const cause = conditionOf(workload, 'ReplicaFailure')?.message ?? unready.map(troubleOf).find(Boolean);
   const because = cause === undefined ? '' : ` (${cause})`;
   const timeout = isKind(workload, DEPLOYMENT) ? reportedTimeout(workload, deadline) : podTimeout(unready, deadline);
-  if (timeout === undefined) return waiting(`rollout status: ${progress}${because}`);
+  const wait = isTimedOtherwise(workload, unready) ? untimed : waiting;
+  if (timeout === undefined) return wait(`rollout status: ${progress}${because}`);
   return stalled(DEADLINE_EXCEEDED, `${workload.metadata.name} ${DEADLINE_EXCEEDED} - ${timeout}${because}`);
+}
+
+/** Kubernetes times a Deployment only until its rollout has once been complete. */
+function isTimedOtherwise(workload: KubeObject, unready: readonly KubeObject[]): boolean {
+  const { spec, status } = workloadView(workload);
+  if (!isKind(workload, DEPLOYMENT)) {
+    const updated = status.updatedReplicas + status.updatedNumberScheduled;
+    const hasOldPods = updated < status.replicas + status.currentNumberScheduled;
+    return unready.length > 0 || (spec.updateStrategy.type === 'OnDelete' && hasOldPods);
+  }
+  const reason = conditionOf(workload, 'Progressing')?.reason;
+  return spec.paused === true || (reason !== undefined && reason !== 'NewReplicaSetAvailable');
 }
 
 /** What is left to do, or undefined once the rollout is complete. */

@@ -35,10 +35,15 @@ type Daemon = {
 /** One failed pass is no news. After this many in a row, the status must stop claiming what it cannot know. */
 const FAILURES_BEFORE_STATUS = 3;
 
-async function reportFault(client: Client, { payload, metrics }: Daemon, error: unknown): Promise<void> {
+async function reportFault(
+  client: Client,
+  { payload, metrics, options }: Daemon,
+  error: unknown,
+  since: number,
+): Promise<void> {
   const installation = await readInstallation(client, payload.index.name);
   if (!installation) return;
-  const state = mayPassByItself(error) ? 'Reconciling' : 'Stalled';
+  const state = mayPassByItself(error) && Date.now() - since < options.progressDeadlineMs ? 'Reconciling' : 'Stalled';
   const reason = error instanceof InputError ? 'UnreadableRecords' : hasCode(error, 403) ? 'MissingRights' : 'Error';
   const status = faultStatus(installation, { state, reason, message: messageOf(error) }, Date.now());
   metrics.show(status);
@@ -50,7 +55,7 @@ const isResting = (pass: Pass | undefined): boolean =>
 
 async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promise<void> {
   const { payload, options, log, metrics } = daemon;
-  let wasResting = false;
+  let [wasResting, failingSince] = [false, 0];
   for (let failures = 0; !client.signal.aborted;) {
     const endPass = metrics.passes.startTimer();
     try {
@@ -68,7 +73,9 @@ async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promis
       if (client.signal.aborted) break;
       endPass({ result: 'error' });
       log.error(error instanceof ProblemError ? {} : { err: error }, messageOf(error));
-      if (++failures >= FAILURES_BEFORE_STATUS) await reportFault(client, daemon, error).catch(() => undefined);
+      if (++failures === 1) failingSince = Date.now();
+      if (failures >= FAILURES_BEFORE_STATUS)
+        await reportFault(client, daemon, error, failingSince).catch(() => undefined);
       await sleep(backoff(failures, 100, Math.min(options.recheckMs, 30_000)), client.signal);
     }
   }

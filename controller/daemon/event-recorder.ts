@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
-import { EVENT } from '../../core/kube/kinds.ts';
 import { describeRef } from '../../core/kube/object.ts';
 import { messageOf } from '../../core/problems.ts';
 import type { Condition, InstallationStatus } from '../../core/generated/installation.ts';
 import type { Client } from '../kube/client.ts';
 import { WarningFilter, type ServerWarning } from '../kube/warnings.ts';
-import { installationRef, type Installation } from '../model/installation.ts';
+import type { Installation } from '../model/installation.ts';
 import { isObjectStep, isRecordStep, makesChange, type Result } from '../model/step.ts';
 import { describeStep } from '../plan/describe.ts';
 import { findCondition, isTrue } from '../status/conditions.ts';
+import { EventSink } from './event-sink.ts';
 
 /** An install writes hundreds of objects. Events are kept for what nobody asked for. */
 const NOTABLE: Readonly<Record<string, string>> = {
@@ -17,21 +17,19 @@ const NOTABLE: Readonly<Record<string, string>> = {
   prune: 'Pruned',
   recreate: 'Recreated',
 };
-const EVENTS_PER_MINUTE = 60;
 
 /** Tells people what the controller does: everything in the log, and the turning points as Events. */
 export class EventRecorder {
-  readonly #client: Client;
+  readonly #events: EventSink;
   readonly #log: Logger;
   readonly #warnings = new WarningFilter((message) => {
     this.#log.warn({ reason: 'ServerWarning' }, message);
     this.#emit('Warning', 'ServerWarning', message);
   });
   #installation: Installation | undefined;
-  #budget = { minute: 0, left: 0 };
 
   constructor(client: Client, log: Logger) {
-    this.#client = client;
+    this.#events = new EventSink(client, (error) => log.debug(`no Event recorded: ${messageOf(error)}`));
     this.#log = log;
   }
 
@@ -76,25 +74,6 @@ export class EventRecorder {
   }
 
   #emit(type: 'Normal' | 'Warning', reason: string, message: string): void {
-    const minute = Math.floor(Date.now() / 60_000);
-    if (minute !== this.#budget.minute) this.#budget = { minute, left: EVENTS_PER_MINUTE };
-    if (!this.#installation || this.#budget.left-- <= 0) return;
-    const { name, uid } = this.#installation;
-    const time = new Date().toISOString();
-    const event = {
-      metadata: { generateName: `${name}-` },
-      involvedObject: { ...installationRef(name), uid },
-      source: { component: 'bindata' },
-      type,
-      reason,
-      message: message.slice(0, 1024),
-      count: 1,
-      firstTimestamp: time,
-      lastTimestamp: time,
-    };
-    // Kubernetes keeps the Events of a cluster-scoped object in the default namespace.
-    this.#client
-      .create({ ...EVENT, namespace: 'default' }, event, { attempts: 1 })
-      .catch((error: unknown) => this.#log.debug(`no Event recorded: ${messageOf(error)}`));
+    if (this.#installation) this.#events.record(this.#installation, { type, reason, message });
   }
 }

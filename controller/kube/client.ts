@@ -15,6 +15,7 @@ export type Scope = Kind & {
   readonly namespace?: string;
   readonly name?: string;
   readonly labelSelector?: string;
+  readonly fieldSelector?: string;
   readonly metadataOnly?: boolean;
   /** Lets a list that outlasts the server's history go on with the rest as it is by then. */
   readonly isInconsistent?: boolean;
@@ -47,6 +48,9 @@ const listView = fields({
 });
 const eventView = fields({ type: withDefault(text, ''), object: withDefault(mapping, {}) });
 
+/** `beforeWrite` may abort the signal, and the write is then not sent. */
+type Hooks = { readonly onWarning?: OnWarning; readonly beforeWrite?: () => void };
+
 export function connect(options: ConnectOptions): Client {
   const transport = new Transport(loadConnection(options), options.requestTimeout ?? 70_000);
   return new Client(transport, new Discovery(transport), new AbortController().signal);
@@ -55,26 +59,26 @@ export function connect(options: ConnectOptions): Client {
 /** The verbs of the API, on unstructured objects. */
 export class Client {
   readonly #transport: Transport;
-  readonly #onWarning: OnWarning | undefined;
+  readonly #hooks: Hooks;
   readonly discovery: Discovery;
   readonly signal: AbortSignal;
 
-  constructor(transport: Transport, discovery: Discovery, signal: AbortSignal, onWarning?: OnWarning) {
+  constructor(transport: Transport, discovery: Discovery, signal: AbortSignal, hooks: Hooks = {}) {
     this.#transport = transport;
-    this.#onWarning = onWarning;
+    this.#hooks = hooks;
     this.discovery = discovery;
     this.signal = signal;
     setMaxListeners(0, signal);
   }
 
   /** A client on the same connections that sends nothing once the signal has aborted. */
-  until(signal: AbortSignal): Client {
-    return new Client(this.#transport, this.discovery, signal, this.#onWarning);
+  until(signal: AbortSignal, beforeWrite = this.#hooks.beforeWrite): Client {
+    return new Client(this.#transport, this.discovery, signal, { ...this.#hooks, beforeWrite });
   }
 
   /** A client on the same connections that passes on the warnings that its writes get. */
   withWarnings(onWarning: OnWarning): Client {
-    return new Client(this.#transport, this.discovery, this.signal, onWarning);
+    return new Client(this.#transport, this.discovery, this.signal, { ...this.#hooks, onWarning });
   }
 
   get description(): string {
@@ -233,6 +237,7 @@ export class Client {
 
   async #call(ref: ObjectRef, options: CallOptions, request: Omit<Request, 'path'>): Promise<KubeObject> {
     const { metadataOnly, subresource, dryRun, ...limits } = options;
+    if (request.method !== 'GET') this.#hooks.beforeWrite?.();
     const response = await this.#transport.send({
       ...request,
       ...limits,
@@ -241,7 +246,7 @@ export class Client {
       headers: { ...request.headers, ...(metadataOnly ? { accept: asMetadata('PartialObjectMetadata') } : {}) },
       signal: this.signal,
       onWarning: (said) =>
-        request.method !== 'GET' && this.#onWarning?.({ ref, text: said, isDryRun: dryRun === true }),
+        request.method !== 'GET' && this.#hooks.onWarning?.({ ref, text: said, isDryRun: dryRun === true }),
     });
     return typed(parseJson(response.text), ref);
   }
@@ -255,8 +260,8 @@ export class Client {
   }
 }
 
-function selectorsOf({ name, labelSelector }: Scope): Record<string, string | undefined> {
-  return { labelSelector, fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
+function selectorsOf({ name, labelSelector, fieldSelector }: Scope): Record<string, string | undefined> {
+  return { labelSelector, fieldSelector: name ? `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` : fieldSelector };
 }
 
 /** List items have no kind, and metadata comes as a kind of its own. */

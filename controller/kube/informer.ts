@@ -8,8 +8,8 @@ import { hasCode } from './errors.ts';
 export type InformerOptions = {
   /** Drops what nobody reads, before it is kept. */
   readonly slim: (object: KubeObject) => KubeObject;
-  /** Given, the informer follows the cluster with a watch. No name means that anything may have changed. */
-  readonly onChange?: (name?: string) => void;
+  /** Given, the informer follows the cluster with a watch. No object means that anything may have changed. */
+  readonly onChange?: (changed?: KubeObject) => void;
 };
 
 /** A watch that ends sooner than this is treated as a failure, so that it cannot become a hot loop. */
@@ -81,7 +81,7 @@ export class Informer {
     if (isLater(versionOf(known), versionOf(object))) return;
     const slim = this.#options.slim(object);
     this.#objects.set(name, slim);
-    if (!known || !equal(withoutVersion(known), withoutVersion(slim))) this.#options.onChange?.(name);
+    if (!known || !equal(withoutVersion(known), withoutVersion(slim))) this.#options.onChange?.(slim);
   }
 
   async #list(): Promise<void> {
@@ -127,7 +127,7 @@ export class Informer {
       if (type === 'ADDED' || type === 'MODIFIED') this.#keep(object);
       if (type === 'DELETED' && !isLater(versionOf(this.#objects.get(name)), this.#version)) {
         this.#objects.delete(name);
-        this.#options.onChange?.(name);
+        this.#options.onChange?.(this.#options.slim(object));
       }
     }
   }

@@ -21,6 +21,8 @@ export type LeaseOptions = {
 
 export class LeaseLostError extends FailedError {}
 
+const NOT_RENEWED = 'it could not be renewed in time';
+
 const now = (): string => new Date().toISOString().replace('Z', '000Z');
 const leaseView = fields({
   spec: fields({
@@ -39,7 +41,8 @@ export class Lease {
   readonly #identity: string;
   #held: KubeObject | undefined;
   #seen = { version: '', at: 0 };
-  #confirmedAt = 0;
+  /** By two clocks, since the steady one stands still while the machine sleeps. */
+  #confirmedAt = { steady: 0, wall: 0 };
 
   constructor(client: Client, options: LeaseOptions) {
     // Renewing and releasing go on while the rest of the work is being stopped.
@@ -56,7 +59,7 @@ export class Lease {
   /** Takes or renews the Lease. Gives the other holder if there is one. */
   async claim(triesLeft = 3): Promise<string | undefined> {
     const limits = { attempts: 2, timeoutMs: this.#options.durationMs / 4 };
-    const started = performance.now();
+    const started = { steady: performance.now(), wall: Date.now() };
     const lease = this.#held ?? (await this.#client.get(this.ref, limits));
     this.#held = undefined;
     if (lease && this.#isTaken(lease)) return holderOf(lease);
@@ -72,7 +75,7 @@ export class Lease {
     const term = childOf(client.signal);
     const renewing = this.#renew(term);
     try {
-      return await work(client.until(term.signal));
+      return await work(client.until(term.signal, () => this.#endIfExpired(term)));
     } finally {
       term.abort();
       await renewing;
@@ -80,19 +83,30 @@ export class Lease {
     }
   }
 
+  #leftMs(): number {
+    const { steady, wall } = this.#confirmedAt;
+    return (this.#options.durationMs * 2) / 3 - Math.max(performance.now() - steady, Date.now() - wall);
+  }
+
+  #lose(term: AbortController, why: string): void {
+    term.abort(new LeaseLostError({ message: `lost the Lease ${this.ref.name}: ${why}` }));
+  }
+
+  /** A process that was frozen may get to its next write before it gets to its timers. */
+  #endIfExpired(term: AbortController): void {
+    if (this.#leftMs() <= 0) this.#lose(term, NOT_RENEWED);
+  }
+
   async #renew(term: AbortController): Promise<void> {
-    const lose = (why: string): void => {
-      term.abort(new LeaseLostError({ message: `lost the Lease ${this.ref.name}: ${why}` }));
-    };
     let deadline: NodeJS.Timeout | undefined;
     while (!term.signal.aborted) {
       clearTimeout(deadline);
-      const leftMs = this.#confirmedAt + (this.#options.durationMs * 2) / 3 - performance.now();
-      deadline = setTimeout(() => lose('it could not be renewed in time'), leftMs);
+      deadline = setTimeout(() => this.#lose(term, NOT_RENEWED), this.#leftMs());
       await sleep(this.retryMs, term.signal);
+      this.#endIfExpired(term);
       if (term.signal.aborted) break;
       const other = await this.claim().catch(() => undefined);
-      if (other !== undefined) lose(`${other} holds it`);
+      if (other !== undefined) this.#lose(term, `${other} holds it`);
     }
     clearTimeout(deadline);
   }

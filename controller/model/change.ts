@@ -42,7 +42,13 @@ export type Write = Placed & {
   readonly isMetadataEnough: boolean;
 };
 
-export type Prune = Placed & { readonly action: 'prune'; readonly why: string; readonly uid: string };
+export type Prune = Placed & {
+  readonly action: 'prune';
+  readonly why: string;
+  readonly uid: string;
+  /** Whether its record stays, without a uid, for the sake of its last Pods. */
+  readonly leavesPods?: boolean;
+};
 
 /** What one object needs. The plan turns it into the steps that get it there. */
 export type Change = Write | Prune;

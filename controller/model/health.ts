@@ -1,7 +1,7 @@
 /** `queued` has not had its turn. `stalled` will not change until someone acts. */
 export type Health =
   | { readonly state: 'ready' }
-  | { readonly state: 'queued' | 'waiting'; readonly message: string }
+  | { readonly state: 'queued' | 'waiting'; readonly message: string; readonly isUntimed?: boolean }
   | { readonly state: 'stalled'; readonly reason: string; readonly message: string };
 
 export const READY: Health = { state: 'ready' };
@@ -9,6 +9,8 @@ export const DEADLINE_EXCEEDED = 'ProgressDeadlineExceeded';
 
 export const queued = (message: string): Health => ({ state: 'queued', message });
 export const waiting = (message: string): Health => ({ state: 'waiting', message });
+/** For a wait that has a deadline of its own, or that only a person ends. */
+export const untimed = (message: string): Health => ({ state: 'waiting', message, isUntimed: true });
 export const stalled = (reason: string, message: string): Health => ({ state: 'stalled', reason, message });
 
 /** The first of those that most need attention. */

@@ -21,6 +21,9 @@ export type Hold = {
   readonly isPause?: boolean;
 };
 
+/** Stands for the hold among the identities of objects. */
+export const HOLD = 'hold';
+
 export const REQUESTED = 'Requested';
 export const PAUSED_MESSAGE =
   'Infrastructure ready - deployment paused. Remove annotation to resume deployment of services';

@@ -48,8 +48,9 @@ export function hasOurFinalizer(secret: KubeObject | undefined, installation: st
   return isOurs && metadataOf(secret).finalizers.includes(KEEP_UNTIL_SYNCED);
 }
 
-function recordsAfter({ step: { change }, live }: Result<ObjectStep>): InventoryRecord[] {
-  if (change.action === 'prune' || !live) return [];
+function recordsAfter({ step: { change }, live }: Result<ObjectStep>, before: InventoryRecord): InventoryRecord[] {
+  if (change.action === 'prune') return change.leavesPods ? [{ ...before, uid: undefined }] : [];
+  if (!live) return [];
   const record = { ...change.record, migration: undefined, droppedVersions: undefined };
   const { hash, ignored } = change.desired;
   return [{ ...record, uid: uidOf(live), applied: hash, seal: managedFieldsHash(withoutOwnersOf(live, ignored)) }];
@@ -57,11 +58,12 @@ function recordsAfter({ step: { change }, live }: Result<ObjectStep>): Inventory
 
 export function withResults(inventory: Inventory, results: readonly Result[]): Inventory {
   const made = results.filter(endsChange).filter(({ failure }) => !failure);
-  const records = new Map(made.map((result) => [identityOf(result.step.ref), recordsAfter(result)]));
+  const changed = new Map(made.map((result) => [identityOf(result.step.ref), result]));
   const cursors = new Map(results.flatMap(({ step, cursor }) => (cursor ? [[identityOf(step.ref), cursor]] : [])));
   const objects = inventory.objects.flatMap((record) => {
-    const [written, migration] = [records.get(identityOf(record)), cursors.get(identityOf(record))];
-    return written ?? (migration ? { ...record, migration } : record);
+    const [result, migration] = [changed.get(identityOf(record)), cursors.get(identityOf(record))];
+    if (result) return recordsAfter(result, record);
+    return migration ? { ...record, migration } : record;
   });
   return { ...inventory, objects };
 }

@@ -65,6 +65,8 @@ export function slimPod(pod: KubeObject): KubeObject {
 type Interest = { readonly scope: Scope; readonly names?: Set<string> };
 type Source = { readonly informer: Informer; readonly apiVersion: string; interest: Interest; failure?: string };
 
+const ANY: (changed: KubeObject) => boolean = () => true;
+
 export type Selectable = Observed & { readonly select: (scope: Scope) => KubeObject[] | undefined };
 
 /** Keeps informers of what a plan needs to know. Given `onChange` it watches them, and otherwise it only lists them. */
@@ -74,13 +76,16 @@ export class Informers {
   readonly #sources = new Map<string, Source>();
   /** By their metadata as it was listed, the few objects that are needed whole. */
   readonly #whole = new WeakMap<KubeObject, KubeObject>();
+  #isRelevant = ANY;
 
   constructor(client: Client, onChange?: () => void) {
     this.#client = client;
     this.#onChange = onChange;
   }
 
-  async sync(refs: readonly ObjectRef[], lists: readonly Scope[]): Promise<Selectable> {
+  /** `isRelevant` tells which changes in the `lists` matter. */
+  async sync(refs: readonly ObjectRef[], lists: readonly Scope[], isRelevant = ANY): Promise<Selectable> {
+    this.#isRelevant = isRelevant;
     const { discovery } = this.#client;
     const interests = new Map<string, Interest>();
     for (const ref of refs) {
@@ -174,8 +179,8 @@ export class Informers {
 
   #open(apiVersion: string, interest: Interest): Source {
     const wake = this.#onChange;
-    const onChange = (name?: string): void => {
-      if (name === undefined || (source.interest.names?.has(name) ?? true)) wake?.();
+    const onChange = (changed?: KubeObject): void => {
+      if (!changed || (source.interest.names?.has(changed.metadata.name) ?? this.#isRelevant(changed))) wake?.();
     };
     const options = {
       slim: isKind(interest.scope, kinds.POD) && !interest.names ? slimPod : slim,

@@ -6,6 +6,7 @@ import { unique } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { isStillWanted } from '../compare/departing.ts';
+import { relevanceAmong } from '../compare/relevance.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
 import { wantedDigest } from '../compare/target.ts';
@@ -82,6 +83,7 @@ export class Observer {
     const cluster = await this.#informers.sync(
       [...objects, ...records.trackedSecrets, installationRef(installation.name)],
       [ROLLOUT, ...labelled, ...podScopes(objects, records)],
+      relevanceAmong(objects, records),
     );
     return {
       ...records,

@@ -2,7 +2,7 @@ import type { MigrationCursor } from '../../core/generated/inventory.ts';
 import { grouped } from '../../core/lists.ts';
 import type { ObjectStatus } from '../model/change.ts';
 import { findingsKey, type CrdFindings, type Findings } from '../model/findings.ts';
-import { waiting } from '../model/health.ts';
+import { untimed } from '../model/health.ts';
 import type { Preparation, WriteStep } from '../model/step.ts';
 
 export type Reasoned = Preparation & { readonly why: string };
@@ -58,5 +58,5 @@ export function withMigration(status: ObjectStatus, findings: Findings): ObjectS
   if (!crd || !record || crd.droppedVersions.length === 0) return status;
   const noted = { ...status, record: { ...record, droppedVersions: [...crd.droppedVersions] } };
   if (!crd.migration && !crd.staleResources) return noted;
-  return { ...noted, isMigrating: true, health: waiting(progressOf(crd, record.migration)) };
+  return { ...noted, isMigrating: true, health: untimed(progressOf(crd, record.migration)) };
 }

@@ -1,11 +1,13 @@
 import type { Stage } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
-import { POD } from '../../core/kube/kinds.ts';
-import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { isWorkload, POD } from '../../core/kube/kinds.ts';
+import { annotationOf, describeRef, identityOf } from '../../core/kube/object.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
+import { hasExited } from '../../core/kube/workload-status.ts';
+import { SECRET_HASHES } from '../../core/names.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import { isEnabled } from '../compare/overrides.ts';
@@ -13,9 +15,11 @@ import { isExempt, uidToDelete } from '../compare/ownership.ts';
 import { keptNotice, released, whyKeptForGood, whyRecordIsKept } from '../compare/retention.ts';
 import { isSettledAt } from '../compare/target.ts';
 import { conversionNotice } from '../compare/webhooks.ts';
+import { isOwnedBy } from '../compare/workloads.ts';
 import { placeOf, type ObjectStatus } from '../model/change.ts';
 import { READY, waiting } from '../model/health.ts';
 import type { StagePlan } from '../model/plan.ts';
+import type { Observed } from '../model/snapshot.ts';
 import { withFinalizerWaits } from './finalizer-wait.ts';
 import { isGoing, whyNeededAmong } from './needed.ts';
 import { keep, withRetryState, type Planning } from './turn.ts';
@@ -102,6 +106,12 @@ const forgotten = (record: InventoryRecord): ObjectStatus => ({
   health: READY,
 });
 
+/** A workload keeps its record until these are gone, so that their namespace is watched and SecretsInSync sees them. */
+function hasStampedPods(record: InventoryRecord, cluster: Observed): boolean {
+  const pods = isWorkload(record) ? cluster.list(POD, record.namespace) : [];
+  return pods.some((pod) => isOwnedBy(pod, record) && !hasExited(pod) && annotationOf(pod, SECRET_HASHES));
+}
+
 function kept(record: InventoryRecord, because: string, { target, baseline }: Planning): ObjectStatus {
   const { cluster, revisions } = baseline.snapshot;
   const live = cluster.get(record);
@@ -127,7 +137,11 @@ function planRemoval(record: InventoryRecord, why: string, planning: Planning): 
   if (forGood && (unreadable ?? (live && !isReplaceableKind(record, index)))) return kept(record, forGood, planning);
   if (unreadable) return notPruned(record, `cannot be read (${unreadable})`, planning);
   const uid = uidToDelete(live, record, installation.name);
-  if (!live || !uid) return forgotten(record);
+  if (!live)
+    return hasStampedPods(record, cluster)
+      ? { ...forgotten(record), record: { ...record, uid: undefined } }
+      : forgotten(record);
+  if (!uid) return forgotten(record);
   if (isExempt(live)) {
     const message = `${describeRef(record)} is no longer wanted, but is annotated as unmanaged, so it is not pruned`;
     return { ...forgotten(record), record, notice: { reason: 'Exempt', message } };
@@ -135,6 +149,12 @@ function planRemoval(record: InventoryRecord, why: string, planning: Planning): 
   const because = whyRecordIsKept(record, live, revisions.get(record.revision), index);
   if (because) return kept(record, because, planning);
 
-  const change = { ...placeOf(record), action: 'prune', why, uid } as const;
+  const change = {
+    ...placeOf(record),
+    action: 'prune',
+    why,
+    uid,
+    leavesPods: hasStampedPods(record, cluster),
+  } as const;
   return { ...forgotten(record), record, change, health: waiting(`pruning ${describeRef(record)}`) };
 }

@@ -89,6 +89,12 @@ export function permissionsToListResources(crd: ObjectRef): Permission[] {
   return [{ verb: 'list', group, resource }];
 }
 
+/** Only an Event says why one of these has no Pod. */
+function permissionsToExplain(ref: ObjectRef): Permission[] {
+  const isSilent = isKind(ref, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.JOB);
+  return isSilent ? may(['list'], { ...kinds.EVENT, namespace: ref.namespace }) : [];
+}
+
 /** Stored resources are read before their CRD changes, and rewritten when their storage version goes. */
 function permissionsToMigrate(crd: IndexedObject): Permission[] {
   const { plural: resource, group } = splitCrdName(crd.name);
@@ -102,6 +108,7 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
   const entries = payload.index.objects.filter((entry) => !entry.preinstalled);
   return entries.flatMap((entry) => [
     ...permissionsToRead(entry, plurals),
+    ...permissionsToExplain(entry),
     ...permissionsToWrite(entry, payload, plurals),
     ...permissionsToRemove(entry, plurals, payload.index),
     ...permissionsToRecreate(entry, payload, plurals),
@@ -145,7 +152,7 @@ function permissionsToRun({ name, namespace }: PayloadIndex): Permission[] {
     ...may(['list', 'watch'], kinds.ROLLOUT),
     ...may(['patch'], kinds.ROLLOUT, 'rollouts/status'),
     ...may(['get', 'create', 'update'], { ...kinds.LEASE, namespace, name: controllerName(name) }),
-    ...may(['create'], kinds.EVENT),
+    ...may(WRITE, kinds.EVENT),
   ];
 }
 

@@ -18,6 +18,7 @@ export const workloadView = fields({
     updatedReplicas: count,
     availableReplicas: count,
     desiredNumberScheduled: count,
+    currentNumberScheduled: count,
     updatedNumberScheduled: count,
     numberAvailable: count,
   }),

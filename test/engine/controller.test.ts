@@ -235,6 +235,7 @@ describe('permissions', () => {
     expect(new Set(unnamedWrites)).toEqual(
       new Set([
         'ClusterRole create events',
+        'ClusterRole patch events',
         'ClusterRole patch rollouts/status',
         'ClusterRole patch widgets',
         'Role patch secrets',

@@ -12,6 +12,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { consumersIn, hasFinishedWith, runsWith, type Consumer } from './consumers.ts';
 import { isDoneWith, isInScope, planRollouts } from './rollouts.ts';
 import { syncOf, unknownSync } from './sync.ts';
+import { unaccountedPods } from './unaccounted.ts';
 
 /** Stands in the stamp of a workload that was written before its Secret existed. */
 const NO_VALUE = 'none';
@@ -88,7 +89,9 @@ export function planSecrets(
   const rollouts = unseen.length > 0 ? [] : planRollouts(snapshot, target, consumers, current);
   const finished = rollouts.find(({ state }) => state === 'finished');
   const sync =
-    unseen.length > 0 ? unknownSync(installation, unseen) : syncOf(installation, consumers, current, finished);
+    unseen.length > 0
+      ? unknownSync(installation, unseen)
+      : syncOf(installation, consumers, current, finished, unaccountedPods(snapshot, consumers, current));
 
   const isForecast = waitMode === 'forecast';
   const lagging =

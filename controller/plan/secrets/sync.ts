@@ -36,6 +36,7 @@ export function syncOf(
   consumers: readonly Consumer[],
   current: Hashes,
   finished: RolloutProgress | undefined,
+  doubts: readonly string[] = [],
 ): SecretSync {
   const used = unique(consumers.flatMap((consumer) => consumer.secrets));
   const rolledOut = only(
@@ -74,6 +75,7 @@ export function syncOf(
   const leftovers = consumers.filter((consumer) => consumer.hasOldPods).map(({ record }) => describeRef(record));
   if (lags.length === 0 && leftovers.length > 0)
     lags.push(`Pods with earlier Secrets still run in ${summarize(leftovers)}`);
+  if (lags.length === 0) lags.push(...doubts);
   const message = lags.length > 0 ? summarize(lags, 20, '; ') : 'Every workload runs with the current Secrets';
   return { hashes, isInSync: lags.length === 0, message };
 }

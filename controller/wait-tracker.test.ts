@@ -1,0 +1,35 @@
+import { expect, it } from 'vitest';
+import { READY, untimed, waiting } from './model/health.ts';
+import { withDeadlines } from './status/deadlines.ts';
+import { WaitTracker } from './wait-tracker.ts';
+
+const planOf = (health: object, kind = 'Widget'): any => ({
+  target: { index: { digest: 'a' } },
+  foundation: [],
+  stages: [{ objects: [{ identity: 'a', ref: { apiVersion: 'apps/v1', kind, name: 'a' }, health }] }],
+  leaving: [],
+});
+
+it.each([
+  ['no progress', 'Widget', ['a', 'a', 'a'].map(waiting), true],
+  ['a new message', 'Widget', ['a', 'b', 'b'].map(waiting), false],
+  ['messages that take turns', 'Widget', ['a', 'b', 'a', 'b'].map(waiting), true],
+  ['a time in its message', 'Widget', ['at 1', 'at 2', 'at 3'].map(waiting), true],
+  ['more replicas', 'StatefulSet', ['1/9', '2/9', '3/9'].map(waiting), false],
+  ['a pause in the wait', 'Widget', [waiting('a'), READY, waiting('a')], false],
+  ['a deadline of its own', 'Widget', ['a', 'a', 'a'].map(untimed), false],
+])('tells whether a wait is overdue after %s', (_, kind, healths, isOverdue) => {
+  const tracker = new WaitTracker(2);
+  const overdue = healths.map((health, now) => tracker.note(planOf(health, kind), now)).at(-1);
+  expect(overdue).toEqual(isOverdue ? ['a'] : []);
+});
+
+it('knows the next deadline, and shows an overdue wait as stalled with its cause', () => {
+  const [tracker, plan] = [new WaitTracker(10), planOf(waiting('no Pod'))];
+  tracker.note(plan, 5);
+  expect([tracker.nextDeadline(5), tracker.nextDeadline(15)]).toEqual([15, Infinity]);
+  expect(withDeadlines(plan, new Map([['a', 'refused']])).stages[0]?.objects[0]?.health).toMatchObject({
+    state: 'stalled',
+    message: 'a ProgressDeadlineExceeded - no Pod (refused)',
+  });
+});
