@@ -88,6 +88,7 @@ describe('SecretsInSync is False', () => {
     await site.until('SecretsInSync', notKnown(`Pod pruned-far/${name}`));
     await cluster.patch(`${pods}/${name}`, { metadata: { finalizers: null } });
     await site.until('SecretsInSync', { status: 'True' });
+    await expect.poll(() => site.status()).toMatchObject({ secretHashes: {} });
   });
 
   it('while the stored payload that says what a pinned version reads is lost', async () => {
