@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { InputError } from '../core/problems.ts';
 import { FetchFailure } from './failure.ts';
+import { bundleFor, proxyVariablesFor } from './git-network.ts';
 import { MAX_SOURCE_BYTES, MIB, SILENCE_LIMIT_MS } from './limits.ts';
 import { runProgram } from './exec.ts';
 import { quotable, secretsIn } from './redact.ts';
@@ -22,6 +23,11 @@ const SETTINGS = [
   `http.lowSpeedTime=${(4 * SILENCE_LIMIT_MS) / 1000}`,
 ];
 
+const CA_SETTINGS = [
+  ['GIT_SSL_CAINFO', 'http.sslCAInfo'],
+  ['GIT_PROXY_SSL_CAINFO', 'http.proxySSLCAInfo'],
+] as const;
+
 const says = (error: unknown, words: RegExp): boolean => error instanceof FetchFailure && words.test(error.message);
 
 /** A remote repository, reached by the real git from a scratch repository. */
@@ -29,6 +35,7 @@ export class GitRemote {
   readonly #url: string;
   readonly #cwd: string;
   readonly #folder = mkdtempSync(join(tmpdir(), 'bindata-git-'));
+  #network: NodeJS.ProcessEnv = {};
 
   /** A `url` that is a relative path counts from `cwd`. */
   static async use<T>(url: string, cwd: string, work: (remote: GitRemote) => Promise<T>): Promise<T> {
@@ -37,6 +44,7 @@ export class GitRemote {
       await remote.#git('init', '--quiet', '--bare', '--template=');
       mkdirSync(join(remote.#folder, 'info'));
       writeFileSync(join(remote.#folder, 'info/attributes'), AS_COMMITTED);
+      if (/^https?:/i.test(url) && URL.canParse(url)) await remote.#shareNetwork(new URL(url));
       return await work(remote);
     } finally {
       rmSync(remote.#folder, { recursive: true, force: true });
@@ -80,6 +88,20 @@ export class GitRemote {
     return this.#git('archive', '--format=tar', commit);
   }
 
+  /** Gives git the proxy and the CAs that our own connections have. */
+  async #shareNetwork(url: URL): Promise<void> {
+    const { env } = process;
+    this.#network = proxyVariablesFor(url, env);
+    if (!env['SSL_CERT_FILE'] && !env['SSL_CERT_DIR']) return;
+    for (const [variable, setting] of CA_SETTINGS) {
+      const lookUp = ['config', '--type=path', '--get-urlmatch', setting, url.origin + url.pathname];
+      const ownFile = env[variable] || (await this.#git(...lookUp).catch(() => '')).toString().trim();
+      const bundle = join(this.#folder, `${setting}.pem`);
+      writeFileSync(bundle, bundleFor(ownFile && resolve(this.#cwd, ownFile), env));
+      this.#network[variable] = bundle;
+    }
+  }
+
   async #findInHistory(commit: string, ifAbsent: string, ...flags: string[]): Promise<string> {
     await this.#fetch(flags, ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*']);
     return this.#commitOf(commit).catch((error: unknown) => {
@@ -99,7 +121,7 @@ export class GitRemote {
   async #git(...args: string[]): Promise<Buffer> {
     const inherited = Object.entries(process.env).filter(([name]) => !OWN_REPOSITORY.test(name));
     // Fetches run side by side, so none may ask for a password on the terminal.
-    const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+    const env = { ...Object.fromEntries(inherited), ...this.#network, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
     const settings = [`--git-dir=${this.#folder}`, ...SETTINGS.flatMap((setting) => ['-c', setting])];
     const result = await runProgram('git', [...settings, ...args], { cwd: this.#cwd, env });
     if (result.outcome === 'done') return result.stdout;

@@ -1,21 +1,19 @@
 import { STATUS_CODES } from 'node:http';
-import type { Dispatcher } from 'undici';
 import { memoized } from '../core/memoized.ts';
 import { codeOf, messageOf } from '../core/problems.ts';
 import { PROGRAM_VERSION } from '../core/version.ts';
-import { authoritiesFor } from './authorities.ts';
-import { authorizationIn } from './authorization.ts';
 import { settingsFor, type Network } from './context.ts';
+import { openChannel, type Channel } from './channel.ts';
 import { FetchFailure } from './failure.ts';
 import { MAX_SOURCE_BYTES, MIB, readAtMost, SILENCE_LIMIT_MS, TIME_LIMIT_MS } from './limits.ts';
-import { isLoopback, proxyFor } from './proxy.ts';
+import { isLoopback } from './proxy.ts';
 import { quotable } from './redact.ts';
-import { retryAfterMs, sleep, withRetry } from './retry.ts';
+import { mayPassByCode, mayPassByStatus, retryAfterMs, sleep, withRetry } from './retry.ts';
+import { ProxyError } from './route.ts';
+import { isDistrust } from './trust.ts';
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
-const PASSING_ERRORS = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH))$/;
 const SILENCE = /^UND_ERR_\w+_TIMEOUT$/;
 const NOT_TLS = /^(EPROTO|ERR_SSL_WRONG_VERSION_NUMBER|ERR_SSL_PACKET_LENGTH_TOO_LONG)$/;
 
@@ -47,22 +45,20 @@ export class ConnectionFailure extends FetchFailure {
   /** Nothing listens there, or what does speaks no TLS. */
   readonly hasNoTls: boolean;
 
-  constructor({ host }: URL, thrown: unknown) {
-    const error = thrown instanceof Error && codeOf(thrown)?.startsWith('UND_ERR_PRX') ? thrown.cause : thrown;
+  constructor({ host }: URL, error: unknown) {
     const code = codeOf(error) ?? '';
     const reason = SILENCE.test(code) ? `no answer for ${SILENCE_LIMIT_MS / 1000} s` : quotable(messageOf(error), []);
-    super(`${host}: ${reason}`, remedyFor(code, host));
-    // The status with which a proxy refused a tunnel is nowhere but in undici's message.
-    const proxyStatus = Number(/^Proxy response \((\d+)\)/.exec(reason)?.[1]);
+    super(`${host}: ${reason}`, remedyFor(error, host));
     this.reason = reason;
-    this.mayPass = PASSING_ERRORS.test(code) || SILENCE.test(code) || PASSING_STATUSES.has(proxyStatus);
+    this.mayPass = error instanceof ProxyError ? error.mayPass : mayPassByCode(code) || SILENCE.test(code);
     this.hasNoTls = NOT_TLS.test(code) || code === 'ECONNREFUSED';
   }
 }
 
-function remedyFor(code: string, host: string): string {
-  if (/CERT|SIGNATURE|ISSUER/.test(code)) return `If it has a private CA, set registries."${host}".caFile.`;
-  if (NOT_TLS.test(code)) return `If it is a registry without TLS, set registries."${host}".plainHttp.`;
+function remedyFor(error: unknown, host: string): string {
+  if (error instanceof ProxyError) return error.remedy;
+  if (isDistrust(error)) return `If it has a private CA, set registries."${host}".caFile.`;
+  if (NOT_TLS.test(codeOf(error) ?? '')) return `If it is a registry without TLS, set registries."${host}".plainHttp.`;
   return 'Check the address, the network and HTTPS_PROXY.';
 }
 
@@ -107,7 +103,7 @@ export function sendWithoutRedirects(request: HttpRequest, network: Network): Pr
   const attempt = async (number: number): Promise<HttpResponse> => {
     askedMs = undefined;
     const response = await exchange(request, network);
-    if (number === attempts || !PASSING_STATUSES.has(response.status)) return response;
+    if (number === attempts || !mayPassByStatus(response.status)) return response;
     askedMs = retryAfterMs(response.header('retry-after'), Date.now());
     throw new PassingStatus(describeStatus(response));
   };
@@ -127,13 +123,12 @@ class PassingStatus extends Error {}
 
 async function exchange(request: HttpRequest, network: Network): Promise<HttpResponse> {
   const { url, method = 'GET', accept = '*/*', authorization, maxBytes = MAX_SOURCE_BYTES } = request;
-  const dispatchers = dispatchersOf(network);
-  const dispatcher = dispatchers.get(url.origin) ?? dispatcherFor(url, network);
-  dispatchers.set(url.origin, dispatcher);
-  const connected = await dispatcher;
+  const channels = channelsOf(network);
+  const opening = channels.get(url.origin) ?? openChannel(url, network);
+  channels.set(url.origin, opening);
+  const channel = await opening;
   try {
-    const { statusCode, headers, body } = await connected.request({
-      origin: url.origin,
+    const { statusCode, headers, body } = await channel({
       path: url.pathname + url.search,
       method,
       headers: { accept, authorization, 'user-agent': `bindata/${PROGRAM_VERSION}`, ...request.headers },
@@ -148,22 +143,4 @@ async function exchange(request: HttpRequest, network: Network): Promise<HttpRes
   throw new FetchFailure(`${url.host} sent more than ${Math.ceil(maxBytes / MIB)} MiB`, 'Check the address.');
 }
 
-const dispatchersOf = memoized((_network: Network) => new Map<string, Promise<Dispatcher>>());
-
-async function dispatcherFor(url: URL, network: Network): Promise<Dispatcher> {
-  const proxy = proxyFor(url);
-  const ca = url.protocol === 'https:' ? authoritiesFor(url.host, network) : undefined;
-  // Loading it takes time and memory that a run from the cache should not spend.
-  const { Agent, Pool, ProxyAgent } = await import('./undici.js');
-  const timeout = SILENCE_LIMIT_MS;
-  const timeouts = { headersTimeout: timeout, bodyTimeout: timeout };
-  if (!proxy) return new Agent({ ...timeouts, connect: { ca, timeout } });
-  return new ProxyAgent({
-    ...timeouts,
-    uri: proxy.origin,
-    token: authorizationIn(proxy),
-    requestTls: { ca, timeout },
-    proxyTls: { timeout },
-    clientFactory: (origin, options) => new Pool(origin, { ...options, ...timeouts }),
-  });
-}
+const channelsOf = memoized((_network: Network) => new Map<string, Promise<Channel>>());

@@ -62,6 +62,11 @@ export function backoff(attempt: number, firstMs: number, mostMs: number): numbe
   return Math.min(mostMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);
 }
 
+export const mayPassByStatus = (status: number): boolean => [408, 429, 500, 502, 503, 504].includes(status);
+
+export const mayPassByCode = (code = ''): boolean =>
+  /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH))$/.test(code);
+
 /** The pause that a Retry-After header asks for, up to half a minute. */
 export function retryAfterMs(header: string | undefined, now: number): number | undefined {
   const asked = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - now;

@@ -1,1 +1,1 @@
-export { Agent, Pool, ProxyAgent } from 'undici';
+export { buildConnector, Pool } from 'undici';

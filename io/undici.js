@@ -5,6 +5,5 @@ import Dispatcher from 'undici/lib/dispatcher/dispatcher.js';
 
 Object.assign(/** @type {{ prototype: object }} */ (Dispatcher).prototype, api);
 
-export { default as Agent } from 'undici/lib/dispatcher/agent.js';
+export { default as buildConnector } from 'undici/lib/core/connect.js';
 export { default as Pool } from 'undici/lib/dispatcher/pool.js';
-export { default as ProxyAgent } from 'undici/lib/dispatcher/proxy-agent.js';

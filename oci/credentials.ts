@@ -49,6 +49,9 @@ function authFiles(env = process.env): string[] {
 
 /** A helper that fails is not an error yet: the image may be public. */
 export async function findLogin(target: Repository): Promise<Login> {
+  const inline = authFileView(jsonIn(Buffer.from(process.env['DOCKER_AUTH_CONFIG'] ?? ''))).auths;
+  const given = credentialsIn(valueFor(inline, target));
+  if (given) return { credentials: given, account: 'with the credentials in DOCKER_AUTH_CONFIG' };
   let account = 'no credentials were found';
   for (const file of authFiles()) {
     const { auths, credHelpers, credsStore } = authFileView(readAuthFile(file));

@@ -1,14 +1,14 @@
-import { dirname, resolve } from 'node:path';
-import { parseJson, stringifyJson } from '../../core/json/json.ts';
-import { fields, text, type Viewed } from '../../core/json/view.ts';
-import { InputError, UnreachableError } from '../../core/problems.ts';
+import { entriesOf } from '../../core/json/json.ts';
+import { texts } from '../../core/json/view.ts';
+import { InputError } from '../../core/problems.ts';
 import { basicAuthorization } from '../../io/authorization.ts';
-import { bytesAt, type Connection, type Plugin, type User } from './kubeconfig.ts';
+import { isLoopback } from '../../io/proxy.ts';
+import { bytesAt, type Connection, type Section, type User } from './kubeconfig.ts';
 
 export type Identity = {
   readonly headers: Readonly<Record<string, string | string[]>>;
-  readonly cert?: string | Buffer;
-  readonly key?: string | Buffer;
+  readonly cert?: string;
+  readonly key?: string;
   readonly expires: number;
 };
 
@@ -19,89 +19,95 @@ const REREAD_MS = 60_000;
 export class Credentials {
   readonly #connection: Connection;
   #identity: Promise<Identity> | undefined;
-  #expires = Infinity;
+  #known: Identity | undefined;
 
   constructor(connection: Connection) {
     this.#connection = connection;
   }
 
   async current(): Promise<Identity> {
-    if (Date.now() >= this.#expires) this.forget();
+    if (this.#known && Date.now() >= this.#known.expires) this.forget();
     try {
-      const identity = await (this.#identity ??= identityOf(this.#connection));
-      this.#expires = identity.expires;
-      return identity;
+      return (this.#known = await (this.#identity ??= identityOf(this.#connection)));
     } catch (error) {
       this.forget();
       throw error;
     }
   }
 
-  forget(): void {
+  /** Many requests may be refused together, and a plugin that asks a person should ask only once. */
+  forget(refused: Identity | undefined = this.#known): void {
+    if (refused !== this.#known) return;
     this.#identity = undefined;
-    this.#expires = Infinity;
+    this.#known = undefined;
   }
 }
 
-const execCredentialView = fields({
-  status: fields({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: text }),
-});
-
-type Issued = Partial<Viewed<typeof execCredentialView>['status']>;
-
+/** As in kubectl, a plugin runs only if the kubeconfig has no login of its own. */
 async function identityOf(connection: Connection): Promise<Identity> {
-  const { user } = connection;
-  const { exec: plugin, 'auth-provider': provider } = user.values;
-  const issued = plugin ? await runPlugin(plugin, connection) : {};
-  const token =
-    bytesAt(user, 'tokenFile')?.toString().trim() ?? user.values.token ?? issued.token ?? provider.config['id-token'];
+  const { server, user } = connection;
+  const headers = impersonation(user);
+  if (server.protocol === 'http:' && !isLoopback(server)) return { headers, expires: Infinity };
+  const { exec: plugin } = user.values;
+  const login = authorization(user);
+  const pair = keyPairOf(user);
+  if (!plugin || login || pair) return { headers: { ...headers, ...login }, ...pair, expires: Date.now() + REREAD_MS };
+
+  const issued = await (await import('./plugin.ts')).runPlugin(plugin, connection);
   return {
-    headers: { ...authorization(token, user.values), ...impersonation(user.values) },
-    cert: bytesAt(user, 'client-certificate') ?? issued.clientCertificateData,
-    key: bytesAt(user, 'client-key') ?? issued.clientKeyData,
-    expires: plugin ? Date.parse(issued.expirationTimestamp ?? '') || Infinity : Date.now() + REREAD_MS,
+    headers: { ...headers, ...bearer(issued.token) },
+    cert: issued.clientCertificateData || undefined,
+    key: issued.clientKeyData || undefined,
+    expires: Date.parse(issued.expirationTimestamp ?? '') || Infinity,
   };
 }
 
-function authorization(token: string | undefined, { username, password }: User): Identity['headers'] {
-  if (token) return { authorization: `Bearer ${token}` };
-  return username ? { authorization: basicAuthorization(username, password) } : {};
+const bearer = (token: string | undefined): Identity['headers'] | undefined =>
+  token ? { authorization: `Bearer ${token}` } : undefined;
+
+function authorization(user: Section<User>): Identity['headers'] | undefined {
+  const { username, password, 'auth-provider': provider } = user.values;
+  const basic = username ? { authorization: basicAuthorization(username, password) } : undefined;
+  return bearer(tokenOf(user)) ?? basic ?? bearer(provider.config['id-token']);
 }
 
-function impersonation(user: User): Identity['headers'] {
-  return user.as ? { 'impersonate-user': user.as, 'impersonate-group': [...user['as-groups']] } : {};
-}
-
-/** Runs a credential plugin, such as those of the cloud providers. */
-async function runPlugin(plugin: Plugin, connection: Connection): Promise<Issued> {
-  const { command, args, installHint, interactiveMode } = plugin;
-  const { file } = connection.user;
-  if (!command) throw new InputError({ file, message: '"exec" has no command', remedy: 'Add it.' });
-  const failure = (cause: string): UnreachableError =>
-    new UnreachableError({
-      file,
-      message: `the credential plugin ${command} failed: ${cause}`,
-      remedy: installHint ?? 'Check that kubectl can log in with this kubeconfig.',
-    });
-  const interactive = process.stdin.isTTY === true && interactiveMode !== 'Never';
-  const { runProgram } = await import('../../io/exec.ts');
-  const result = await runProgram(/[/\\]/.test(command) ? resolve(dirname(file), command) : command, args, {
-    env: environmentOf(plugin, connection, interactive),
-    inherit: { stdin: interactive, stderr: true },
-  });
-  if (result.outcome !== 'done') throw failure(result.reason);
+/** The file is the fresher of the two, and `token` stands in while that cannot be read. */
+function tokenOf(user: Section<User>): string | undefined {
+  const { token } = user.values;
   try {
-    return execCredentialView(parseJson(result.stdout.toString())).status;
-  } catch {
-    // The parser's own message would quote the credential.
-    throw failure('it printed no JSON');
+    return bytesAt(user, 'tokenFile')?.toString().trim() || token;
+  } catch (error) {
+    if (token) return token;
+    throw error;
   }
 }
 
-function environmentOf(plugin: Plugin, { server, cluster }: Connection, interactive: boolean): NodeJS.ProcessEnv {
-  const ca = bytesAt(cluster, 'certificate-authority')?.toString('base64');
-  const about = plugin.provideClusterInfo ? { server: server.href, 'certificate-authority-data': ca } : undefined;
-  const request = { apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec: { interactive, cluster: about } };
-  const own = Object.fromEntries(plugin.env.map(({ name, value }) => [name, value]));
-  return { ...process.env, KUBERNETES_EXEC_INFO: stringifyJson(request), ...own };
+function keyPairOf(user: Section<User>): Pick<Identity, 'cert' | 'key'> | undefined {
+  const cert = bytesAt(user, 'client-certificate')?.toString();
+  const key = cert && bytesAt(user, 'client-key')?.toString();
+  if (!cert || key) return cert ? { cert, key } : undefined;
+  const remedy = 'Add "client-key" or "client-key-data".';
+  throw new InputError({ file: user.file, message: 'the client certificate has no key', remedy });
+}
+
+/** Node sends each character of a header as one byte, and the server reads UTF-8. */
+const asBytes = (value: string): string => Buffer.from(value).toString('latin1');
+
+function extraHeader(key: string): string {
+  const escaped = (byte: string): string => `%${byte.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  return `impersonate-extra-${asBytes(key).replace(/[^\w!#$&'*+.^`|~-]/g, escaped)}`;
+}
+
+function impersonation({ file, values }: Section<User>): Identity['headers'] {
+  const details: (readonly [string, readonly string[]])[] = [
+    ['impersonate-uid', values['as-uid'] ? [values['as-uid']] : []],
+    ['impersonate-group', values['as-groups']],
+    ...entriesOf(values['as-user-extra']).map(([key, list]) => [extraHeader(key), texts(list)] as const),
+  ];
+  const given = details.filter(([, list]) => list.length > 0).map(([name, list]) => [name, list.map(asBytes)] as const);
+  if (values.as) return { 'impersonate-user': asBytes(values.as), ...Object.fromEntries(given) };
+  if (given.length === 0) return {};
+  // To go on would be to act with other rights than the kubeconfig means to give.
+  const message = '"as-uid", "as-groups" and "as-user-extra" need a user to impersonate';
+  throw new InputError({ file, message, remedy: 'Add "as", or remove them.' });
 }

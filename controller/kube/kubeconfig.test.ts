@@ -26,6 +26,8 @@ describe('choosing a cluster', () => {
     expect(loadConnection({}, { HOME: home }).server.port).toBe('3');
     const inPod = { HOME: scratch(), KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '4' };
     expect(loadConnection({}, inPod).server.href).toBe('https://[::1]:4/');
+    expect(loadConnection({}, { ...inPod, HOME: scratch({ '.kube/config': '' }) }).server.port).toBe('4');
+    expect(loadConnection({}, { ...inPod, HOME: home }).server.port).toBe('3');
   });
 
   it('says what is wrong, and never guesses a server', () => {
@@ -51,6 +53,16 @@ describe('credentials', () => {
     writeFiles(folder, { token: 'three' });
     credentials.forget();
     expect(await tokenOf(credentials)).toBe('Bearer three');
+  });
+
+  it('are read again once, however many requests were refused with them', async () => {
+    const credentials = credentialsIn(scratch({ config: config('a', 1, { token: 'one' }) }));
+    const refused = await credentials.current();
+    credentials.forget(refused);
+    const renewed = await credentials.current();
+    credentials.forget(refused);
+    expect(renewed).not.toBe(refused);
+    expect(await credentials.current()).toBe(renewed);
   });
 
   it('come from a plugin, whose output is never quoted', async () => {

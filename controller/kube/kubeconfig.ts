@@ -1,7 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { fields, flag, listOf, optional, text, texts, withDefault, type Viewed } from '../../core/json/view.ts';
+import {
+  anything,
+  fields,
+  flag,
+  listOf,
+  mapping,
+  optional,
+  text,
+  texts,
+  withDefault,
+  type Viewed,
+} from '../../core/json/view.ts';
 import { unique } from '../../core/lists.ts';
 import { InputError, messageOf, suggest } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
@@ -16,6 +27,8 @@ const clusterView = fields({
   'insecure-skip-tls-verify': flag,
   'certificate-authority': text,
   'certificate-authority-data': text,
+  'disable-compression': flag,
+  extensions: listOf(fields({ name: text, extension: anything })),
 });
 
 const pluginView = fields({
@@ -40,7 +53,9 @@ const userView = fields({
   'auth-provider': fields({ config: fields({ 'id-token': text }) }),
   exec: optional(pluginView),
   as: text,
+  'as-uid': text,
   'as-groups': texts,
+  'as-user-extra': mapping,
 });
 
 const kubeconfigView = fields({
@@ -73,12 +88,11 @@ export function loadConnection(choice: ClusterChoice, env: NodeJS.ProcessEnv = p
   const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
   const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
   const files = choice.kubeconfig === undefined ? candidates.filter((file) => existsSync(file)) : [choice.kubeconfig];
-  if (files.length > 0) return fromFiles(files.map(load), choice.context);
-
-  const host = env['KUBERNETES_SERVICE_HOST'];
-  if (host && listed.length === 0 && choice.context === undefined) {
-    return fromPod(host, env['KUBERNETES_SERVICE_PORT'] ?? '443');
-  }
+  const loaded = files.map(load);
+  const isChosen = [listed[0], choice.kubeconfig, choice.context].some((given) => given !== undefined);
+  const pod = isChosen || loaded.some(({ clusters }) => clusters.length > 0) ? undefined : fromPod(env);
+  if (pod) return pod;
+  if (loaded.length > 0) return fromFiles(loaded, choice.context);
   throw new InputError({
     message: `no kubeconfig at ${candidates.join(' or ')}`,
     remedy: 'Set KUBECONFIG, or pass --kubeconfig.',
@@ -107,16 +121,27 @@ function fromFiles(loaded: readonly Loaded[], chosen: string | undefined): Conne
   const context = sectionOf(loaded, 'context', name, ({ contexts }) => contexts);
   const { cluster: clusterName, user: userName } = context.values;
   const cluster = sectionOf(loaded, 'cluster', clusterName, ({ clusters }) => clusters);
-  const user = userName
-    ? sectionOf(loaded, 'user', userName, ({ users }) => users)
-    : { file: context.file, values: userView({}) };
   const address = cluster.values.server;
-  const server = /^https?:\/\//.test(address) ? address : `https://${address}`;
+  // Plain HTTP, as to "kubectl proxy", needs no login, and kubectl does not miss one.
+  const isListed = loaded.some(({ users }) => users.some((user) => user.name === userName));
+  const user =
+    userName && (isListed || !/^http:/i.test(address))
+      ? sectionOf(loaded, 'user', userName, ({ users }) => users)
+      : { file: context.file, values: userView({}) };
+  const server = /^https?:\/\//i.test(address) ? address : `${schemeFor(cluster.values, user.values)}://${address}`;
   if (!URL.canParse(server)) {
     const message = `the server of context "${name}" is not a URL`;
     throw new InputError({ file: cluster.file, message, remedy: 'Write it as https://HOST:PORT.' });
   }
   return { server: new URL(server), names: { cluster: clusterName, context: name }, cluster, user };
+}
+
+/** kubectl takes a server without a scheme for plain HTTP. With a CA or a login, HTTPS is what was meant. */
+function schemeFor(cluster: Connection['cluster']['values'], user: User): string {
+  const { 'certificate-authority': file, 'certificate-authority-data': data } = cluster;
+  const logins = [user.token, user.tokenFile, user.username, user.exec, user['auth-provider'].config['id-token']];
+  const certificates = [file, data, user['client-certificate'], user['client-certificate-data']];
+  return [...logins, ...certificates, cluster['insecure-skip-tls-verify']].some(Boolean) ? 'https' : 'http';
 }
 
 /** The first file that has the name wins. */
@@ -134,7 +159,9 @@ function sectionOf<Type extends string, Entry extends Record<Type, unknown> & { 
   throw new InputError({ file: loaded[0]?.file, message: `no ${type} named "${name}"`, remedy });
 }
 
-function fromPod(host: string, port: string): Connection {
+function fromPod(env: NodeJS.ProcessEnv): Connection | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = env;
+  if (!host) return undefined;
   const file = join(POD_ACCOUNT, 'token');
   return {
     server: new URL(`https://${host.includes(':') ? `[${host}]` : host}:${port}`),

@@ -1,14 +1,15 @@
-import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, FailedError, messageOf, ProblemError, UnreachableError } from '../../core/problems.ts';
 import { PROGRAM_VERSION } from '../../core/version.ts';
-import { proxyFor } from '../../io/proxy.ts';
-import { retryAfterMs, sleep, withRetry } from '../../io/retry.ts';
+import { backoff, retryAfterMs, sleep, withRetry } from '../../io/retry.ts';
+import { ProxyError } from '../../io/route.ts';
+import { isDistrust } from '../../io/trust.ts';
 import { Credentials } from './credentials.ts';
+import { Dialer, type Call } from './dialer.ts';
 import { ApiError } from './errors.ts';
-import { bytesAt, type Connection } from './kubeconfig.ts';
+import type { Connection } from './kubeconfig.ts';
 import { warningsIn } from './warnings.ts';
 
 export type Request = {
@@ -31,6 +32,9 @@ export type Response = { readonly code: number; readonly headers: IncomingHttpHe
 export class TooLargeError extends FailedError {}
 
 const ATTEMPTS = 5;
+/** Like kubectl, we try again up to ten times when the server asks for that. `send` makes the pauses. */
+const SCHEDULE = { attempts: 11, firstMs: 10, mostMs: 10 };
+const MAX_REDIRECTS = 10;
 const GUNZIP = { chunkSize: 128 * 1024 };
 
 /** HTTP to one API server, over kept-alive connections. */
@@ -38,20 +42,13 @@ export class Transport {
   readonly #connection: Connection;
   readonly #credentials: Credentials;
   readonly #timeoutMs: number;
-  readonly #tls: https.RequestOptions;
-  readonly #agent: Promise<http.Agent>;
+  readonly #dialer: Dialer;
 
   constructor(connection: Connection, timeoutMs: number) {
-    const { server, cluster } = connection;
     this.#connection = connection;
     this.#credentials = new Credentials(connection);
     this.#timeoutMs = timeoutMs;
-    this.#tls = {
-      ca: bytesAt(cluster, 'certificate-authority'),
-      servername: cluster.values['tls-server-name'],
-      rejectUnauthorized: cluster.values['insecure-skip-tls-verify'] !== true,
-    };
-    this.#agent = agentFor(server, cluster.values['proxy-url'] ?? proxyFor(server));
+    this.#dialer = new Dialer(connection, timeoutMs);
   }
 
   /** Which cluster this is, for a person. */
@@ -63,9 +60,15 @@ export class Transport {
 
   /** Retries what may pass. That is safe because each of our writes is idempotent or has a precondition. */
   async send(request: Request): Promise<Response> {
-    const compressed = { ...request, headers: { 'accept-encoding': 'gzip', ...request.headers } };
+    const encoding = this.#connection.cluster.values['disable-compression'] ? 'identity' : 'gzip';
+    const compressed = { ...request, headers: { 'accept-encoding': encoding, ...request.headers } };
     const { signal, attempts = ATTEMPTS } = request;
+    // A request that is sent once, or has a time limit of its own, is of no use later.
+    const isUrgent = attempts === 1 || request.timeoutMs !== undefined;
     let askedMs: number | undefined;
+    let failures = 0;
+    const goesOn = (error: Error): boolean =>
+      mayPass(error) && ((!isUrgent && invitesRetry(error, askedMs)) || ++failures < attempts);
     const attempt = async (): Promise<Response> => {
       askedMs = undefined;
       const incoming = await this.open(compressed);
@@ -76,9 +79,10 @@ export class Transport {
       askedMs = retryAfterMs(incoming.headers['retry-after'], Date.now());
       throw new ApiError(response.code, response.text);
     };
-    const onRetry = (): Promise<void> => sleep(askedMs ?? 0, signal);
+    const onRetry = (_error: Error, made: number): Promise<void> =>
+      sleep(askedMs ?? backoff(made - 1, 100, 2000), signal);
     try {
-      return await withRetry(attempt, { attempts, firstMs: 100, mostMs: 2000, signal, mayPass, onRetry });
+      return await withRetry(attempt, { ...SCHEDULE, signal, mayPass: goesOn, onRetry });
     } catch (error) {
       signal?.throwIfAborted();
       throw this.explain(error);
@@ -88,18 +92,16 @@ export class Transport {
   /** One attempt, with the body left to the caller. */
   async open({ method, path, query, headers, body, signal, timeoutMs }: Request): Promise<IncomingMessage> {
     const { server } = this.#connection;
-    const [identity, agent] = await Promise.all([this.#credentials.current(), this.#agent]);
-    signal?.throwIfAborted();
+    const identity = await this.#credentials.current();
     const url = new URL(server.pathname.replace(/\/$/, '') + path, server);
     for (const [name, value] of Object.entries(query ?? {})) if (value !== undefined) url.searchParams.set(name, value);
-    const timeout = timeoutMs ?? this.#timeoutMs;
-    const outgoing = (server.protocol === 'https:' ? https : http).request(url, {
-      ...this.#tls,
-      cert: identity.cert,
-      key: identity.key,
-      agent,
+    const incoming = await this.#follow({
       method,
-      timeout,
+      url,
+      body,
+      identity,
+      signal,
+      timeoutMs: timeoutMs ?? this.#timeoutMs,
       headers: {
         'user-agent': `bindata/${PROGRAM_VERSION}`,
         accept: 'application/json',
@@ -108,34 +110,61 @@ export class Transport {
         ...headers,
       },
     });
-    const abort = (): void => void outgoing.destroy(new Error('aborted'));
-    signal?.addEventListener('abort', abort);
-    outgoing.on('close', () => signal?.removeEventListener('abort', abort));
-    outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${timeout / 1000} s`)));
-    const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
-      outgoing.on('response', resolve).on('error', reject).end(body);
-    });
-    if (incoming.statusCode === 401) this.#credentials.forget();
+    if (incoming.statusCode === 401) this.#credentials.forget(identity);
     return incoming;
   }
 
+  /** Follows redirects within the server, as a gateway may send them. The credentials go nowhere else. */
+  async #follow(call: Call, redirects = 0): Promise<IncomingMessage> {
+    const incoming = await this.#dialer.send(call);
+    const { statusCode = 0, headers } = incoming;
+    const keepsMethod = call.method === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
+    if (!keepsMethod.includes(statusCode) || !URL.canParse(headers.location ?? '//', call.url.href)) return incoming;
+    incoming.resume();
+    const [{ origin }, url] = [call.url, new URL(headers.location ?? '', call.url)];
+    if (url.origin === origin && redirects < MAX_REDIRECTS) return this.#follow({ ...call, url }, redirects + 1);
+    throw new UnreachableError({
+      message: `the cluster at ${origin} redirects ${url.origin === origin ? 'without end' : `to ${url.origin}`}`,
+      remedy: 'Put the address of the API server itself into the kubeconfig.',
+    });
+  }
+
   explain(error: unknown): ProblemError {
-    const { origin } = this.#connection.server;
+    const { server, user } = this.#connection;
     if (error instanceof ApiError && error.code === 401) {
-      const remedy = 'Renew them, or use another kubeconfig or context.';
-      return new UnreachableError({ message: `the cluster at ${origin} refused the credentials`, remedy });
+      const remedy = user.values['auth-provider'].config['id-token']
+        ? 'Run "kubectl version", which renews the token of an auth-provider.'
+        : 'Renew them, or use another kubeconfig or context.';
+      return new UnreachableError({ message: `the cluster at ${server.origin} refused the credentials`, remedy });
     }
     if (error instanceof ProblemError) return error;
-    const remedy = 'Check that it is running, and that --kubeconfig and --context name it.';
-    return new UnreachableError({ message: `cannot reach the cluster at ${origin}: ${messageOf(error)}`, remedy });
+    const message = `cannot reach the cluster at ${server.origin}: ${messageOf(error)}`;
+    return new UnreachableError({ message, remedy: remedyFor(error) });
   }
 }
 
+function remedyFor(error: unknown): string {
+  if (error instanceof ProxyError) return error.remedy;
+  if (codeOf(error) === 'ERR_TLS_CERT_ALTNAME_INVALID')
+    return 'Correct "server" or "tls-server-name" in the kubeconfig.';
+  if (isDistrust(error)) return 'Check "certificate-authority" in the kubeconfig. Without it, SSL_CERT_FILE counts.';
+  return 'Check that it is running, and that --kubeconfig and --context name it.';
+}
+
 function mayPass(error: unknown): boolean {
-  if (!(error instanceof ApiError)) return !(error instanceof ProblemError) && !/CERT|TLS/.test(codeOf(error) ?? '');
+  if (error instanceof ProxyError) return error.mayPass || codeOf(error.cause) === 'ECONNREFUSED';
+  if (!(error instanceof ApiError)) {
+    return !(error instanceof ProblemError) && !isDistrust(error) && !/CERT|TLS/.test(codeOf(error) ?? '');
+  }
   // A webhook that is down has used up its own timeout already.
   const isServerFault = error.code >= 500 && !error.isPermanent && !error.isFromWebhook;
   return error.code === 401 || error.code === 429 || isServerFault;
+}
+
+/** The server's cache of a kind also answers 429 while it cannot fill, which lasts as long as its webhook is down. */
+function invitesRetry(error: Error, askedMs: number | undefined): boolean {
+  if (!(error instanceof ApiError) || error.message.includes('(re)initializing')) return false;
+  return error.code === 429 || (error.code >= 500 && askedMs !== undefined);
 }
 
 export async function textOf(incoming: IncomingMessage, maxBytes = Infinity): Promise<string> {
@@ -148,10 +177,4 @@ export async function textOf(incoming: IncomingMessage, maxBytes = Infinity): Pr
     if ((bytes += chunk.length) > maxBytes) throw new TooLargeError({ message: 'the answer is too large' });
   }
   return Buffer.concat(chunks).toString();
-}
-
-async function agentFor(server: URL, proxy: string | URL | undefined): Promise<http.Agent> {
-  const options = { keepAlive: true, noDelay: true };
-  if (proxy) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
-  return server.protocol === 'https:' ? new https.Agent(options) : new http.Agent(options);
 }

@@ -12,7 +12,8 @@ import type { KeyPair } from '../../scripts/cluster/certificates.ts';
 import { scratch } from './cli.ts';
 
 const USERS_OWN = [
-  ['DOCKER_CONFIG', 'REGISTRY_AUTH_FILE', 'XDG_RUNTIME_DIR', 'XDG_CONFIG_HOME', 'SSL_CERT_FILE'],
+  ['DOCKER_CONFIG', 'REGISTRY_AUTH_FILE', 'XDG_RUNTIME_DIR', 'XDG_CONFIG_HOME', 'DOCKER_AUTH_CONFIG'],
+  ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'GIT_SSL_CAINFO'],
   ['HELM_CONFIG_HOME', 'HELM_REGISTRY_CONFIG', 'HELM_REPOSITORY_CONFIG'],
   ['https_proxy', 'http_proxy', 'all_proxy', 'no_proxy'].flatMap((name) => [name, `npm_config_${name}`]),
   'npm_config_proxy',
