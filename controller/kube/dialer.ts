@@ -85,8 +85,8 @@ export class Dialer {
     signal?.addEventListener('abort', abort);
     outgoing.on('close', () => signal?.removeEventListener('abort', abort));
     outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${timeoutMs / 1000} s`)));
-    // Together with a body of text, Node would encode the headers' bytes a second time.
-    const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+    // Together with a body of text, Node would encode the bytes of an impersonated name a second time.
+    const bytes = typeof body === 'string' && 'impersonate-user' in headers ? Buffer.from(body) : body;
     return new Promise((resolve, reject) => outgoing.on('response', resolve).on('error', reject).end(bytes));
   }
 
