@@ -15,6 +15,7 @@ import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { contentOf } from '../model/change.ts';
 import type { StepOf } from '../model/step.ts';
+import { CrdWatch } from './crd-watch.ts';
 import { replaceVersions } from './managed-fields.ts';
 import { rewriteUntil } from './rewrite.ts';
 
@@ -33,12 +34,24 @@ function writableKind(crd: KubeObject, dropped: readonly string[]): Kind {
   return kindIn(crd, version ?? storageVersionOf(crd));
 }
 
+/** A request that began before the write stores in the old version, however late it ends, so those are waited for. */
+async function writeInterim(client: Client, live: KubeObject, next: KubeObject): Promise<KubeObject> {
+  const patch = {
+    metadata: { resourceVersion: metadataOf(live).resourceVersion },
+    spec: { versions: interimVersions(live, next) },
+  };
+  const watch = new CrdWatch(client);
+  try {
+    await watch.add({ ...writableKind(live, []), metadataOnly: true });
+    return await watch.across(live, () => client.patch(refOf(live), patch));
+  } finally {
+    watch.close();
+  }
+}
+
 /** Gives the CRD once the server has switched. A resource rewritten earlier would be stored in the old version again. */
 async function switchStorage(client: Client, live: KubeObject, step: StepOf<'migrateStorage'>): Promise<KubeObject> {
-  const interim = await client.patch(refOf(live), {
-    metadata: { resourceVersion: metadataOf(live).resourceVersion },
-    spec: { versions: interimVersions(live, contentOf(step.change.desired)) },
-  });
+  const interim = await writeInterim(client, live, contentOf(step.change.desired));
   const { apiVersion, kind } = kindIn(interim, step.to);
   const expected = createHash('sha256').update(`${apiVersion}/${kind}`).digest().subarray(0, 8).toString('base64');
   const hasSwitched = async (): Promise<boolean> => {

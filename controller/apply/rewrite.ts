@@ -6,7 +6,7 @@ import { describeRef, refOf, type KubeObject } from '../../core/kube/object.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { droppedIn } from '../check/crd-versions.ts';
 import type { Client, Position } from '../kube/client.ts';
-import { ApiError, unless } from '../kube/errors.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
 import { replaceVersions } from './managed-fields.ts';
 
 /** The resources of a kind, and the versions that their managedFields may no longer name. */
@@ -16,13 +16,24 @@ export type Rewrite = { readonly kind: Kind; readonly dropped: readonly string[]
 const CONCURRENCY = 16;
 const QUICK_PAGE_MS = 400;
 
+/** Asked with a list, because a get answers 404 also on an API server that does not serve the version yet. */
+async function isUntouched(client: Client, resource: KubeObject): Promise<boolean> {
+  const [now] = await client.list({ ...refOf(resource), metadataOnly: true });
+  return now !== undefined && metadataOf(now).resourceVersion === metadataOf(resource).resourceVersion;
+}
+
 /** Even a patch that changes nothing makes the server store the resource again, in the storage version. */
 async function rewriteOne(client: Client, resource: KubeObject, dropped: readonly string[]): Promise<void> {
   const stale = droppedIn(resource, dropped);
   const { resourceVersion } = metadataOf(resource);
   const metadata = stale.length > 0 ? { resourceVersion, managedFields: withVersionsReplaced(resource, stale) } : {};
-  // Whoever has written it since has stored it too, and the sweep after the CRD's write sees to its managedFields.
-  await unless([404, 409], client.patch(refOf(resource), { metadata }, { metadataOnly: true }));
+  try {
+    await client.patch(refOf(resource), { metadata }, { metadataOnly: true });
+  } catch (error) {
+    // Whoever has written it since has stored it too, and the sweep after the CRD's write sees to its managedFields.
+    // The code alone does not tell, since admission may refuse with any.
+    if (!hasCode(error, 404, 409) || (await isUntouched(client, resource))) throw error;
+  }
 }
 
 function naming(resource: KubeObject): (error: unknown) => never {

@@ -8,19 +8,20 @@ import { serve } from './sources.ts';
 
 /**
  * A validating webhook for the rest of the test, which holds each update of a resource until `onUpdate` has ended, and
- * refuses it if that gives a text. `probe` is the path of such a resource.
+ * refuses it, with `code`, if that gives a text. `probe` is the path of such a resource.
  */
 export async function holdUpdates(
   cluster: TestCluster,
   probe: string,
   onUpdate: (object: any, request: any) => Promise<string | void> | string | void,
   onDryRun?: (object: any) => string,
+  code?: number,
 ) {
   const keyPair = await issueCertificate({ hosts: ['127.0.0.1'] });
   async function answer(incoming: IncomingMessage, reply: ServerResponse) {
     const { request, ...review } = (await json(incoming)) as any;
     const message = request.dryRun ? onDryRun?.(request.object) : await onUpdate(request.object, request);
-    const response = { uid: request.uid, allowed: !message, status: { message } };
+    const response = { uid: request.uid, allowed: !message, status: { message, code } };
     reply.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
   }
   const { url, port, requests } = await serve((incoming, reply) => void answer(incoming, reply), keyPair);
