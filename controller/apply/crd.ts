@@ -1,10 +1,11 @@
 import { compareCrds } from '../../core/crd/changes.ts';
 import type { DataCheck } from '../../core/crd/data-check.ts';
 import { kindIn } from '../../core/crd/definition.ts';
-import { restoredVersions } from '../../core/crd/interim.ts';
+import { restoredVersions, unconvertedVersions } from '../../core/crd/interim.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
 import { stayingVersion } from '../../core/crd/storage.ts';
 import { fields, mapping } from '../../core/json/view.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import { qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
 import { checkData, dataChecksFor, describeRisk } from '../check/data-loss.ts';
 import type { Client } from '../kube/client.ts';
@@ -28,6 +29,15 @@ async function refuseDataLoss(client: Client, live: KubeObject, next: KubeObject
 export async function recheckCrd(client: Client, { ref, desired }: Write, recheck: Recheck): Promise<void> {
   const live = await client.get(ref);
   if (live) await refuseDataLoss(client, live, contentOf(desired), recheck.allowsDataLoss);
+}
+
+export async function removeConversion(client: Client, { ref, desired }: Write): Promise<void> {
+  const live = await client.get(ref);
+  if (!live) return;
+  const metadata = { resourceVersion: metadataOf(live).resourceVersion };
+  const versions = [...unconvertedVersions(live, contentOf(desired))];
+  const spec = { versions, conversion: { strategy: 'None', webhook: null } };
+  await client.patch(ref, { metadata, spec }, { metadataOnly: true });
 }
 
 /** The server prunes a resource as it reads it, so a value is still there until the resource is next written. */

@@ -5,7 +5,7 @@ import { withResults } from '../model/records.ts';
 import { makesChange, type Result, type Step, type StepOf } from '../model/step.ts';
 import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
-import { recheckCrd, writeCrd } from './crd.ts';
+import { recheckCrd, removeConversion, writeCrd } from './crd.ts';
 import { addFinalizer, removeFinalizer } from './finalizers.ts';
 import { takeFields } from './managed-fields.ts';
 import { migrateStorage, rewriteManagedFields } from './migration.ts';
@@ -22,8 +22,6 @@ export type Tools = {
   readonly areSecretsInSync?: () => Promise<boolean>;
   readonly onWait?: (message: string) => void;
 };
-
-const NO_CONVERSION = { spec: { conversion: { strategy: 'None', webhook: null } } };
 
 async function deleteCrd({ client, onWait }: Tools, { ref, uid }: StepOf<'deleteCrd'>): Promise<void> {
   if (!(await client.delete(ref, uid))) return;
@@ -69,7 +67,7 @@ function send(
   const { client } = tools;
   switch (step.action) {
     case 'removeConversion':
-      return client.patch(step.ref, NO_CONVERSION, { metadataOnly: true });
+      return removeConversion(client, step.change);
     case 'removeFields':
       return client.patch(step.ref, step.patch, { metadataOnly: true });
     case 'takeFields':

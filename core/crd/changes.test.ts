@@ -165,6 +165,7 @@ describe('a change to the versions', () => {
     expect(summary(crd([version('v1', full)]), crd(versions))).toEqual(['data-loss field-removed spec.b']);
     expect(summary(crd([version('v1', full)]), crd(versions, webhook))).toEqual([]);
     expect(summary(crd(versions, webhook), crd(versions))).toEqual(['data-loss field-removed spec.b']);
+    expect(summary(crd(versions, webhook), crd(versions.slice(1)))).toEqual(['breaking version-removed']);
   });
 
   test('a removed subresource or a new kind is a break', () => {

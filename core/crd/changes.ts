@@ -1,6 +1,7 @@
 import { compareSchemas, type FieldHarm } from './changes-fields.ts';
-import { converts, crdView } from './definition.ts';
+import { crdView } from './definition.ts';
 import { versionsOf, type CrdVersion } from './schema.ts';
+import { isRelabelled, mayBeStoredIn } from './storage.ts';
 import { Structural } from './structural.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { SchemaChange, Severity } from '../generated/report.ts';
@@ -23,8 +24,7 @@ export type SchemaBreak = {
 /** What replacing one CRD with another does to its resources. Empty when none could be harmed or refused. */
 export function compareCrds(before: KubeObject, after: KubeObject): SchemaBreak[] {
   const successors = new Map(versionsOf(after).map((version) => [version.name, version]));
-  const isStored = ({ name, storage }: CrdVersion): boolean =>
-    storage || crdView(before).status.storedVersions.includes(name);
+  const isStored = (version: CrdVersion): boolean => mayBeStoredIn(version, before);
   const withinVersions = versionsOf(before)
     .filter((was) => was.served || was.storage || (isStored(was) && successors.has(was.name)))
     .flatMap((was) =>
@@ -82,9 +82,9 @@ function compareVersions(was: CrdVersion, now: CrdVersion | undefined, isStored:
 /** Without a conversion webhook, a resource is only relabelled, and then pruned to the storage version's schema. */
 function lostInStorage(before: KubeObject, after: KubeObject): SchemaBreak[] {
   const storage = versionsOf(after).find((version) => version.storage);
-  if (!storage || converts(after)) return [];
+  if (!storage) return [];
   return versionsOf(before)
-    .filter((was) => was.name !== storage.name && (was.storage || (was.served && converts(before))))
+    .filter((was) => was.name !== storage.name && (was.storage || was.served) && isRelabelled(was, before, after))
     .flatMap((was) =>
       compareFields(was, storage)
         .filter(dropsValues)

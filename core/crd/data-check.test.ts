@@ -163,6 +163,13 @@ describe('among versions', () => {
     expect(inspected(live, crd(versions, { conversion: { strategy: 'Webhook' } }), value)).toEqual([]);
   });
 
+  it('a webhook that ends has converted the version that goes with it, but not one that stays', () => {
+    const stored = version('v2', slim);
+    const versions = [version('v1', full, { storage: false }), stored];
+    const live = crd(versions, { conversion: { strategy: 'Webhook' } });
+    expect([inspected(live, crd([stored]), value), inspected(live, crd(versions), value)]).toEqual([[], DROPPED]);
+  });
+
   it('a version that was only served can go, whatever it did not show', () => {
     const stored = version('v2', { ...full, required: ['b'] });
     expect(dataChecksOf(crd([version('v1', slim, { storage: false }), stored]), crd([stored]))).toEqual([]);

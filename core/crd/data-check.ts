@@ -7,6 +7,7 @@ import { decode, shiftingDefaults } from './decoding.ts';
 import { converts, crdView, kindIn } from './definition.ts';
 import { isWithin, pathTo } from './paths.ts';
 import { versionsOf, type CrdVersion } from './schema.ts';
+import { isRelabelled, mayBeStoredIn } from './storage.ts';
 import { Structural } from './structural.ts';
 import { violationsOf } from './violations.ts';
 
@@ -79,10 +80,8 @@ function unseenLosses(was: CrdVersion, targets: CrdVersion[], readable: CrdVersi
 
 /** Without a conversion webhook a resource is only relabelled, so it has to fit the storage version as it is. */
 function targetsOf(was: CrdVersion, live: KubeObject, next: KubeObject): CrdVersion[] {
-  const isStored = was.storage || crdView(live).status.storedVersions.includes(was.name);
-  const isRelabelled = !converts(next) && (isStored || converts(live));
   return versionsOf(next).filter(({ name, served, storage }) =>
-    name === was.name ? served || storage || isStored : storage && isRelabelled,
+    name === was.name ? served || storage || mayBeStoredIn(was, live) : storage && isRelabelled(was, live, next),
   );
 }
 

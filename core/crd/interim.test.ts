@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { interimVersions, restoredVersions } from './interim.ts';
+import { interimVersions, restoredVersions, unconvertedVersions } from './interim.ts';
 
 const PRESERVE = { 'x-kubernetes-preserve-unknown-fields': true };
 const TEXT = { type: 'string' };
@@ -43,6 +43,14 @@ it('leaves the fields of other versions to a conversion webhook', () => {
   expect(interimVersions(live, crd([version('v2', object({ a: TEXT }))]))[1]).toEqual(
     version('v2', object({ a: TEXT })),
   );
+});
+
+it.each([
+  ['v2', [false, true]],
+  ['v3', [true, true]],
+])('without a webhook, serves only %s of the next CRD if it has that', (name, served) => {
+  const live = crd([version('v1', TEXT, false), version('v2', TEXT)]);
+  expect(unconvertedVersions(live, crd([version(name, TEXT)])).map((one) => one['served'])).toEqual(served);
 });
 
 it('restores the old versions, and keeps one that was added', () => {

@@ -61,6 +61,17 @@ export function interimVersions(live: KubeObject, next: KubeObject): JsonObject[
   ];
 }
 
+/**
+ * For the end of a conversion webhook. Without it, a client of a version in another shape would write back a resource
+ * with its values pruned, so the versions that `next` does not serve are withdrawn in the same write.
+ */
+export function unconvertedVersions(live: KubeObject, next: KubeObject): readonly JsonObject[] {
+  const isServed = (version: JsonObject): boolean =>
+    versionsOf(next).some(({ name, served }) => served && name === version['name']);
+  const versions = listedIn(live);
+  return versions.some(isServed) ? versions.map((version) => ({ ...version, served: isServed(version) })) : versions;
+}
+
 /** To undo the write of `next`. A version that it added may have been stored in by now, and so has to stay. */
 export function restoredVersions(live: KubeObject, next: KubeObject): JsonObject[] {
   const known = new Set(listedIn(live).map((version) => version['name']));

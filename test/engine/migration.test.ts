@@ -4,12 +4,14 @@ import { mapLimited } from '../../core/lists.ts';
 import { holdUpdates } from '../support/admission.ts';
 import { PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
+import { convertWith } from '../support/conversion.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { deployment, payloadOf, SIZE_AND_COLOUR, widgetCrd } from '../support/product.ts';
 import { siteOf } from '../support/site.ts';
 import { widgetsOf } from '../support/widgets.ts';
 
 const SIZE = { size: SIZE_AND_COLOUR.size };
+const COUNT = { count: SIZE_AND_COLOUR.size };
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -92,6 +94,53 @@ describe('a storage migration', () => {
     refused = undefined;
     await site.apply(payload, '--no-wait');
     expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
+  });
+
+  it.each([404, 409])('does not take a refusal with the code %i for a rewrite', async (code) => {
+    const { site, widgets, next } = await installed(`code-${code}`);
+    await widgets.create(1);
+    let refusals = 2;
+    await holdUpdates(cluster, widgets.path(0), () => (refusals-- > 0 ? 'no such Secret' : undefined), undefined, code);
+    const { stderr } = await site.apply(await next(SIZE_AND_COLOUR, ['v2']));
+    expect(stderr).toMatch(/Widget default\/w00000: .*no such Secret/);
+    expect(await widgets.storedVersions()).toEqual(['v2']);
+  });
+
+  it('waits for a slow write that began before the switch', async () => {
+    const { site, widgets, next } = await installed('behind', ['v2', 'v1']);
+    await widgets.create(1);
+    const payload = await next(SIZE_AND_COLOUR, ['v2']);
+    let isHeld = false;
+    await holdUpdates(cluster, widgets.path(0), async (_, { oldObject, object }) => {
+      if (oldObject.spec.colour === object.spec.colour) return;
+      isHeld = true;
+      while ((await widgets.crd()).metadata.generation === 1) await delay(10);
+      await delay(1500);
+    });
+    const writing = cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
+    await expect.poll(() => isHeld).toBe(true);
+    await Promise.all([site.apply(payload), writing]);
+    expect(await widgets.storedVersions()).toEqual(['v2']);
+    expect(await widgets.list('v2')).toMatchObject([{ spec: { size: 0, colour: 'late' } }]);
+  });
+
+  it('converts by a webhook that goes with the old version, and never serves that version without it', async () => {
+    const [site, widgets] = [siteOf(cluster, 'shape'), widgetsOf(cluster, 'shape')];
+    const conversion = await convertWith((spec, apiVersion) => ({
+      [apiVersion.endsWith('/v1') ? 'size' : 'count']: spec.size ?? spec.count,
+    }));
+    const [both, last] = [widgetCrd('shape', SIZE, ['v1'], { conversion }), widgetCrd('shape', COUNT, ['v2'])];
+    both.spec.versions.push({ ...last.spec.versions[0]!, storage: false });
+    await site.apply(await payloadOf('shape', '1', { db: { objects: [both] } }));
+    await widgets.create(2);
+    const states: string[] = [];
+    await holdUpdates(cluster, widgets.crdPath, ({ spec }) => {
+      const served = spec.versions.flatMap((version: any) => (version.served ? version.name : []));
+      states.push(`${spec.conversion.strategy} ${served}`);
+    });
+    await site.apply(await payloadOf('shape', '2', { db: { objects: [last] } }));
+    expect((await widgets.list('v2')).map(({ spec }) => spec)).toEqual([{ count: 0 }, { count: 1 }]);
+    expect([...new Set(states)]).toEqual(['Webhook v1,v2', 'None v2']);
   });
 
   it('clears managedFields on a later try if that fails after the version has gone', async () => {
