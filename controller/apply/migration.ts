@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { kindIn } from '../../core/crd/definition.ts';
+import { kindIn, splitCrdName } from '../../core/crd/definition.ts';
 import { interimVersions } from '../../core/crd/interim.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
 import { stayingVersion, storageVersionOf } from '../../core/crd/storage.ts';
@@ -25,7 +25,7 @@ const SLICE_MS = 2000;
 /** A request that began this long before the switch has ended before it. */
 const IN_FLIGHT_MS = 120_000;
 
-const resourceListView = fields({ resources: listOf(fields({ storageVersionHash: text })) });
+const resourceListView = fields({ resources: listOf(fields({ name: text, storageVersionHash: text })) });
 
 const generationOf = (crd: KubeObject | undefined): number => metadataOf(crd).generation ?? 0;
 
@@ -53,13 +53,16 @@ async function writeInterim(client: Client, live: KubeObject, next: KubeObject):
 async function switchStorage(client: Client, live: KubeObject, step: StepOf<'migrateStorage'>): Promise<KubeObject> {
   const interim = await writeInterim(client, live, contentOf(step.change.desired));
   const { apiVersion, kind } = kindIn(interim, step.to);
-  const expected = createHash('sha256').update(`${apiVersion}/${kind}`).digest().subarray(0, 8).toString('base64');
+  const hash = createHash('sha256').update(`${apiVersion}/${kind}`).digest().subarray(0, 8).toString('base64');
+  // Discovery gives no hash for a storage version that is not served.
+  const expected = versionsOf(interim).some(({ served, storage }) => served && storage) ? hash : undefined;
+  const { plural } = splitCrdName(live.metadata.name);
   const hasSwitched = async (): Promise<boolean> => {
     const listing = await unless(
       [404],
       client.getPath(`/apis/${writableKind(interim, step.droppedVersions).apiVersion}`),
     );
-    return resourceListView(listing).resources.some(({ storageVersionHash }) => storageVersionHash === expected);
+    return resourceListView(listing).resources.some((it) => it.name === plural && it.storageVersionHash === expected);
   };
   if (await pollUntil(hasSwitched, { attempts: 12, firstMs: 50, mostMs: 5000, signal: client.signal })) return interim;
   throw new FailedError({ message: `the API server does not yet store ${kind} as ${step.to}` });

@@ -124,6 +124,18 @@ describe('a storage migration', () => {
     expect(await widgets.list('v2')).toMatchObject([{ spec: { size: 0, colour: 'late' } }]);
   });
 
+  it('ends in a storage version that is not served', async () => {
+    const { site, widgets } = await installed('hidden');
+    await widgets.create(1);
+    const crd = widgetCrd('hidden', SIZE_AND_COLOUR, ['v3', 'v2']);
+    crd.spec.versions[1]!.served = false;
+    await site.apply(await payloadOf('hidden', '2', { db: { objects: [crd] } }));
+    expect([await widgets.storedVersions(), await widgets.serverSideApply(widgets.nameOf(0), 'v3')]).toEqual([
+      ['v2'],
+      200,
+    ]);
+  });
+
   it('converts by a webhook that goes with the old version, and never serves that version without it', async () => {
     const [site, widgets] = [siteOf(cluster, 'shape'), widgetsOf(cluster, 'shape')];
     const conversion = await convertWith((spec, apiVersion) => ({
