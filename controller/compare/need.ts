@@ -18,10 +18,10 @@ import { yieldedKeys } from './yielded.ts';
 /** Why an object has to be written. */
 export type Need = Pick<Write, 'action' | 'why' | 'contest'>;
 
-/** The values for which an object was kept are no drift when it comes back. */
+/** The values for which an object was kept are no drift when it comes back. An uninstall leaves no record of it. */
 export function adoptionOf(owner: Owner, live?: KubeObject, record?: InventoryRecord): Need | undefined {
   if (owner.is !== 'us') return { action: 'adopt', why: `it was installed by ${owner.name}` };
-  const comesBack = live && record?.released && foreignKeys(live).length > 0;
+  const comesBack = live && (record?.uid === undefined || record.released) && foreignKeys(live).length > 0;
   return comesBack ? { action: 'adopt', why: 'it was kept with values that bindata did not write' } : undefined;
 }
 

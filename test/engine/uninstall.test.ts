@@ -211,3 +211,17 @@ it('apply claims that nothing is lost only while no loss is allowed', async () =
     .poll(() => ending('--allow-data-loss', 'widgets.example.com'))
     .toMatch(/timed out.*\n {2}Data of widgets.example.com may be gone, as allowDataLoss permits\. Run the/);
 });
+
+it('a new install takes back the values for which an uninstall kept an object', async () => {
+  const site = siteOf(cluster, 'again');
+  const payload = await payloadOf('again', '1', { app: { objects: [configMap('state', { a: '1' })] } });
+  await site.apply(payload);
+  await site.kubectl('patch', 'configmap', 'state', '--patch', JSON.stringify({ data: { a: '2', note: 'by hand' } }));
+  await site.run('uninstall', 'again');
+  const stopped = await site.run('apply', '--payload', payload);
+  expect([stopped.code, stopped.stderr]).toEqual([1, expect.stringContaining('would overwrite the value of a')]);
+
+  await site.apply(payload, '--allow-data-loss', 'ConfigMap/again/state');
+  await site.apply(payload);
+  expect((await site.get('configmaps', 'state')).data).toEqual({ a: '1', note: 'by hand' });
+});
