@@ -1,4 +1,4 @@
-import { compareCrds } from '../../core/crd/changes.ts';
+import { compareCrds, dropsValues } from '../../core/crd/changes.ts';
 import type { DataCheck } from '../../core/crd/data-check.ts';
 import { kindIn } from '../../core/crd/definition.ts';
 import { restoredVersions, unconvertedVersions } from '../../core/crd/interim.ts';
@@ -81,7 +81,7 @@ export async function writeCrd(client: Client, change: Write, recheck: Recheck):
   const { allowsDataLoss, droppedVersions: dropped } = recheck;
   const [live, next] = [await client.get(change.ref), contentOf(change.desired)];
   if (!live) return write(client, change);
-  const mayLose = !allowsDataLoss && compareCrds(live, next).some(({ severity }) => severity === 'data-loss');
+  const mayLose = !allowsDataLoss && compareCrds(live, next).some(dropsValues);
   const unserved = versionsOf(next).flatMap(({ name, served }) => (served ? [] : name));
   const staying = stayingVersion(live, [...dropped, ...unserved]) ?? stayingVersion(next, []);
   const kind = dropped.length > 0 && staying !== undefined ? kindIn(next, staying) : undefined;

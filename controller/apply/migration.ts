@@ -16,6 +16,7 @@ import { unless } from '../kube/errors.ts';
 import { contentOf } from '../model/change.ts';
 import type { StepOf } from '../model/step.ts';
 import { CrdWatch } from './crd-watch.ts';
+import { recheckCrd } from './crd.ts';
 import { replaceVersions } from './managed-fields.ts';
 import { rewriteUntil } from './rewrite.ts';
 
@@ -73,6 +74,7 @@ async function resume(client: Client, step: StepOf<'migrateStorage'>): Promise<[
   if (!live) throw new FailedError({ message: 'it was deleted meanwhile' });
   const isCurrent = cursor?.generation === generationOf(live) && cursor.round !== 'stale';
   if (isCurrent && storageVersionOf(live) === step.to) return [live, cursor];
+  if (step.recheck) await recheckCrd(client, step.change, step.recheck);
   const interim = await switchStorage(client, live, step);
   const since = lastWrittenAt(interim) - IN_FLIGHT_MS;
   return [

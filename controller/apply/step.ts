@@ -2,7 +2,7 @@ import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
 import type { Write } from '../model/change.ts';
 import { withResults } from '../model/records.ts';
-import { makesChange, type Result, type Step, type StepOf } from '../model/step.ts';
+import type { Result, Step, StepOf } from '../model/step.ts';
 import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
 import { recheckCrd, removeConversion, writeCrd } from './crd.ts';
@@ -38,7 +38,7 @@ type Outcome = Pick<Result, 'live' | 'cursor'>;
 export async function doStep(step: Step, tools: Tools, earlier: readonly Result[]): Promise<Outcome> {
   const { client } = tools;
   const recheck = 'recheck' in step ? step.recheck : undefined;
-  if (recheck && 'recheck' in step && !makesChange(step)) await recheckCrd(client, step.change, recheck);
+  if (recheck && step.action === 'removeConversion') await recheckCrd(client, step.change, recheck);
   switch (step.action) {
     case 'create':
     case 'update':

@@ -1,12 +1,13 @@
 import type { Payload } from '../../core/payload/payload.ts';
 import { backoff } from '../../io/retry.ts';
 import { compareKept, comparePayload, writesIn } from '../compare/changes.ts';
-import { departingOperators } from '../compare/departing.ts';
+import { departingOperators, operatorsLosing, prunable, type Departure } from '../compare/departing.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
-import { obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
+import { isSettledAt, obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
-import { NO_FINDINGS, type FinalizedResources, type Findings } from '../model/findings.ts';
+import { placeOf, type Placed, type Write } from '../model/change.ts';
+import { findingsKey, NO_FINDINGS, type FinalizedResources, type Findings } from '../model/findings.ts';
 import { storedRevision } from '../model/records.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { recordsRefused, type Retries } from '../model/step.ts';
@@ -25,6 +26,23 @@ export type CheckerOptions = {
 
 /** Counting lists every resource of a kind, and passes follow each other within milliseconds. */
 const RECOUNT_MS = 2000;
+
+/** Pruning waits until an update has made all its writes. */
+function aboutToBeDeleted(
+  writes: readonly Write[],
+  found: Findings['writes'],
+  snapshot: Snapshot,
+  target: Payload,
+  isForecast = false,
+): Placed[] {
+  const mayPrune =
+    isForecast || isSettledAt(target, snapshot.inventory) || writes.every(({ action }) => action === 'repair');
+  const pruned = prunable(snapshot, target).filter((record) => mayPrune || record.released);
+  return [
+    ...writes.filter((write) => found.get(findingsKey(write))?.immutableFields),
+    ...pruned.map((it) => placeOf(it)),
+  ];
+}
 
 /** Asks the API server what no snapshot can tell. It changes nothing. */
 export class Checker {
@@ -68,12 +86,18 @@ export class Checker {
     const mayMove = !obstacleIn(snapshot) && (blocks.length === 0 || isForecast);
     const moving = mayMove ? snapshot.wanted : undefined;
     const writes = writesIn([...(moving ? comparePayload(moving, snapshot) : []), ...compareKept(snapshot, moving)]);
+    const target = targetOf(snapshot, moving === undefined);
+    const found = await this.#writes.check(writes, retries, snapshot.installation);
+    const finalized = await this.#resourcesOf(departingOperators(snapshot, target), snapshot.now);
+    const doomed = aboutToBeDeleted(writes, found, snapshot, target, isForecast);
+    const others = await this.#resourcesOf(operatorsLosing(doomed, snapshot, target), snapshot.now);
     return {
       blocks,
       undecided: this.#undecided,
       keptCrds: beginning && mayMove ? keptCrds : undefined,
-      writes: await this.#writes.check(writes, retries, snapshot.installation),
-      finalized: await this.#finalized(snapshot, targetOf(snapshot, moving === undefined)),
+      writes: found,
+      finalized,
+      dependents: new Map([...finalized.values(), ...others.values()].flatMap(({ dependents }) => [...dependents])),
       releasable: await releasableSecrets(this.#client, snapshot, isForecast),
       secretDigests: isForecast ? await comingDigests(this.#client, writes, snapshot) : new Map(),
       unstored: await this.#unstored(snapshot, mayMove ? beginning : undefined),
@@ -93,11 +117,11 @@ export class Checker {
     return result;
   }
 
-  async #finalized(snapshot: Snapshot, target: Payload): Promise<Findings['finalized']> {
+  async #resourcesOf(operators: ReadonlyMap<string, Departure>, now: number): Promise<Findings['finalized']> {
     const finalized = new Map<string, FinalizedResources>();
-    for (const [operator, departure] of departingOperators(snapshot, target)) {
+    for (const [operator, departure] of operators) {
       let known = this.#finalizedResources.get(operator);
-      if (!known || snapshot.now >= known.until) {
+      if (!known || now >= known.until) {
         known = { found: await finalizedResources(this.#client, departure), until: Date.now() + RECOUNT_MS };
         this.#finalizedResources.set(operator, known);
       } else this.#recountAt = Math.min(this.#recountAt, known.until);

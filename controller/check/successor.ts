@@ -33,7 +33,7 @@ export async function successorFault(
   } catch (error) {
     if (!(error instanceof ApiError) || !error.isPermanent) throw error;
     const refusal = `${left}, because a dry run of its successor is refused: ${error.messageAbout(ref)}`;
-    const remedy = `If only the dry run is at fault, as when a quota still counts the old object, run: ${removalCommand(ref)}`;
+    const remedy = `If the controller lacks a permission, generate the payload again and apply its install/. If only the dry run is at fault, as when a quota still counts the old object, run: ${removalCommand(ref)}`;
     return { code: error.code, message: error.code === 403 ? `${refusal}. ${remedy}` : refusal };
   }
 }

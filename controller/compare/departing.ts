@@ -4,6 +4,7 @@ import { identityOf, isKind } from '../../core/kube/object.ts';
 import { groupBy } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import type { Placed } from '../model/change.ts';
 import type { Records, Snapshot } from '../model/snapshot.ts';
 import { isEnabled } from './overrides.ts';
 import { whyRecordIsKept } from './retention.ts';
@@ -25,20 +26,45 @@ export function isStillWanted(record: InventoryRecord, payload: Payload, { insta
   return operatorsOf(record, payload).some((name) => isEnabled(installation.spec, name));
 }
 
+/** The objects that are no longer wanted, and that nothing about themselves keeps. */
+export function prunable(snapshot: Snapshot, target: Payload): InventoryRecord[] {
+  return snapshot.inventory.objects.filter((record) => {
+    const live = isStillWanted(record, target, snapshot) ? undefined : snapshot.cluster.get(record);
+    return live && !whyRecordIsKept(record, live, snapshot.revisions.get(record.revision), target.index);
+  });
+}
+
 /** By name, the operators that are dropped or disabled, and of which something is left to prune. */
 export function departingOperators(snapshot: Snapshot, target: Payload): Map<string, Departure> {
-  const { inventory, installation, cluster, revisions } = snapshot;
+  const { inventory, installation, revisions } = snapshot;
   const isStaying = (name: string): boolean =>
     isEnabled(installation.spec, name) && target.index.operators.some((operator) => operator.name === name);
   const leaving = inventory.objects.filter((record) => !isStillWanted(record, target, snapshot));
-  const going = leaving.filter((record) => {
-    const live = record.operator && !isStaying(record.operator) ? cluster.get(record) : undefined;
-    return live && !whyRecordIsKept(record, live, revisions.get(record.revision), target.index);
-  });
+  const going = prunable(snapshot, target).filter(({ operator }) => operator && !isStaying(operator));
   const crdsOf = (name: string): string[] =>
     leaving
       .filter((it) => isKind(it, CRD) && [it.operator, ...operatorsOf(it, revisions.get(it.revision))].includes(name))
       .map((crd) => crd.name);
   const byOperator = [...groupBy(going, (record) => record.operator ?? '')];
   return new Map(byOperator.map(([name, own]) => [name, { crds: crdsOf(name), going: new Set(own.map(identityOf)) }]));
+}
+
+/** By name, the operators that stay and of which one of these objects is about to be deleted, with their CRDs. */
+export function operatorsLosing(
+  doomed: readonly Placed[],
+  snapshot: Snapshot,
+  target: Payload,
+): Map<string, Departure> {
+  const departing = departingOperators(snapshot, target);
+  const staying = doomed.filter(({ operator }) => operator !== undefined && !departing.has(operator));
+  const crds = snapshot.inventory.objects.filter((record) => isKind(record, CRD));
+  return new Map(
+    [...groupBy(staying, ({ operator = '' }) => operator)].map(([name, own]) => [
+      name,
+      {
+        crds: crds.filter((crd) => [crd.operator, ...operatorsOf(crd, target)].includes(name)).map((crd) => crd.name),
+        going: new Set(own.map(({ ref }) => identityOf(ref))),
+      },
+    ]),
+  );
 }

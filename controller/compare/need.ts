@@ -1,4 +1,5 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import { keepingSize } from '../../core/kube/claims.ts';
 import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, managedFieldsHash } from '../../core/kube/managed-fields.ts';
@@ -9,7 +10,7 @@ import { summarize, unique } from '../../core/lists.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import type { Desired, Write } from '../model/change.ts';
 import type { Records, Snapshot } from '../model/snapshot.ts';
-import { keepingReplicas, keepingSize } from './cluster-values.ts';
+import { keepingReplicas } from './replicas.ts';
 import { manifestOf, overridden } from './desired.ts';
 import { contestOver, keepingAdditions } from './other-writers.ts';
 import type { Owner } from './ownership.ts';

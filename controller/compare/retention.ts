@@ -76,7 +76,12 @@ export function keptDependents({ inventory, cluster, revisions }: Snapshot, rete
 }
 
 /** Why a live object is not deleted to make way for its successor. */
-export function whyIrreplaceable(live: KubeObject, { entry, payload }: Source, snapshot: Snapshot): string | undefined {
+export function whyIrreplaceable(
+  live: KubeObject,
+  { entry, payload }: Source,
+  snapshot: Snapshot,
+  dependents: ReadonlyMap<string, string> = new Map(),
+): string | undefined {
   const because = whyNotRecreated(live, payload.index);
   if (because) return because;
   // The live object may have lost a mark that the payload had and still has.
@@ -84,7 +89,7 @@ export function whyIrreplaceable(live: KubeObject, { entry, payload }: Source, s
   const wasMarked = record && (record.keepMark ?? keepMarkIn(snapshot.revisions.get(record.revision), record));
   const mark = wasMarked && keepMarkOf(objectOf(entry, payload));
   if (mark) return `it is marked ${mark}`;
-  const dependent = keptDependents(snapshot, payload.index).get(uidOf(live) ?? '');
+  const dependent = new Map([...dependents, ...keptDependents(snapshot, payload.index)]).get(uidOf(live) ?? '');
   return dependent && ownsData(dependent);
 }
 

@@ -65,6 +65,8 @@ export type Findings = {
   readonly releasable: ReadonlySet<string>;
   /** By name, for each operator that is about to be pruned. */
   readonly finalized: ReadonlyMap<string, FinalizedResources>;
+  /** By the uid of an owner, a resource that it owns, of the kinds of the operators that are about to lose an object. */
+  readonly dependents: ReadonlyMap<string, string>;
   /** For a forecast, by namespace/name: the digest that each changing Secret's data will have. */
   readonly secretDigests: ReadonlyMap<string, string>;
 };
@@ -75,6 +77,7 @@ export const NO_FINDINGS: Findings = {
   writes: new Map(),
   releasable: new Set(),
   finalized: new Map(),
+  dependents: new Map(),
   secretDigests: new Map(),
 };
 

@@ -12,17 +12,18 @@ const updateAt = (migration?: object): any => ({
 const resources = { kind: 'Widget', count: 20_000 };
 const migration = { from: ['v1'], to: 'v2', resources };
 
-it.each([
-  ['at its start', undefined, ['migrateStorage', 'removeConversion', 'update']],
-  ['under way', { round: 'all' }, ['removeConversion', 'update']],
-])('checks the resources again for a migration %s', (_, cursor, expected) => {
-  const actions = ['migrateStorage', 'removeConversion', 'takeFields', 'update'];
+it('checks the resources again before each step that changes how they are read', () => {
+  const actions = ['migrateStorage', 'rewriteManagedFields', 'removeConversion', 'takeFields', 'update'];
   const steps = withRechecks(
-    actions.map((action): any => ({ action, change: updateAt(cursor) })),
+    actions.map((action): any => ({ action, change: updateAt() })),
     undefined,
     false,
   );
-  expect(steps.filter(({ recheck }) => recheck).map(({ action }) => action)).toEqual(expected);
+  expect(steps.filter(({ recheck }) => recheck).map(({ action }) => action)).toEqual([
+    'migrateStorage',
+    'removeConversion',
+    'update',
+  ]);
 });
 
 it.each([

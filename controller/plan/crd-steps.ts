@@ -28,19 +28,16 @@ export function crdPreparations({
   return steps;
 }
 
-/** The stored resources are checked again before each step that changes how they are read, but not for every slice. */
+/** The stored resources are checked again before each step that changes how they are read. */
 export function withRechecks(
   steps: readonly WriteStep[],
   crd: CrdFindings | undefined,
   allowsDataLoss: boolean,
 ): WriteStep[] {
   const recheck = { allowsDataLoss, droppedVersions: crd?.droppedVersions ?? [] };
-  return steps.map((step) => {
-    const { action, change } = step;
-    const isDue =
-      action === 'migrateStorage' ? !change.record.migration : [change.action, 'removeConversion'].includes(action);
-    return isDue ? { ...step, recheck } : step;
-  });
+  const isDue = ({ action, change }: WriteStep): boolean =>
+    [change.action, 'migrateStorage', 'removeConversion'].includes(action);
+  return steps.map((step) => (isDue(step) ? { ...step, recheck } : step));
 }
 
 function progressOf({ migration, staleResources, droppedVersions }: CrdFindings, cursor?: MigrationCursor): string {

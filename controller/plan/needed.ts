@@ -37,9 +37,6 @@ export function whyNeededAmong(
     kept: liveOf(leaving.filter((status) => !isGoing(status))),
     wanted: [...manifestsOf(records, snapshot), ...theirs],
     pods: others,
-    dependents: new Map([
-      ...[...findings.finalized.values()].flatMap(({ dependents }) => [...dependents]),
-      ...keptDependents(snapshot, target.index),
-    ]),
+    dependents: new Map([...findings.dependents, ...keptDependents(snapshot, target.index)]),
   });
 }

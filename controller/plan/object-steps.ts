@@ -20,7 +20,7 @@ export function refusalOf(change: Change, findings: Findings, snapshot: Snapshot
   if (change.action === 'prune' || !change.live) return undefined;
   const { immutableFields, overwriteRisk } = findings.writes.get(findingsKey(change)) ?? {};
   if (overwriteRisk) return stalled(DATA_LOSS, overwriteRisk);
-  const because = immutableFields && whyIrreplaceable(change.live, change.desired, snapshot);
+  const because = immutableFields && whyIrreplaceable(change.live, change.desired, snapshot, findings.dependents);
   if (!because) return undefined;
   const refusal = `I${because.slice(1)}, so it is not recreated. Move the data and delete it, or undo the change`;
   return stalled(

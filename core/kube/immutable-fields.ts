@@ -1,7 +1,8 @@
 /** The one table of what cannot be changed in place, as of Kubernetes 1.34. A built-in kind with no row has no such field. */
 import { at, compareText, equal, withValue, type Json, type JsonObject } from '../json/json.ts';
 import { fields, flag, mapping, mappings, number, text, texts } from '../json/view.ts';
-import { comparable, quantityOf } from './defaults.ts';
+import { comparable } from './defaults.ts';
+import { sizeOf } from './claims.ts';
 import * as kinds from './kinds.ts';
 import type { Kind } from './kinds.ts';
 import { isOurs, managedFieldsOf, manages } from './managed-fields.ts';
@@ -185,7 +186,6 @@ const SERVICE: readonly ImmutableField[] = [
 ];
 
 const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
-const sizeOf = (claim: KubeObject): number => quantityOf(at(claim, 'spec', 'resources', 'requests', 'storage'));
 const dataSourceOf = (claim: KubeObject): Json | undefined =>
   specOf(claim)['dataSourceRef'] ?? specOf(claim)['dataSource'];
 const dropsAttributesClass: ImmutableField = {

@@ -1,4 +1,5 @@
 import type { ObjectFinding } from '../../core/generated/report.ts';
+import { keepingSize } from '../../core/kube/claims.ts';
 import { changedImmutableFields, dependsOnCluster } from '../../core/kube/immutable.ts';
 import { describeRef } from '../../core/kube/object.ts';
 import { whyNotRecreated } from '../../core/kube/retention.ts';
@@ -7,7 +8,7 @@ import { changedPairs, type Comparison } from './comparison.ts';
 export function recreatedIn(comparison: Comparison): ObjectFinding[] {
   return changedPairs(comparison).flatMap((pair): ObjectFinding[] => {
     const [before, after] = [pair.before.object(), pair.after.object()];
-    const changed = changedImmutableFields(before, after);
+    const changed = changedImmutableFields(before, keepingSize(after, before));
     if (changed.length === 0) return [];
     const object = describeRef(pair.after);
     const condition = dependsOnCluster(before, after) ? ', if the cluster has given it another value' : '';

@@ -38,6 +38,7 @@ describe('the report and the engine', () => {
   const all = changes(2).filter(({ kind, before }) => kind !== 'CustomResourceDefinition' && !before.spec?.suspend);
   const isKept = ({ kind, before, field }: (typeof all)[number]) =>
     field !== undefined &&
+    field !== 'spec.resources.requests.storage' &&
     (kind.startsWith('PersistentVolume') ||
       /volumeClaimTemplates|resource-policy|keep-until/.test(JSON.stringify(before)));
 
@@ -54,7 +55,9 @@ describe('the report and the engine', () => {
       await release('agreed', '2', after),
       await release('agreed', '3', touched),
     ];
-    const expected = new Set([highest, ...chosen.filter(({ field }) => field).map((one) => one.after)].map(nameOf));
+    // A claim keeps its larger size.
+    const recreated = chosen.filter(({ field, kind }) => field && kind !== 'PersistentVolumeClaim');
+    const expected = new Set([highest, ...recreated.map((one) => one.after)].map(nameOf));
     const findings = await announced(first, second);
     expect(new Set(findings.filter(({ stalls }) => !stalls).map(({ object }) => object))).toEqual(expected);
     expect([findings.length, await announced(second, third)]).toEqual([expected.size, []]);

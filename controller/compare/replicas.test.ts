@@ -1,18 +1,7 @@
 import { expect, it } from 'vitest';
 import { deployment } from '../../test/support/product.ts';
 import { bare, release } from '../../test/support/snapshot.ts';
-import { keepingReplicas, keepingSize } from './cluster-values.ts';
-
-const claim = (storage: string): any =>
-  bare('v1', 'PersistentVolumeClaim', 'a', { spec: { resources: { requests: { storage } } } });
-
-it.each([
-  ['1Gi', '5Gi', '5Gi'],
-  ['1Gi', '1024Mi', '1Gi'],
-  ['1Gi', '1G', '1Gi'],
-])('asks for %s of a claim that has %s', (asked, size, expected) => {
-  expect(keepingSize(claim(asked), claim(size))).toEqual(claim(expected));
-});
+import { keepingReplicas } from './replicas.ts';
 
 it.each([
   ['HorizontalPodAutoscaler', 'api', 'bindata', undefined, 3],

@@ -1,10 +1,8 @@
-/** Values that belong to the cluster once an object exists, whatever its manifest says. */
 import { withValue } from '../../core/json/json.ts';
-import { anything, fields, number, text, withDefault } from '../../core/json/view.ts';
-import { quantityOf } from '../../core/kube/defaults.ts';
-import { DEPLOYMENT, VOLUME_CLAIM } from '../../core/kube/kinds.ts';
+import { fields, number, text, withDefault } from '../../core/json/view.ts';
+import { DEPLOYMENT } from '../../core/kube/kinds.ts';
 import { isOurs, managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
-import { isKind, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { memoized } from '../../core/memoized.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
@@ -14,7 +12,6 @@ const AUTOSCALERS = ['HorizontalPodAutoscaler', 'ScaledObject'];
 const specView = fields({
   spec: fields({
     replicas: number,
-    resources: fields({ requests: fields({ storage: anything }) }),
     scaleTargetRef: fields({ kind: withDefault(text, DEPLOYMENT.kind), name: withDefault(text, '') }),
   }),
 });
@@ -30,14 +27,6 @@ const scaledIn = memoized((payload: Payload): ReadonlySet<string> => {
   });
   return new Set(keys);
 });
-
-/** The API server lets no claim shrink. */
-export function keepingSize(wanted: KubeObject, live: KubeObject): KubeObject {
-  if (!isKind(live, VOLUME_CLAIM)) return wanted;
-  const [asked, size] = [wanted, live].map((claim) => specView(claim).spec.resources.requests.storage);
-  const hasGrown = quantityOf(size) > quantityOf(asked);
-  return hasGrown ? withValue(wanted, ['spec', 'resources', 'requests', 'storage'], size) : wanted;
-}
 
 /** Until the payload's autoscaler has set the count, it is ours, and would fall to one if we let go of it. */
 export function keepingReplicas(wanted: KubeObject, live: KubeObject, payload: Payload): KubeObject {
