@@ -14,7 +14,7 @@ import { installationOf, installationRef, withPermits, type Installation, type P
 import { objectsOf, type Plan, type WaitMode } from './model/plan.ts';
 import { withResults } from './model/records.ts';
 import type { Snapshot } from './model/snapshot.ts';
-import { endsChange, isObjectStep, recordsRefused, type Result } from './model/step.ts';
+import { endsChange, isMark, isObjectStep, recordsRefused, type Result } from './model/step.ts';
 import { Observer, type ObserverOptions } from './observe/observe.ts';
 import { makePlan } from './plan/plan.ts';
 import { planSecrets } from './plan/secrets/rotation.ts';
@@ -33,6 +33,8 @@ export type EngineOptions = Omit<ObserverOptions, 'onChange'> & {
   readonly waitTimeoutMs: number;
   /** For the waits that have no deadline of their own. Default: the progress deadline. */
   readonly waitDeadlineMs?: number;
+  /** Called whenever the Installation is found, even if nothing comes of the pass. */
+  readonly onInstallation?: () => void;
   readonly onResult: (result: Result) => void;
   readonly onStatus: (status: InstallationStatus, installation: Installation) => void;
 };
@@ -106,7 +108,12 @@ export class Engine {
   async rest(last: Pass | undefined): Promise<void> {
     if (last && !last.isQuiet) return;
     const now = last?.snapshot.now ?? Infinity;
-    const due = [this.#retries.nextRetry(now), this.#waits.nextDeadline(now), this.#checker.nextCheck];
+    const due = [
+      this.#retries.nextRetry(now),
+      this.#waits.nextDeadline(now),
+      this.#checker.nextCheck,
+      this.#observer.nextLook,
+    ];
     const dueAt = last ? Math.min(...due) : Infinity;
     await this.#trigger.wait(Math.max(0, Math.min(this.#pollMs(last), dueAt - Date.now())), this.#client.signal);
     await sleep(SETTLE_MS, this.#client.signal);
@@ -135,6 +142,7 @@ export class Engine {
     this.#hasFreshAnswers = false;
     const ref = installationRef(this.#bundledPayload.index.name);
     const [object, inventory] = await Promise.all([this.#client.get(ref), this.#store.load(), this.#client.discover()]);
+    if (object) this.#options.onInstallation?.();
     if (!object || isTerminating(object)) {
       await this.#observer.awaitInstallation();
       return undefined;
@@ -165,6 +173,9 @@ export class Engine {
     if (!results) return false;
     // The status would tell of what could not be read without those permissions.
     if (steps.some(({ action }) => action === 'grant' || action === 'revoke')) return false;
+
+    // A mark has changed the resourceVersion, on which the writing of a status depends.
+    if (results.some(({ step, failure }) => isMark(step) && !failure)) return false;
 
     const hasChanges = steps.some(isObjectStep);
     if (!hasChanges) await this.#publish(planned);

@@ -3,7 +3,17 @@ import { summarize } from '../core/lists.ts';
 import { backoff } from '../io/retry.ts';
 import { entryFor } from './compare/ignored.ts';
 import type { ObjectStatus } from './model/change.ts';
-import { endsChange, hashOf, RECORDS, type Failure, type Result, type Retry, type Step } from './model/step.ts';
+import {
+  endsChange,
+  hashOf,
+  isMark,
+  MARK,
+  RECORDS,
+  type Failure,
+  type Result,
+  type Retry,
+  type Step,
+} from './model/step.ts';
 
 /** More than `free` writes, each within `gapMs` of the last, mean that something else is fighting over the object. */
 type Patience = { readonly free: number; readonly gapMs: number; readonly firstMs: number };
@@ -37,6 +47,7 @@ export class RetryTracker {
     const { step, failure, cursor } = result;
     const identity = identityOf(step.ref);
     if (cursor) this.current.delete(identity);
+    if (isMark(step)) return this.#noteMark(identity, failure, now);
     const hash = endsChange(result) ? hashOf(result.step.change) : step.action === 'grant' && step.role.hash;
     if (!hash) return;
     const fight = fightOver(step);
@@ -53,6 +64,15 @@ export class RetryTracker {
   forgetRecordFailure(): void {
     this.current.delete(RECORDS);
     this.#history.delete(RECORDS);
+  }
+
+  #noteMark(identity: string, failure: Failure | undefined, now: number): void {
+    if (!failure) return void this.current.delete(identity);
+    this.current.set(identity, {
+      ...failure,
+      hash: MARK,
+      retryAt: this.#schedule(identity, failure, WITH_ANYONE, now),
+    });
   }
 
   #schedule(identity: string, failure: Failure | undefined, patience: Patience, now: number): number {

@@ -12,6 +12,10 @@ export const UPDATE_TARGET_STAGE = 'bindata.dev/update-target-stage';
 export const UNMANAGED = 'bindata.dev/unmanaged';
 export const ALLOW_DELETE = 'bindata.dev/allow-delete';
 export const SECRET_HASHES = 'bindata.dev/secret-hashes';
+/** On an Installation that has records, its uid. A restored copy has another, and so knows to wait for them. */
+export const RECORDED_UID = 'bindata.dev/recorded-uid';
+/** On a Rollout, how far it has come, since a restore does not bring its status back. */
+export const ROLLOUT_PROGRESS = 'bindata.dev/progress';
 /** On the few objects of our own that have no record in the inventory. */
 export const CONTENT_HASH = 'bindata.dev/hash';
 

@@ -98,6 +98,7 @@ rules:
   - rollouts
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - bindata.dev
@@ -114,6 +115,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - bindata.dev

@@ -3,7 +3,7 @@ import { groupBy, mapLimited } from '../../core/lists.ts';
 import { FailedError } from '../../core/problems.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { DATA_LOSS } from '../model/findings.ts';
-import { isObjectStep, type Failure, type Result, type Step } from '../model/step.ts';
+import { isMark, isObjectStep, type Failure, type Result, type Step } from '../model/step.ts';
 import { DataLossError, failureOf } from './objects.ts';
 import { doStep, type Tools } from './step.ts';
 
@@ -48,6 +48,9 @@ function asFailure(step: Step, error: unknown): Failure {
   if (isRecordRefused(step, error)) {
     const verb = step.action === 'dropRevision' ? 'delete' : 'store';
     throw new RecordError({ message: `cannot ${verb} the record ${describeRef(step.ref)}: ${error.message}` });
+  }
+  if (isMark(step) && error instanceof ApiError) {
+    return { reason: 'NotMarked', message: error.message, isPermanent: error.isPermanent };
   }
   // A Role's namespace may have yet to be created, or be on its way out.
   const isEarly = step.action === 'grant' && step.ref.namespace !== undefined && hasCode(error, 403, 404);

@@ -1,5 +1,6 @@
 import { pollUntil } from '../../io/retry.ts';
 import type { Client } from '../kube/client.ts';
+import { unless } from '../kube/errors.ts';
 import type { Write } from '../model/change.ts';
 import { withResults } from '../model/records.ts';
 import type { Result, Step, StepOf } from '../model/step.ts';
@@ -51,13 +52,15 @@ export async function doStep(step: Step, tools: Tools, earlier: readonly Result[
       return { cursor: await migrateStorage(client, step) };
     case 'rewriteManagedFields':
       return { cursor: await rewriteManagedFields(client, step) };
+    case 'patchRollout':
+      return { live: await unless([404], client.patch(step.ref, step.body)) };
     default:
       await send(step, tools, earlier);
       return {};
   }
 }
 
-type WithOutcome = Write['action'] | 'recreate' | 'migrateStorage' | 'rewriteManagedFields';
+type WithOutcome = Write['action'] | 'recreate' | 'migrateStorage' | 'rewriteManagedFields' | 'patchRollout';
 
 function send(
   step: StepOf<Exclude<Step['action'], WithOutcome>>,
@@ -98,7 +101,7 @@ function send(
       return client.apply(step.ref, step.body, { metadataOnly: true });
     case 'createInstallation':
     case 'patchInstallation':
-      return writeInstallation(client, step);
+      return step.isMark ? client.patch(step.ref, step.body) : writeInstallation(client, step);
     case 'storeRevision':
       return storePart(client, step.ref, step.payload, step.part);
     case 'recordProgress':

@@ -5,15 +5,13 @@ import { departingOperators, operatorsLosing, prunable, type Departure } from '.
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { isSettledAt, obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
-import { unless } from '../kube/errors.ts';
 import { placeOf, type Placed, type Write } from '../model/change.ts';
 import { findingsKey, NO_FINDINGS, type FinalizedResources, type Findings } from '../model/findings.ts';
-import { storedRevision } from '../model/records.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { recordsRefused, type Retries } from '../model/step.ts';
-import { countParts, isPresent } from '../state/revisions.ts';
 import { finalizedResources } from './finalized-resources.ts';
 import { preflight, type Preflight } from './preflight.ts';
+import { RevisionChecker } from './revisions.ts';
 import { comingDigests, releasableSecrets } from './secrets.ts';
 import { WriteChecker } from './writes.ts';
 
@@ -44,13 +42,19 @@ function aboutToBeDeleted(
   ];
 }
 
+/** Nothing is written during a suspension or a restore, and nothing can be told until the permissions due are granted. */
+function isIdle(snapshot: Snapshot, retries: Retries): boolean {
+  const { installation, restoreHold } = snapshot;
+  return installation.spec.suspend === true || restoreHold !== undefined || hasDrift(dueRoleDrift(snapshot, retries));
+}
+
 /** Asks the API server what no snapshot can tell. It changes nothing. */
 export class Checker {
   readonly #client: Client;
   readonly #options: CheckerOptions;
   readonly #writes: WriteChecker;
   #blocked: { readonly result: Preflight; readonly attempts: number; readonly until: number } | undefined;
-  #isBundledPayloadStored = false;
+  readonly #revisions: RevisionChecker;
   #recountAt = Infinity;
   #undecided: readonly string[] = [];
   readonly #finalizedResources = new Map<string, { readonly found: FinalizedResources; readonly until: number }>();
@@ -59,6 +63,7 @@ export class Checker {
     this.#client = client;
     this.#options = options;
     this.#writes = new WriteChecker(client);
+    this.#revisions = new RevisionChecker(client);
   }
 
   /** When a finding that was too costly to make in every pass is due to be made again. */
@@ -75,8 +80,7 @@ export class Checker {
 
   async check(snapshot: Snapshot, retries: Retries): Promise<Findings> {
     this.#recountAt = Infinity;
-    // Nothing is written while suspended, and nothing can be told until the permissions that are due are granted.
-    if (snapshot.installation.spec.suspend || hasDrift(dueRoleDrift(snapshot, retries))) return NO_FINDINGS;
+    if (isIdle(snapshot, retries)) return NO_FINDINGS;
     const { isForecast } = this.#options;
     const beginning = payloadToBegin(snapshot);
     const refusal = recordsRefused(retries, snapshot.now);
@@ -100,7 +104,7 @@ export class Checker {
       dependents: new Map([...finalized.values(), ...others.values()].flatMap(({ dependents }) => [...dependents])),
       releasable: await releasableSecrets(this.#client, snapshot, isForecast),
       secretDigests: isForecast ? await comingDigests(this.#client, writes, snapshot) : new Map(),
-      unstored: await this.#unstored(snapshot, mayMove ? beginning : undefined),
+      ...(await this.#revisions.check(snapshot, mayMove ? beginning : undefined)),
     };
   }
 
@@ -128,20 +132,5 @@ export class Checker {
       finalized.set(operator, known.found);
     }
     return finalized;
-  }
-
-  /** The next update will need the running payload's stored copy, and only now is the original at hand. */
-  async #unstored(
-    { inventory, bundledPayload }: Snapshot,
-    beginning: Payload | undefined,
-  ): Promise<Findings['unstored']> {
-    const isRunning = inventory.target === bundledPayload.index.digest && !this.#isBundledPayloadStored;
-    const payload = beginning ?? (isRunning ? bundledPayload : undefined);
-    if (!payload) return undefined;
-    const listed = storedRevision(inventory, payload.index.digest);
-    const isStored =
-      listed !== undefined && (await unless([403], isPresent(this.#client, payload.index, listed))) !== false;
-    if (payload === bundledPayload) this.#isBundledPayloadStored = isStored;
-    return isStored ? undefined : { payload, parts: await countParts(payload) };
   }
 }

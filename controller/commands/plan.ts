@@ -58,7 +58,7 @@ export async function observeAsRequested(
 ): Promise<Snapshot> {
   const installation = withPermits(asRequested(existing, payload, options), options);
   const inventory = await new InventoryStore(client, payload.index).load();
-  const settings = { writesPreinstalled: true, progressDeadlineMs: DEFAULT_PROGRESS_DEADLINE_MS };
+  const settings = { writesPreinstalled: true, progressDeadlineMs: DEFAULT_PROGRESS_DEADLINE_MS, restorePatienceMs: 0 };
   return new Observer(client, payload, settings).observe(installation, inventory);
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ROLLOUT } from '../../core/kube/kinds.ts';
+import { INSTALLATION_LABEL } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { FailedError, InputError } from '../../core/problems.ts';
 import type { RolloutSpec } from '../../core/generated/rollout.ts';
@@ -46,11 +47,8 @@ export async function rollout(
   const [installation] = await Promise.all([requireInstallation(client, spec.installation), client.discover()]);
   // Named here and not by the server, so that a retried request cannot create a second one.
   const ref = { ...ROLLOUT, name: `${spec.installation}-${randomBytes(3).toString('hex')}` };
-  await retrying(
-    client,
-    onWait,
-    async () => (await client.get(ref)) ?? client.create(ROLLOUT, { metadata: { name: ref.name }, spec }),
-  );
+  const metadata = { name: ref.name, labels: { [INSTALLATION_LABEL]: spec.installation } };
+  await retrying(client, onWait, async () => (await client.get(ref)) ?? client.create(ROLLOUT, { metadata, spec }));
 
   const ended = async (): Promise<Rollout | undefined> => {
     const object = await client.get(ref);

@@ -1,5 +1,6 @@
 /** What an uninstall finds and plans. Nothing here writes. */
 import type { Notice } from '../../core/generated/installation.ts';
+import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isTerminating } from '../../core/kube/metadata.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
@@ -26,7 +27,8 @@ import { unknownInstallation } from './status.ts';
 export type Subject = {
   readonly name: string;
   readonly home: Home | undefined;
-  readonly hasInventory: boolean;
+  /** Undefined without an inventory. */
+  readonly records: readonly InventoryRecord[] | undefined;
   readonly deleteCrds: boolean;
   readonly isProtected: boolean;
   readonly crds: readonly KubeObject[];
@@ -52,9 +54,9 @@ export async function subjectOf(client: Client, name: string, deleteCrds: boolea
   const [installation] = await Promise.all([readInstallation(client, name), client.discover()]);
   const home = await findHome(client, name, installation?.status.namespace);
   if (!installation && !home && !(await hasTraces(client, name))) throw await unknownInstallation(client, name);
-  const hasInventory = home !== undefined && (await new InventoryStore(client, home).load()) !== undefined;
-  const [crds, guarded] = await Promise.all([findOurs(client, name, [CRD]), isProtected(client, name)]);
-  return { name, home, hasInventory, deleteCrds, crds, isProtected: guarded };
+  const records = home && (await new InventoryStore(client, home).load())?.objects;
+  const [crds, guarded] = await Promise.all([findOurs(client, name, [CRD], records), isProtected(client, name)]);
+  return { name, home, records, deleteCrds, crds, isProtected: guarded };
 }
 
 /** Only the CRDs that were there at the start go, since only those were checked. */
@@ -62,17 +64,19 @@ export async function handOverSteps(client: Client, subject: Subject): Promise<S
   const installation = await readInstallation(client, subject.name);
   if (!subject.deleteCrds) return planHandOver(installation, [], subject.isProtected);
   const checked = namesOf(subject.crds);
-  const crds = (await findOurs(client, subject.name, [CRD])).filter((crd) => checked.includes(crd.metadata.name));
+  const crds = (await findOurs(client, subject.name, [CRD], subject.records)).filter((crd) =>
+    checked.includes(crd.metadata.name),
+  );
   const suspension = installation ? planSuspension(installation) : [];
   return [...suspension, ...planHandOver(installation, crds, subject.isProtected)];
 }
 
 export async function planUninstall(client: Client, subject: Subject): Promise<UninstallPlan> {
-  const { name, home, hasInventory, deleteCrds, crds } = subject;
+  const { name, home, records, deleteCrds, crds } = subject;
   const inventory = home && (await new InventoryStore(client, home).load());
   const going = deleteCrds ? namesOf(crds).flatMap((crd) => client.discovery.findCrd(crd) ?? []) : [];
   const removal = inventory ? planRemoval(await observeRemains(client, home, inventory), going) : NO_REMOVAL;
-  const leftovers = planLeftovers(await observeLeftovers(client, name, hasInventory), name, removal.objects);
+  const leftovers = planLeftovers(await observeLeftovers(client, name, records !== undefined), name, removal.objects);
   const handOver = [...removal.disownings, ...leftovers.disownings, ...(await handOverSteps(client, subject))];
   return { handOver, removal, leftovers };
 }

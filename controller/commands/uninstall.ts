@@ -8,11 +8,12 @@ import { apply } from '../apply/apply.ts';
 import { finalizedResources } from '../check/finalized-resources.ts';
 import { holdUp } from '../compare/abandoned.ts';
 import type { Client } from '../kube/client.ts';
+import { unless } from '../kube/errors.ts';
 import { Lease } from '../kube/lease.ts';
 import type { Home } from '../model/records.ts';
 import type { Result, Step } from '../model/step.ts';
 import { findOurs } from '../observe/remains.ts';
-import { planSuspension } from '../plan/uninstall.ts';
+import { planDeparture, planSuspension } from '../plan/uninstall.ts';
 import { InventoryStore } from '../state/inventory.ts';
 import { readInstallation } from '../state/status.ts';
 import { applyDeletions, isRemoval, lateNotice, tearDown } from '../teardown.ts';
@@ -53,9 +54,13 @@ async function leaveToController(client: Client, home: Home, disownings: readonl
   }
   await apply([...disownings, ...(await handOverSteps(client, subject))], { client, onWait }, onResult);
   onWait('waiting for the controller to remove the operators');
-  const inventory = await new InventoryStore(client, home).load();
+  const store = new InventoryStore(client, home);
+  const inventory = await store.load();
   // A controller whose Installation went with the CRD keeps the Lease, but writes nothing.
-  return !inventory || inventory.orphaned === true;
+  if (!inventory || inventory.orphaned) return true;
+  // The controller may never have seen the Installation. A conflict means that it is at work already.
+  if (!installation) await unless([409], apply(planDeparture(home, inventory, store.uid), { client, store }));
+  return false;
 }
 
 async function carryOut(client: Client, { subject, onWait, onPlan, onResult }: Run): Promise<void> {

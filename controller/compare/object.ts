@@ -101,6 +101,7 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
     released: undefined,
     provisional: undefined,
     keepMark: undefined,
+    stray: undefined,
   };
 }
 

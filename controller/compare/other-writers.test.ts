@@ -42,7 +42,8 @@ it.each([
   [role({}, entry('enforcer', 'rules')), true],
   [role({}, entry('enforcer', 'metadata')), false],
   [role({}, entry('bindata', 'rules')), false],
-  [role({ kind: 'ConfigMap' }, entry('enforcer', 'data')), false],
+  [role({ kind: 'ConfigMap' }, entry('bindata', 'metadata'), entry('enforcer', 'data')), false],
+  [role({ kind: 'ConfigMap' }, entry('restore-tool', 'data')), true],
 ])('reads an object whole only where a program may have added to it: %#', (live, expected) => {
   expect(needsContent(live)).toBe(expected);
 });

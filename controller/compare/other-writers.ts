@@ -27,7 +27,9 @@ function heldByPrograms(live: KubeObject): Held[] {
 
 /** Whether the metadata of an object is too little to tell what a program has done to it. */
 export function needsContent(live: KubeObject): boolean {
-  if (isKind(live, CRD) || holdsValues(live)) return false;
+  if (isKind(live, CRD)) return false;
+  // After a restore, only its values tell whether they are still the payload's.
+  if (holdsValues(live)) return !managedFieldsOf(live).some(isOurs);
   return programEntries(live).some(({ fieldsV1 }) => membersOf(fieldsV1).some(([member]) => member !== 'f:metadata'));
 }
 

@@ -35,7 +35,8 @@ it.each([
   ['the recorded object', live(map), 'uid-a', 'uid-a'],
   ['our object whose uid a crash left unrecorded', live(map), undefined, 'uid-a'],
   ["no one else's object in its place", live(map, FOREIGN), undefined, undefined],
-  ['no object with another uid', live(map), 'old', undefined],
+  ['a restored object by its new uid', live(map, { managedFields: [] }), 'old', 'uid-a'],
+  ['no object with another uid and no label', live(map, FOREIGN), 'old', undefined],
   ['no object that is going', live(map, TERMINATING), 'uid-a', undefined],
   ['no object that is gone', undefined, 'uid-a', undefined],
 ])('deletes %s', (_, object, uid, expected) => {

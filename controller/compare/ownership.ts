@@ -22,17 +22,16 @@ export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, i
 }
 
 /**
- * The uid by which a recorded object is deleted, if it is there to be deleted by us. An object with another uid is
- * someone else's. A record has none if a crash came between the write and the record.
+ * The uid by which a recorded object is deleted, if it is there to be deleted by us. A restore gives it another uid,
+ * and leaves its label. A record has none if a crash came between the write and the record.
  */
 export function uidToDelete(
   live: KubeObject | undefined,
   record: InventoryRecord,
   installation: string,
 ): string | undefined {
-  const uid = uidOf(live);
-  if (!live || isTerminating(live) || (record.uid ?? uid) !== uid) return undefined;
-  return ownerOf(live, record, installation).is === 'us' ? uid : undefined;
+  if (!live || isTerminating(live)) return undefined;
+  return ownerOf(live, record, installation).is === 'us' ? uidOf(live) : undefined;
 }
 
 function installerOf(live: KubeObject): string {

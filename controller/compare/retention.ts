@@ -41,6 +41,7 @@ export function whyKeptForGood(
   if (!isReplaceableKind(record, retention)) return 'it holds data';
   const mark = record.released ? record.keepMark : keepMarkIn(payload, record);
   if (mark) return `it is marked ${mark}`;
+  if (record.released && record.stray) return 'the inventory that said why it stayed was lost';
   // Its owner has been told that it stays, and may have come to rely on that.
   if (record.released && !record.provisional) return 'its kind counted as holding data when it left';
   // An operator's own Issuers and Certificates serve only that operator. One that the config adds serves others.

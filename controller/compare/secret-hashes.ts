@@ -4,6 +4,7 @@ import type { Inventory, SeenSecret } from '../../core/generated/inventory.ts';
 import { compareText, withValue, type Json } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
 import { isWorkload } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import { annotationOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { podTemplateOf } from '../../core/kube/pods.ts';
 import { groupBy } from '../../core/lists.ts';
@@ -11,6 +12,7 @@ import { SECRET_HASHES } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { trackedSecretsOf, type TrackedSecret } from '../../core/payload/secret-use.ts';
 import type { Hashes } from '../model/plan.ts';
+import { revisionsInUse } from '../model/records.ts';
 import type { Observed, Snapshot } from '../model/snapshot.ts';
 import { overridden, type Stamper } from './desired.ts';
 
@@ -35,6 +37,22 @@ function digestOf(secret: TrackedSecret, cluster: Observed): string | undefined 
   return cluster.unreadable(secret) || !(live ?? secret.optional) ? undefined : (text(live?.[CONTENT_DIGEST]) ?? '');
 }
 
+/** The key goes with a lost inventory. The status still vouches for a Secret that nobody has touched since. */
+function hashInStatus(secret: TrackedSecret, { installation, storedInventory, cluster }: Snapshot): string | undefined {
+  const { conditions = [], secretHashes = {}, secretVersions = {} } = installation.status;
+  if (storedInventory ?? installation.origin === 'restored') return undefined;
+  const wasInSync = conditions.some(({ type, status }) => type === 'SecretsInSync' && status === 'True');
+  const key = qualifiedName(secret);
+  return wasInSync && secretVersions[key] === metadataOf(cluster.get(secret)).resourceVersion
+    ? secretHashes[key]
+    : undefined;
+}
+
+/** Nobody can tell which Secrets a missing revision reads, and a forgotten hash would restart Pods once it is back. */
+function stillSeen({ inventory, revisions }: Snapshot): Record<string, SeenSecret> {
+  return [...revisionsInUse(inventory)].every((digest) => revisions.has(digest)) ? {} : { ...inventory.secrets };
+}
+
 export type SeenSecrets = {
   readonly seen: Inventory['secrets'];
   /** Lacks the Secrets that are missing or cannot be read. */
@@ -49,14 +67,19 @@ export function seeSecrets(snapshot: Snapshot, coming: ReadonlyMap<string, strin
   const { inventory, cluster } = snapshot;
   const keyed = (content: string): string =>
     createHmac('sha256', inventory.hashKey).update(content).digest('hex').slice(0, 20);
-  const [seen, current]: [Record<string, SeenSecret>, Record<string, string>] = [{}, {}];
+  const seen = stillSeen(snapshot);
+  const current: Record<string, string> = {};
   for (const secret of snapshot.trackedSecrets) {
     const key = qualifiedName(secret);
     const [before, digest] = [inventory.secrets[key], coming.get(key) ?? digestOf(secret, cluster)];
     if (before) seen[key] = before;
     if (digest === undefined) continue;
     const content = keyed(`${key}\n${digest}`);
-    const hash = before?.content === content ? before.hash : keyed(`${before?.hash ?? ''}\n${content}`);
+    const known = before?.content === content ? before.hash : undefined;
+    const hash =
+      known ??
+      (coming.has(key) ? undefined : hashInStatus(secret, snapshot)) ??
+      keyed(`${before?.hash ?? ''}\n${content}`);
     seen[key] = { content, hash };
     current[key] = hash;
   }

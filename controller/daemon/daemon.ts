@@ -11,7 +11,7 @@ import { isTrue } from '../status/conditions.ts';
 import { publishStatus, readInstallation } from '../state/status.ts';
 import { faultStatus } from '../status/status.ts';
 import { backoff, sleep } from '../../io/retry.ts';
-import { followDeletion, releaseIfRemoved } from './departure.ts';
+import { Departure } from './departure.ts';
 import { EventRecorder } from './event-recorder.ts';
 import { releaseMemory } from './memory.ts';
 import { Metrics } from './metrics.ts';
@@ -53,8 +53,8 @@ async function reportFault(
 const isResting = (pass: Pass | undefined): boolean =>
   !pass || (pass.isQuiet && !isTrue(pass.status.conditions, 'Reconciling'));
 
-async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promise<void> {
-  const { payload, options, log, metrics } = daemon;
+async function runPasses(client: Client, engine: Engine, departure: Departure, daemon: Daemon): Promise<void> {
+  const { options, log, metrics } = daemon;
   let [wasResting, failingSince] = [false, 0];
   for (let failures = 0; !client.signal.aborted;) {
     const endPass = metrics.passes.startTimer();
@@ -62,7 +62,7 @@ async function runPasses(client: Client, engine: Engine, daemon: Daemon): Promis
       const pass = await engine.pass();
       if (!pass) {
         metrics.show(undefined);
-        await followDeletion(client, payload.index, log);
+        await departure.follow();
       }
       endPass({ result: 'success' });
       failures = 0;
@@ -85,23 +85,25 @@ async function lead(leader: Client, daemon: Daemon): Promise<void> {
   const { payload, options, log, metrics } = daemon;
   const recorder = new EventRecorder(leader, log);
   const client = leader.withWarnings((warning) => recorder.warning(warning));
+  const departure = new Departure(client, payload.index, log);
   const engine = new Engine(client, payload, {
     ...options,
     waitMode: 'wait',
     permits: {},
     writesPreinstalled: false,
     retainsRoles: payload.index.controller?.rbac === 'managed',
+    onInstallation: () => departure.noteInstallation(),
     onResult: (result) => (recorder.step(result), metrics.countStep(result)),
     onStatus: (status, installation) => (recorder.status(status, installation), metrics.show(status)),
   });
   if (options.bootstrap) await ensureInstallation(client, payload, {});
 
-  await runPasses(client, engine, daemon);
+  await runPasses(client, engine, departure, daemon);
   engine.stop();
   if (client.signal.reason instanceof LeaseLostError) return;
-  await releaseIfRemoved(client, payload.index.name, engine.inventory).catch((error: unknown) =>
-    log.warn(`Secrets may keep our finalizer: ${messageOf(error)}`),
-  );
+  await departure
+    .releaseIfRemoved(engine.inventory)
+    .catch((error: unknown) => log.warn(`Secrets may keep our finalizer: ${messageOf(error)}`));
 }
 
 /** One try for the Lease, and if that succeeds, all the time as the leader. Gives the other holder if there is one. */

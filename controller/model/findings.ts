@@ -56,6 +56,8 @@ export type Findings = {
   readonly keptCrds?: readonly string[];
   /** A payload of which the cluster needs a copy and has none, and how many Secrets it takes. */
   readonly unstored?: { readonly payload: Payload; readonly parts: number };
+  /** The versions whose stored copy is gone, and cannot be written again. */
+  readonly lostVersions?: readonly string[];
   /** By `findingsKey`. */
   readonly writes: ReadonlyMap<string, WriteFindings>;
   /**

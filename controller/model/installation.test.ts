@@ -8,7 +8,13 @@ it('reads the gates from the annotations, and an absent spec or status as empty'
     'bindata.dev/update-target-stage': 'core',
   };
   expect(installationOf(live(bare('bindata.dev/v1alpha1', 'Installation', 'model'), { annotations }))).toEqual(
-    installation({ resourceVersion: '7', deploymentStage: 'infrastructure-only', updateTargetStage: 'core' }),
+    installation({
+      origin: 'unmarked',
+      isUnlabelled: false,
+      resourceVersion: '7',
+      deploymentStage: 'infrastructure-only',
+      updateTargetStage: 'core',
+    }),
   );
 });
 

@@ -1,8 +1,15 @@
-import { mapping } from '../../core/json/view.ts';
+import { parseJson, stringAt } from '../../core/json/json.ts';
+import { fields, mapping, optional, text, textMap } from '../../core/json/view.ts';
 import { INSTALLATION } from '../../core/kube/kinds.ts';
 import { conventionalStatusOf, metadataOf } from '../../core/kube/metadata.ts';
-import { DEPLOYMENT_STAGE, UPDATE_TARGET_STAGE } from '../../core/names.ts';
-import { annotationOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import {
+  DEPLOYMENT_STAGE,
+  INSTALLATION_LABEL,
+  RECORDED_UID,
+  ROLLOUT_PROGRESS,
+  UPDATE_TARGET_STAGE,
+} from '../../core/names.ts';
+import { annotationOf, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { InstallationSpec, InstallationStatus } from '../../core/generated/installation.ts';
 import type { RolloutSpec, RolloutStatus } from '../../core/generated/rollout.ts';
 
@@ -14,8 +21,19 @@ export type Installation = {
   readonly generation: number;
   readonly deploymentStage?: string;
   readonly updateTargetStage?: string;
+  /** By its annotation: it has had no records yet, or it had them under another uid. */
+  readonly origin?: 'unmarked' | 'restored';
+  readonly isUnlabelled?: boolean;
   readonly spec: InstallationSpec;
   readonly status: InstallationStatus;
+};
+
+/** What a Rollout's annotation says. The reason and message are those with which it ended. */
+export type RolloutNote = {
+  readonly state: 'running' | 'finished' | 'failed';
+  readonly reason?: string;
+  readonly message?: string;
+  readonly hashes?: Readonly<Record<string, string>>;
 };
 
 export type Rollout = {
@@ -24,6 +42,8 @@ export type Rollout = {
   readonly generation: number;
   /** Sorts by time of creation. */
   readonly order: string;
+  readonly note?: RolloutNote;
+  readonly isUnlabelled?: boolean;
   readonly spec: RolloutSpec;
   readonly status: RolloutStatus;
 };
@@ -33,6 +53,7 @@ export const installationRef = (name: string): ObjectRef => ({ ...INSTALLATION, 
 /** The API server has validated the object against the schema that these types are generated from. */
 export function installationOf(object: KubeObject): Installation {
   const { uid, resourceVersion, generation = 0 } = metadataOf(object);
+  const recorded = annotationOf(object, RECORDED_UID);
   return {
     name: object.metadata.name,
     uid,
@@ -40,9 +61,25 @@ export function installationOf(object: KubeObject): Installation {
     generation,
     deploymentStage: annotationOf(object, DEPLOYMENT_STAGE),
     updateTargetStage: annotationOf(object, UPDATE_TARGET_STAGE),
+    origin: recorded === undefined ? 'unmarked' : recorded === uid ? undefined : 'restored',
+    isUnlabelled: labelOf(object, INSTALLATION_LABEL) !== object.metadata.name,
     spec: (mapping(object['spec']) ?? {}) as InstallationSpec,
     status: (mapping(object['status']) ?? {}) as InstallationStatus,
   };
+}
+
+const noteView = fields({ name: text, state: text, reason: text, message: text, hashes: optional(textMap) });
+
+/** A note that was copied along with a manifest to another name does not count, and nor does a garbled one. */
+function noteOf(rollout: KubeObject): RolloutNote | undefined {
+  try {
+    const { name, state, hashes, ...rest } = noteView(parseJson(annotationOf(rollout, ROLLOUT_PROGRESS) ?? '{}'));
+    const isNote =
+      name === rollout.metadata.name && (state === 'running' || state === 'finished' || state === 'failed');
+    return isNote ? { state, ...rest, hashes: hashes && Object.fromEntries(hashes) } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function rolloutOf(object: KubeObject): Rollout {
@@ -54,6 +91,8 @@ export function rolloutOf(object: KubeObject): Rollout {
     resourceVersion,
     generation,
     order: `${creationTimestamp} ${isAnswered ? 0 : 1} ${resourceVersion.padStart(20, '0')}`,
+    note: noteOf(object),
+    isUnlabelled: labelOf(object, INSTALLATION_LABEL) !== stringAt(object, 'spec', 'installation'),
     spec: mapping(object['spec']) as RolloutSpec,
     status: (mapping(object['status']) ?? {}) as RolloutStatus,
   };

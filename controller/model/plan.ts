@@ -50,6 +50,8 @@ export type RolloutProgress = {
   readonly message: string;
   /** Fixed when it starts. */
   readonly hashes?: Hashes;
+  /** It had ended before it was restored, so only its status is written again. */
+  readonly isPast?: boolean;
 };
 
 export type SecretSync = {

@@ -14,9 +14,14 @@ export function inventoryRef({ name, namespace }: Home): ObjectRef {
   return { ...SECRET, namespace, name: inventoryName(name) };
 }
 
-export function revisionRefs({ name, namespace }: Home, { slot, parts }: StoredRevision): ObjectRef[] {
+export type Slot = Pick<StoredRevision, 'slot' | 'parts'>;
+
+export function revisionRefs({ name, namespace }: Home, { slot, parts }: Slot): ObjectRef[] {
   return Array.from({ length: parts }, (_item, n) => ({ ...SECRET, namespace, name: revisionName(name, slot, n) }));
 }
+
+/** Stands for what a rebuilt inventory cannot tell: an object's revision, or the uid of one that is gone. */
+export const UNKNOWN = 'unknown';
 
 export const INVENTORY_FORMAT = 2;
 

@@ -5,6 +5,7 @@ import type { Permission } from '../../core/kube/rbac.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { TrackedSecret } from '../../core/payload/secret-use.ts';
 import type { Installation, Rollout } from './installation.ts';
+import type { Hold } from './plan.ts';
 
 /** The objects as they were just seen. Kinds whose content does not bear on readiness hold only their metadata. */
 export type Observed = {
@@ -59,6 +60,10 @@ export type Snapshot = Records & {
   readonly rollouts: readonly Rollout[];
   readonly labelledSecrets: LabelledSecrets;
   readonly roleDrift: RoleDrift;
+  /** The metadata of the revisions' Secrets, if it can be listed. */
+  readonly revisionParts?: readonly KubeObject[];
+  /** Given while a restore has yet to bring what a write of ours would keep out. */
+  readonly restoreHold?: Hold;
   /** Whether preinstalled RBAC is ours to write, as it is for `apply`. */
   readonly writesPreinstalled: boolean;
   readonly now: number;

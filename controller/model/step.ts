@@ -65,7 +65,13 @@ export type UninstallStep = Base &
 export type RecordStep = Base &
   (
     | { readonly action: 'setUp'; readonly body: JsonObject | Uint8Array }
-    | { readonly action: 'createInstallation' | 'patchInstallation'; readonly body: JsonObject }
+    /** A mark is only for a backup's sake, so its failure holds nothing up. */
+    | {
+        readonly action: 'createInstallation' | 'patchInstallation';
+        readonly body: JsonObject;
+        readonly isMark?: true;
+      }
+    | { readonly action: 'patchRollout'; readonly body: JsonObject; readonly isMark: true }
     | { readonly action: 'deleteInstallation'; readonly uid?: string }
     | { readonly action: 'grant'; readonly role: RetainedRole }
     | { readonly action: 'storeRevision'; readonly payload: Payload; readonly part: number }
@@ -112,6 +118,11 @@ export function recordsRefused(retries: Retries, now: number): Failure | undefin
 }
 
 export const hashOf = (change: Change): string => (change.action === 'prune' ? 'prune' : change.desired.hash);
+
+/** The hash under which the retries have the failure of a mark. */
+export const MARK = 'mark';
+
+export const isMark = (step: Step): boolean => 'isMark' in step;
 
 export const isObjectStep = (step: Step): step is ObjectStep => 'change' in step;
 

@@ -1,5 +1,6 @@
 import type { Inventory } from '../../core/generated/inventory.ts';
 import { ENDPOINT_SLICE, isWorkload, POD, ROLLOUT, SECRET, type Kind } from '../../core/kube/kinds.ts';
+import { isTerminating } from '../../core/kube/metadata.ts';
 import { identityOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
 import { unique } from '../../core/lists.ts';
@@ -7,21 +8,27 @@ import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { isStillWanted } from '../compare/departing.ts';
 import { relevanceAmong } from '../compare/relevance.ts';
+import { hasRunHere } from '../compare/restore.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
 import { wantedDigest } from '../compare/target.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { installationRef, rolloutOf, type Installation } from '../model/installation.ts';
-import { revisionsInUse, storedRevision } from '../model/records.ts';
+import type { Hold } from '../model/plan.ts';
+import { inventoryRef, revisionsInUse, storedRevision } from '../model/records.ts';
 import type { Records, Snapshot } from '../model/snapshot.ts';
 import { emptyInventory } from '../state/inventory.ts';
-import { loadRevision } from '../state/revisions.ts';
+import { findSlots, loadRevision, recordsScope } from '../state/revisions.ts';
 import { Informers } from './informers.ts';
+import { rebuildInventory, type Rebuilt } from './rebuild.ts';
+import { RestoreWatch } from './restore.ts';
 import { NO_DRIFT, RetainedRoleReader } from './retained-roles.ts';
 
 export type ObserverOptions = Pick<Snapshot, 'writesPreinstalled' | 'progressDeadlineMs'> & {
   /** Whether this process runs as the account of install/, and so has to keep up its own permissions. */
   readonly retainsRoles?: boolean;
+  /** How long a restore may bring nothing before we go on without the rest. */
+  readonly restorePatienceMs?: number;
   /** Given, the objects are watched. Otherwise they are only listed. */
   readonly onChange?: () => void;
 };
@@ -55,6 +62,7 @@ export class Observer {
   readonly #options: ObserverOptions;
   readonly #informers: Informers;
   readonly #roles: RetainedRoleReader | undefined;
+  readonly #restore: RestoreWatch;
   #revisions: Records['revisions'] = new Map();
 
   constructor(client: Client, bundledPayload: Payload, options: ObserverOptions) {
@@ -62,27 +70,35 @@ export class Observer {
     this.#bundledPayload = bundledPayload;
     this.#options = options;
     this.#informers = new Informers(client, options.onChange);
+    this.#restore = new RestoreWatch(options.restorePatienceMs);
     this.#roles = options.retainsRoles ? new RetainedRoleReader(client) : undefined;
   }
 
-  /** `unsavedSecrets` is what Secrets went through during a suspension, when that cannot be stored. */
+  /** When the wait for a restore ends. */
+  get nextLook(): number {
+    return this.#restore.deadline;
+  }
+
+  /** `unsaved` is what Secrets went through during a suspension, when that cannot be stored. */
   async observe(
     installation: Installation,
     storedInventory: Inventory | undefined,
     unsaved: Partial<Inventory> = {},
   ): Promise<Snapshot> {
     const { writesPreinstalled, progressDeadlineMs } = this.#options;
-    const inventory = { ...(storedInventory ?? emptyInventory()), ...unsaved };
     // The server takes longest over the CRDs, and the payloads can be read meanwhile.
     const crd = this.#bundledPayload.index.objects.find(({ phase }) => phase === 'crds');
     if (crd) await this.#informers.startOn(crd);
+    const found = storedInventory ? undefined : await this.#withoutInventory(installation);
+    const inventory = { ...(storedInventory ?? found?.inventory ?? emptyInventory()), ...unsaved };
     const records = await this.#recordsOf(installation, inventory);
     const objects = objectsInPlay(records, writesPreinstalled);
     const labelled = finalizerNamespaces(records).map((namespace) => labelledSecretsIn(installation.name, namespace));
-    const roleDrift = (await this.#roles?.drift(records)) ?? NO_DRIFT;
+    const roleDrift = (await this.#roles?.drift({ ...records, ...found?.searched })) ?? NO_DRIFT;
+    const ownSecrets = recordsScope(this.#bundledPayload.index);
     const cluster = await this.#informers.sync(
       [...objects, ...records.trackedSecrets, installationRef(installation.name)],
-      [ROLLOUT, ...labelled, ...podScopes(objects, records)],
+      [ROLLOUT, ownSecrets, ...labelled, ...podScopes(objects, records)],
       relevanceAmong(objects, records),
     );
     return {
@@ -95,15 +111,21 @@ export class Observer {
         unlistable: labelled.filter((scope) => !cluster.select(scope)).map((scope) => scope.namespace),
       },
       roleDrift,
+      revisionParts: cluster.select(ownSecrets),
+      restoreHold: storedInventory ? this.#restore.forObjects(records, cluster) : found?.hold,
       writesPreinstalled,
       progressDeadlineMs,
       now: Date.now(),
     };
   }
 
-  /** Lets go of everything but the watch for an Installation to appear. */
+  /** Lets go of everything but the watches for an Installation to appear, and for word from `uninstall`. */
   async awaitInstallation(): Promise<void> {
-    await this.#informers.sync([installationRef(this.#bundledPayload.index.name)], []);
+    const home = this.#bundledPayload.index;
+    const cluster = await this.#informers.sync([installationRef(home.name), inventoryRef(home)], []);
+    // No watch tells of one that came just before the first list.
+    const found = cluster.get(installationRef(home.name));
+    if (found && !isTerminating(found)) this.#options.onChange?.();
   }
 
   /** Takes the answer to one of our writes. */
@@ -118,6 +140,16 @@ export class Observer {
 
   stop(): void {
     this.#informers.stop();
+  }
+
+  /** It may be still to come, or lost, or there may never have been one. */
+  async #withoutInventory(installation: Installation): Promise<Partial<Rebuilt> & { readonly hold?: Hold }> {
+    const slots = await findSlots(this.#client, this.#bundledPayload.index);
+    const hold = this.#restore.forInventory(installation, this.#bundledPayload.index, slots.length);
+    if (hold || (slots.length === 0 && !hasRunHere(installation))) return { hold };
+    const rebuilt = await rebuildInventory(this.#client, installation, this.#bundledPayload, slots, this.#options);
+    this.#revisions = rebuilt.searched.revisions;
+    return rebuilt;
   }
 
   async #recordsOf(installation: Installation, inventory: Inventory): Promise<Records> {

@@ -34,16 +34,30 @@ const leftoverKinds = ({ discovery }: Client): Kind[] => [
 ];
 
 /** What install/ holds has the label too, but belongs to whoever applied it. */
-async function findWritten(client: Client, installation: string, scopes: readonly Scope[]): Promise<KubeObject[]> {
+async function findWritten(
+  client: Client,
+  installation: string,
+  scopes: readonly Scope[],
+  records: readonly InventoryRecord[] = [],
+): Promise<KubeObject[]> {
   const labelSelector = `${INSTALLATION_LABEL}=${installation}`;
   const lists = await mapLimited(scopes, 4, (scope) => unless([403, 404], client.list({ ...scope, labelSelector })));
-  return lists.flatMap((list) => list ?? []).filter((it) => managedFieldsHash(it) !== undefined);
+  // A restored object has lost its field managers.
+  const written = new Set(records.filter(({ uid }) => uid).map(identityOf));
+  const isWritten = (it: KubeObject): boolean =>
+    managedFieldsHash(it) !== undefined || written.has(identityOf(refOf(it)));
+  return lists.flatMap((list) => list ?? []).filter(isWritten);
 }
 
 /** The metadata of those that bindata wrote, and still looks after. */
-export async function findOurs(client: Client, installation: string, of: readonly Kind[]): Promise<KubeObject[]> {
+export async function findOurs(
+  client: Client,
+  installation: string,
+  of: readonly Kind[],
+  records?: readonly InventoryRecord[],
+): Promise<KubeObject[]> {
   const scopes = of.map((kind) => ({ ...kind, metadataOnly: true }));
-  return (await findWritten(client, installation, scopes)).filter((it) => !isExempt(it));
+  return (await findWritten(client, installation, scopes, records)).filter((it) => !isExempt(it));
 }
 
 export async function hasTraces(client: Client, installation: string): Promise<boolean> {

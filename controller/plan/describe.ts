@@ -96,7 +96,11 @@ function describeRecordStep(step: RecordStep): Description {
     case 'createInstallation':
       return { description: 'sets it up' };
     case 'patchInstallation':
-      return { description: 'changes its settings', details: { patch: step.body } };
+    case 'patchRollout':
+      return {
+        description: step.isMark ? 'marks it for backups' : 'changes its settings',
+        details: { patch: step.body },
+      };
     case 'storeRevision': {
       const { version, digest } = step.payload.index;
       return { description: `stores part ${step.part + 1} of version ${version}`, details: { digest } };

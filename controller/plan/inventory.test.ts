@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { configMap, widgetCrd } from '../../test/support/product.ts';
 import { inventory, record, release, snapshot } from '../../test/support/snapshot.ts';
 import { NO_FINDINGS } from '../model/findings.ts';
-import { courseOf, inStoredOrder, recordsOf } from './inventory.ts';
+import { courseOf, inStoredOrder, recordsOf, withKeptHashes } from './inventory.ts';
 
 const payload = release('2', []);
 const { digest } = payload.index;
@@ -35,4 +35,19 @@ it('keeps the stored order, with new records last', () => {
   expect(inStoredOrder(named('z', 'a', 'y', 'b'), inventory({ objects: named('b', 'gone', 'a') }))).toEqual(
     named('b', 'a', 'z', 'y'),
   );
+});
+
+it.each([
+  [undefined, ['lost']],
+  [digest, ['lost']],
+  ['other', undefined],
+])('with the target %s, keeps %j of what a rebuild has said', (target, rebuilt) => {
+  const course = courseOf(inventory({ target, rebuilt: ['lost'] }), payload, { stages: [] } as any);
+  expect(course.rebuilt).toEqual(rebuilt);
+});
+
+it("fills in the hashes that the status lacks, and prefers the status's own", () => {
+  const status = { secretHashes: { a: 'status' } };
+  const seen = snapshot({ inventory: { secretHashes: { a: 'kept', b: 'kept' } }, installation: { status } });
+  expect(withKeptHashes(seen).installation.status.secretHashes).toEqual({ a: 'status', b: 'kept' });
 });

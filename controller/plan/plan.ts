@@ -13,33 +13,44 @@ import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import { RECORDS, recordsRefused, type ObjectStep, type Retries, type Step } from '../model/step.ts';
 import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
 import { holdOf } from './hold.ts';
-import { courseOf, inStoredOrder, recordsOf } from './inventory.ts';
+import { courseOf, hashesToKeep, inStoredOrder, recordsOf, withKeptHashes } from './inventory.ts';
+import { planMarks } from './marks.ts';
 import { stepsFor } from './object-steps.ts';
 import { planObjects } from './objects.ts';
-import { planRevisions } from './revisions.ts';
+import { planRevisions, recordNotices } from './revisions.ts';
 import { planSecrets } from './secrets/rotation.ts';
 
 export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retries, waitMode: WaitMode): Plan {
-  const hold = holdOf(snapshot, findings.blocks);
+  const hold = snapshot.restoreHold ?? holdOf(snapshot, findings.blocks);
   const target = targetOf(snapshot, isFrozen(hold));
-  const { secrets, stamp, willBeInSync } = planSecrets(snapshot, target, findings.secretDigests, waitMode);
+  const { secrets, stamp, willBeInSync } = planSecrets(
+    withKeptHashes(snapshot),
+    target,
+    findings.secretDigests,
+    waitMode,
+  );
   const baseline = { snapshot, records: recordsOf(snapshot, findings), stamp, assumesServed: waitMode === 'forecast' };
   const objects = planObjects(hold, { baseline, findings, retries, target, waitMode });
   const { foundation, stages, leaving, changes } = objects;
+  const marks = planMarks(snapshot, secrets.rollouts, retries, waitMode === 'forecast');
   const notices = [
     ...objectsOf(objects).flatMap(({ notice }) => notice ?? []),
     ...findings.undecided.map((message) => ({ reason: 'NotChecked', message })),
     ...finalizerNotices(snapshot.labelledSecrets),
+    ...recordNotices(snapshot, findings),
+    ...marks.notices,
   ];
   const recordFailure = retries.get(RECORDS);
   const standing = { target, hold, recordFailure, secrets, foundation, stages, leaving, notices };
 
   const { installation, inventory: before, storedInventory } = snapshot;
   const idle = { ...standing, changes: [], inventory: before };
-  if (installation.spec.suspend) return { ...idle, steps: [] };
   const drift = dueRoleDrift(snapshot, retries);
+  if (snapshot.restoreHold) return whileRestoring(idle, installation.spec.suspend ? [] : roleSteps(drift));
+  if (installation.spec.suspend) return { ...idle, steps: [] };
+  if (hasDrift(drift)) return { ...idle, steps: roleSteps(drift) };
   // Before the first install has begun there is nothing to keep records of.
-  if (hasDrift(drift) || (!storedInventory && isFrozen(hold))) return { ...idle, steps: roleSteps(drift) };
+  if (!storedInventory && !before.rebuilt && isFrozen(hold)) return { ...idle, steps: [] };
 
   const stepsOf = (made: readonly Change[]): ObjectStep[] => made.flatMap((it) => stepsFor(it, snapshot, findings));
   if (recordsRefused(retries, snapshot.now)) {
@@ -58,14 +69,22 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     ...(isFrozen(hold) ? {} : courseOf(before, target, objects)),
     formatVersion: formatFor(objects.records),
     orphaned: undefined,
+    removing: undefined,
     secrets: secrets.seen,
+    secretHashes: hashesToKeep(installation, secrets.hashes),
     // A Secret is listed before it gets the finalizer, as it can be found in no other way once its label is removed.
     guarded: unique([...before.guarded, ...finalizers.finalized]).toSorted(),
     revisions: revisions.revisions,
     objects: inStoredOrder(objects.records, before),
   };
-  const steps = [...revisions.steps, ...withRecords(stepsOf(changes), finalizers, inventory, snapshot)];
+  const steps = [...revisions.steps, ...withRecords(stepsOf(changes), finalizers, inventory, snapshot), ...marks.steps];
   return { ...standing, changes, inventory, steps };
+}
+
+/** Nothing is concluded from a cluster that is only half there. */
+function whileRestoring(idle: Omit<Plan, 'steps'>, steps: Step[]): Plan {
+  const unknown = { isInSync: false, message: 'Waiting for the restore', rollouts: [], isRolling: false };
+  return { ...idle, secrets: { ...idle.secrets, ...unknown }, notices: [], steps };
 }
 
 function roleSteps({ outdated, unused }: RoleDrift): Step[] {

@@ -37,7 +37,12 @@ const converting = live(widgetCrd('x'), {
 it.each<[string, object, Planned, object]>([
   ['prunes an object', map, {}, PRUNED],
   ['forgets an object that is gone', map, { gone: ['a'] }, FORGOTTEN],
-  ["forgets someone else's object of the same name", map, { live: [live(map, { uid: 'other' })] }, FORGOTTEN],
+  [
+    "forgets someone else's object of the same name",
+    map,
+    { live: [live(map, { uid: 'other', labels: {} })] },
+    FORGOTTEN,
+  ],
   ['leaves an exempt object', map, { live: [live(map, EXEMPT)] }, left('Exempt')],
   ['leaves an object that it cannot read', map, { cluster: { unreadable: () => 'forbidden' } }, left('NotPruned')],
   [

@@ -39,6 +39,12 @@ it.each([
     ['dropRevision model-bindata-revision-0-0', 'saveInventory model-bindata-inventory', ...STORES],
   ],
   ['a damaged copy again in its place', [revision('9', 0, { digest })], unstored, STORES],
+  [
+    'a shorter copy without the parts that are left over',
+    [revision('9', 0, { digest, parts: 3 })],
+    unstored,
+    [...STORES, 'dropRevision model-bindata-revision-0-2'],
+  ],
 ])('stores %s', (_, revisions, found, expected) => {
   expect(actions(planRevisions(inventory({ revisions }), { unstored: found }).steps)).toEqual(expected);
 });

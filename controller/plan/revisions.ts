@@ -1,7 +1,9 @@
+import type { Notice } from '../../core/generated/installation.ts';
 import type { Inventory, StoredRevision } from '../../core/generated/inventory.ts';
 import { REVISION_SLOTS } from '../../core/names.ts';
 import type { Findings } from '../model/findings.ts';
 import { inventoryRef, revisionRefs, revisionsInUse, storedRevision, type Home } from '../model/records.ts';
+import type { Records } from '../model/snapshot.ts';
 import type { RecordStep } from '../model/step.ts';
 
 export type RevisionPlan = { readonly steps: readonly RecordStep[]; readonly revisions: StoredRevision[] };
@@ -38,7 +40,11 @@ export function planRevisions(inventory: Inventory, { unstored }: Pick<Findings,
   const listed = storedRevision(inventory, digest);
   if (listed) {
     const restored = { ...listed, parts };
-    return { steps: store(restored), revisions: inventory.revisions.map((it) => (it === listed ? restored : it)) };
+    const surplus = dropRevision(payload.index, listed, 'the new copy has fewer parts').slice(parts);
+    return {
+      steps: [...store(restored), ...surplus],
+      revisions: inventory.revisions.map((it) => (it === listed ? restored : it)),
+    };
   }
   const dropped = revisionsToDrop(inventory);
   const kept = inventory.revisions.filter((revision) => !dropped.includes(revision));
@@ -56,4 +62,14 @@ export function planRevisions(inventory: Inventory, { unstored }: Pick<Findings,
     ...store(revision),
   ];
   return { steps, revisions: [...kept, revision] };
+}
+
+/** What has been lost of the records. */
+export function recordNotices({ inventory }: Records, { lostVersions = [] }: Findings): Notice[] {
+  const lost = (version: string): string =>
+    `the stored copy of version ${version} is missing, so there is no rollback to it. Restore its Secrets from a backup`;
+  return [
+    ...(inventory.rebuilt ?? []).map((message) => ({ reason: 'InventoryRebuilt', message })),
+    ...lostVersions.map((version) => ({ reason: 'RevisionMissing', message: lost(version) })),
+  ];
 }

@@ -27,7 +27,13 @@ export function asRequested(existing: Installation | undefined, payload: Payload
   const move = existing && namespaceFault(existing, payload);
   if (move) throw new InputError({ message: move });
   if (targetStage !== undefined) refuseUnknownStage(targetStage, existing, payload);
-  const installation: Installation = existing ?? { name: payload.index.name, generation: 0, spec: {}, status: {} };
+  const installation: Installation = existing ?? {
+    name: payload.index.name,
+    generation: 0,
+    origin: 'unmarked',
+    spec: {},
+    status: {},
+  };
   const kept: Partial<Installation> = resume ? {} : installation;
   return {
     ...installation,

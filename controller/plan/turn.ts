@@ -9,6 +9,7 @@ import type { Findings } from '../model/findings.ts';
 import { queued, READY, stalled, waiting } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { WaitMode } from '../model/plan.ts';
+import { UNKNOWN } from '../model/records.ts';
 import { hashOf, type Retries } from '../model/step.ts';
 import { withMigration } from './crd-steps.ts';
 import { refusalOf } from './object-steps.ts';
@@ -43,7 +44,10 @@ export function keep(record: InventoryRecord, planning: Planning): ObjectStatus 
   const payload = planning.baseline.snapshot.revisions.get(record.revision);
   const entry = payload && layoutOf(payload).byIdentity.get(identity);
   if (payload && entry) return moveTo({ entry, payload }, planning);
-  const message = `the stored copy of payload ${record.revision.slice(0, 12)} is missing, so its objects are not repaired`;
+  const message =
+    record.revision === UNKNOWN
+      ? `${describeRef(record)} matches no stored version, so it is not repaired until an update reaches it`
+      : `the stored copy of payload ${record.revision.slice(0, 12)} is missing, so its objects are not repaired`;
   return { ...placeOf(record), identity, record, health: READY, notice: { reason: 'RevisionMissing', message } };
 }
 

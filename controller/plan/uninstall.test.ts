@@ -66,7 +66,7 @@ it.each<[string, any, object, object]>([
   ['a volume claim', bare('v1', 'PersistentVolumeClaim', 'a'), {}, {}],
   ['a custom resource', widget('x', 'a'), { phase: 'resources' }, {}],
   ['an exempt object', map, {}, EXEMPT],
-  ['an object with another uid', map, {}, { uid: 'other' }],
+  ['an object with another uid and no label', map, {}, { uid: 'other', labels: {} }],
   ['an object that is already going', map, {}, TERMINATING],
 ])('leaves %s', (_, object, recorded, metadata) => {
   expect(removal([record(object, recorded)], [live(object, metadata)])).toMatchObject({ objects: [], refusals: [] });

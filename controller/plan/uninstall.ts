@@ -147,3 +147,9 @@ export function planOrphaning(home: Home, inventory: Inventory, finalized: reado
     { action: 'saveInventory', ref: inventoryRef(home), why, inventory: orphaned },
   ];
 }
+
+/** `uid` is that of the inventory's Secret. */
+export function planDeparture(home: Home, inventory: Inventory, uid: string | undefined): Step[] {
+  const why = 'whichever controller holds the Lease goes on with the removal';
+  return [{ action: 'saveInventory', ref: inventoryRef(home), why, inventory: { ...inventory, removing: uid } }];
+}

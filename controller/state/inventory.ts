@@ -3,7 +3,7 @@ import type { Inventory } from '../../core/generated/inventory.ts';
 import { equal, parseJson, type JsonObject } from '../../core/json/json.ts';
 import { validator } from '../../core/json/validate.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { metadataOf } from '../../core/kube/metadata.ts';
+import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { secretValue } from '../../core/kube/secrets.ts';
 import { INSTALLATION_LABEL } from '../../core/names.ts';
@@ -15,6 +15,8 @@ import { formatFor, INVENTORY_FORMAT, inventoryRef, type Home } from '../model/r
 import { compress, decompress } from './compression.ts';
 
 const KEY = 'inventory.json.br';
+/** No Secret has this resourceVersion, and an apply that creates one ignores it. RBAC cannot limit a POST by name. */
+const IF_ABSENT = '1';
 const validate = validator<Inventory>(inventorySchema);
 
 export function emptyInventory(): Inventory {
@@ -36,7 +38,7 @@ export class InventoryStore {
   readonly ref: ObjectRef;
   readonly #client: Client;
   readonly #home: Home;
-  #known: { readonly inventory: Inventory; readonly resourceVersion?: string } | undefined;
+  #known: { readonly inventory: Inventory; readonly resourceVersion?: string; readonly uid?: string } | undefined;
 
   constructor(client: Client, home: Home) {
     this.#client = client;
@@ -49,12 +51,22 @@ export class InventoryStore {
     return this.#known?.inventory;
   }
 
+  /** Of the Secret, as it was last read or written. */
+  get uid(): string | undefined {
+    return this.#known?.uid;
+  }
+
+  /** Whether the removal of the operators has begun in this cluster. */
+  get isRemoving(): boolean {
+    return this.uid !== undefined && this.latest?.removing === this.uid;
+  }
+
   async load(): Promise<Inventory | undefined> {
     const secret = await this.#client.get(this.ref);
-    const { resourceVersion } = metadataOf(secret);
+    const { resourceVersion, uid } = metadataOf(secret);
     if (!secret) this.#known = undefined;
     else if (resourceVersion !== this.#known?.resourceVersion) {
-      this.#known = { inventory: await decode(secret, describeRef(this.ref)), resourceVersion };
+      this.#known = { inventory: await decode(secret, describeRef(this.ref)), resourceVersion, uid };
     }
     return this.#known?.inventory;
   }
@@ -62,17 +74,20 @@ export class InventoryStore {
   async save(inventory: Inventory): Promise<void> {
     if (equal(inventory, this.#known?.inventory)) return;
     const bytes = await compress(Buffer.from(JSON.stringify(inventory)));
-    const precondition = { resourceVersion: this.#known?.resourceVersion };
+    // With a uid, the server does not create again what a removal has deleted meanwhile.
+    const uid = inventory.removing === this.uid ? this.uid : undefined;
+    const precondition = { resourceVersion: this.#known?.resourceVersion ?? IF_ABSENT, uid };
     const secret = recordSecret(this.#home, this.ref.name, KEY, bytes, precondition);
     const saved = await this.#client.apply(this.ref, secret, { metadataOnly: true });
-    this.#known = { inventory, resourceVersion: metadataOf(saved).resourceVersion };
+    this.#known = { inventory, resourceVersion: metadataOf(saved).resourceVersion, uid: uidOf(saved) };
   }
 }
 
 async function decode(secret: KubeObject, file: string): Promise<Inventory> {
   const bytes = await decompress(secretValue(secret, KEY));
   if (!bytes) {
-    const remedy = 'Restore it from a backup, or delete it: bindata then finds the current objects by their label.';
+    const remedy =
+      'Restore it from a backup, or delete it: bindata then rebuilds it from the revisions and the objects.';
     throw new InputError({ file, message: 'the inventory is damaged', remedy });
   }
   const value = parseJson(bytes.toString());

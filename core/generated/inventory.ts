@@ -59,6 +59,20 @@ export type Inventory = {
    */
   orphaned?: boolean;
   /**
+   * The uid of this Secret, once the operators are to be removed. A restored copy has another uid.
+   */
+  removing?: string;
+  /**
+   * What could not be known when the inventory was rebuilt. Kept until the next update begins.
+   */
+  rebuilt?: string[];
+  /**
+   * In Manual mode, a copy of status.secretHashes, which a restore does not bring back.
+   */
+  secretHashes?: {
+    [k: string]: string;
+  };
+  /**
    * The last stage of the target that has begun.
    */
   reachedStage?: string;
@@ -123,6 +137,10 @@ export type InventoryRecord = {
    * The released object is pruned once nothing is left for which it was kept.
    */
   provisional?: boolean;
+  /**
+   * The released object was found when the inventory was rebuilt, so why it had stayed is not known.
+   */
+  stray?: boolean;
   /**
    * The annotation with which the payload marked a released object to be kept.
    */

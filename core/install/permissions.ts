@@ -146,10 +146,10 @@ export function permissionsToRecord({ name: installation, namespace }: PayloadIn
 
 function permissionsToRun({ name, namespace }: PayloadIndex): Permission[] {
   return [
-    ...may(READ, { ...kinds.INSTALLATION, name }),
+    ...may([...READ, 'patch'], { ...kinds.INSTALLATION, name }),
     ...may(['patch'], { ...kinds.INSTALLATION, name }, 'installations/status'),
     ...may(['get'], INSTALLATION_CRD),
-    ...may(['list', 'watch'], kinds.ROLLOUT),
+    ...may(['list', 'watch', 'patch'], kinds.ROLLOUT),
     ...may(['patch'], kinds.ROLLOUT, 'rollouts/status'),
     ...may(['get', 'create', 'update'], { ...kinds.LEASE, namespace, name: controllerName(name) }),
     ...may(WRITE, kinds.EVENT),

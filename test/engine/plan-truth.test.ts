@@ -11,7 +11,7 @@ import { ROOT } from '../support/shared.ts';
 import { CRDS, ROLLOUTS, siteOf } from '../support/site.ts';
 
 const KEEP = 'bindata.dev/keep-until-synced';
-const RECORD_STEP = /^setUp$|Installation$|Revision$|Inventory$|^recordProgress$/;
+const RECORD_STEP = /^setUp$|Installation$|Revision$|Inventory$|^recordProgress$|^patchRollout$/;
 
 let cluster: TestCluster;
 beforeAll(async () => {

@@ -26,6 +26,7 @@ const REQUESTS: Record<string, string[]> = {
   setUp: ['apply'],
   createInstallation: ['apply'],
   patchInstallation: ['patch'],
+  patchRollout: ['patch'],
   deleteInstallation: ['delete'],
   storeRevision: ['apply'],
   dropRevision: ['delete'],

@@ -52,3 +52,14 @@ it.each<[string, Given, string[]]>([
 ])('runs Rollouts %s', (_, given, expected) => {
   expect(planned(given).map((progress) => `${progress.rollout.name} ${progress.reason}`)).toEqual(expected);
 });
+
+const noted = (state: string, status = {}) => ({ ...rollout('b', {}, status), note: { state, hashes: OLD } as any });
+
+it.each<[string, object, object]>([
+  ['does not run a restored Rollout that had finished', noted('finished'), { state: 'finished', isPast: true }],
+  ['does not run a restored Rollout that had failed', noted('failed'), { state: 'failed', isPast: true }],
+  ['goes on with a restored Rollout at its own hashes', noted('running'), { state: 'running', hashes: OLD }],
+  ['goes by the status where there is one', noted('finished', { conditions: [] }), { state: 'running', hashes: NEW }],
+])('%s', (_, restored: any, expected) => {
+  expect(planned({ rollouts: [restored] }, { stamp: {} })).toMatchObject([expected]);
+});

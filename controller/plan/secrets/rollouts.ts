@@ -7,7 +7,7 @@ import type { Payload } from '../../../core/payload/payload.ts';
 import { suggest } from '../../../core/problems.ts';
 import { isExempt } from '../../compare/ownership.ts';
 import { DEADLINE_EXCEEDED } from '../../model/health.ts';
-import type { Rollout } from '../../model/installation.ts';
+import type { Rollout, RolloutNote } from '../../model/installation.ts';
 import type { Hashes, RolloutProgress } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { hasFinishedWith, type Consumer } from './consumers.ts';
@@ -21,6 +21,16 @@ export function isInScope({ operators, limit }: RolloutSpec, { record, live }: C
   return isAmong && (limit === undefined || isSelected(live, parseSelector(limit) ?? []));
 }
 
+/** The status is the truth, as long as there is one. */
+const restoredNote = ({ status, note }: Rollout): RolloutNote | undefined => (status.conditions ? undefined : note);
+
+const hashesOf = (rollout: Rollout): Hashes | undefined => rollout.status.secretHashes ?? restoredNote(rollout)?.hashes;
+
+function pastOf(rollout: Rollout): RolloutProgress | undefined {
+  const { state = 'running', reason = 'Restored', message = '', hashes } = restoredNote(rollout) ?? {};
+  return state === 'running' ? undefined : { rollout, state, reason, message, hashes, isPast: true };
+}
+
 /** One Rollout runs at a time, in order of creation. */
 export function planRollouts(
   { rollouts, installation }: Snapshot,
@@ -28,12 +38,13 @@ export function planRollouts(
   consumers: readonly Consumer[],
   current: Hashes,
 ): RolloutProgress[] {
-  const rank = (rollout: Rollout): string => `${rollout.status.secretHashes ? 0 : 1} ${rollout.order}`;
+  const rank = (rollout: Rollout): string => `${hashesOf(rollout) ? 0 : 1} ${rollout.order}`;
   const open = rollouts.filter((rollout) => rollout.spec.installation === installation.name && !hasEnded(rollout));
-  return open
+  const coming = open
+    .filter((rollout) => !pastOf(rollout))
     .toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))
     .map((rollout, place): RolloutProgress => {
-      const base = { rollout, hashes: rollout.status.secretHashes };
+      const base = { rollout, hashes: hashesOf(rollout) };
       if (installation.spec.suspend) {
         return { ...base, state: 'queued', reason: 'Suspended', message: 'The Installation is suspended' };
       }
@@ -44,6 +55,7 @@ export function planRollouts(
         ...(base.hashes ? follow(base.hashes, scope, current) : start(rollout.spec, target, scope, current)),
       };
     });
+  return [...coming, ...open.flatMap((rollout) => pastOf(rollout) ?? [])];
 }
 
 type Standing = Omit<RolloutProgress, 'rollout'>;

@@ -46,8 +46,8 @@ function manual(
 }
 
 function restartsAll({ spec }: Installation, rollouts: readonly RolloutProgress[]): boolean {
-  const hasNoScope = ({ rollout, state }: RolloutProgress): boolean =>
-    state !== 'failed' && !rollout.spec.operators && rollout.spec.limit === undefined;
+  const hasNoScope = ({ rollout, state, isPast }: RolloutProgress): boolean =>
+    state !== 'failed' && !isPast && !rollout.spec.operators && rollout.spec.limit === undefined;
   return spec.secretRollout !== 'Manual' || rollouts.some(hasNoScope);
 }
 
@@ -87,7 +87,7 @@ export function planSecrets(
     (it) => trackedSecrets.length > 0 && isWorkload(it) && cluster.unreadable(it),
   );
   const rollouts = unseen.length > 0 ? [] : planRollouts(snapshot, target, consumers, current);
-  const finished = rollouts.find(({ state }) => state === 'finished');
+  const finished = rollouts.find(({ state, isPast }) => state === 'finished' && !isPast);
   const sync =
     unseen.length > 0
       ? unknownSync(installation, unseen)
