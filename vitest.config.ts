@@ -14,5 +14,7 @@ export default defineConfig({
     hookTimeout: 240_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },
     maxWorkers: 2,
+    // Most of the time goes to programs in Go, which this makes a quarter faster. The soak's clusters are too large for it.
+    env: process.env['BINDATA_SOAK'] ? {} : { GOGC: '400' },
   },
 });
