@@ -23,6 +23,7 @@ it.each<[string, Given, string[]]>([
     { gone: ['settings', 'login', 'data'] },
     ['ConfigMap ns/settings', 'Secret ns/login', 'PersistentVolumeClaim ns/data'],
   ],
+  ['a workload in Manual mode', { gone: ['api'], spec: { secretRollout: 'Manual' } }, ['Deployment ns/api']],
   ['nothing that was only kept', { gone: ['data'], records: { data: { released: true } } }, []],
   ['a revision that objects are at', { revisions: new Map() }, ['the stored copy of version 1']],
 ])('waits for %s', (_, given, expected) => {

@@ -2,7 +2,7 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { equal } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
-import { CRD, NAMESPACE, SECRET } from '../../core/kube/kinds.ts';
+import { CRD, isWorkload, NAMESPACE, SECRET } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, identityOf, isKind, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
@@ -31,8 +31,13 @@ export function stillToCome(records: Records, cluster: Observed): string[] {
   const holdsData = (record: InventoryRecord): boolean =>
     holdsValues(record) ||
     !(isKind(record, CRD, NAMESPACE) || isReplaceableKind(record, (wanted ?? bundledPayload).index));
+  // Only a workload's own stamp says which values the last Rollout gave it.
+  const hasOwnStamp = (record: InventoryRecord): boolean =>
+    isWorkload(record) && records.installation.spec.secretRollout === 'Manual';
   const objects = [
-    ...inventory.objects.filter((record) => record.uid && !record.released && holdsData(record)),
+    ...inventory.objects.filter(
+      (record) => record.uid && !record.released && (holdsData(record) || hasOwnStamp(record)),
+    ),
     // A workload that is written without its Secret would be restarted for it.
     ...trackedSecrets.filter((secret) => qualifiedName(secret) in inventory.secrets),
   ];

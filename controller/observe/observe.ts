@@ -11,7 +11,7 @@ import { relevanceAmong } from '../compare/relevance.ts';
 import { hasRunHere } from '../compare/restore.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
-import { wantedDigest } from '../compare/target.ts';
+import { namespaceFault, wantedDigest } from '../compare/target.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { installationRef, rolloutOf, type Installation } from '../model/installation.ts';
 import type { Hold } from '../model/plan.ts';
@@ -144,6 +144,7 @@ export class Observer {
 
   /** It may be still to come, or lost, or there may never have been one. */
   async #withoutInventory(installation: Installation): Promise<Partial<Rebuilt> & { readonly hold?: Hold }> {
+    if (namespaceFault(installation, this.#bundledPayload)) return {};
     const slots = await findSlots(this.#client, this.#bundledPayload.index);
     const hold = this.#restore.forInventory(installation, this.#bundledPayload.index, slots.length);
     if (hold || (slots.length === 0 && !hasRunHere(installation))) return { hold };

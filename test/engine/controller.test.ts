@@ -236,6 +236,7 @@ describe('permissions', () => {
       new Set([
         'ClusterRole create events',
         'ClusterRole patch events',
+        'ClusterRole patch rollouts',
         'ClusterRole patch rollouts/status',
         'ClusterRole patch widgets',
         'Role patch secrets',
@@ -404,6 +405,7 @@ describe('the process', () => {
     await moved.deploy(await payloadOf('mover', '2', threeStages('2'), { namespace: 'mover-new' }));
     await site.until('Stalled', { status: 'True', reason: 'NamespaceChanged' });
     expect([await moved.tags('db'), (await site.status()).namespace]).toEqual([[undefined], 'mover']);
+    expect((await moved.get('secrets')).items).toEqual([]);
   });
 
   it('runs outside the cluster with --bootstrap', async () => {
