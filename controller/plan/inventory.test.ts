@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { configMap, widgetCrd } from '../../test/support/product.ts';
-import { inventory, record, release, snapshot } from '../../test/support/snapshot.ts';
+import { inventory, live, record, release, snapshot } from '../../test/support/snapshot.ts';
 import { NO_FINDINGS } from '../model/findings.ts';
 import { courseOf, inStoredOrder, recordsOf, withKeptHashes } from './inventory.ts';
 
@@ -50,4 +50,14 @@ it("fills in the hashes that the status lacks, and prefers the status's own", ()
   const status = { secretHashes: { a: 'status' } };
   const seen = snapshot({ inventory: { secretHashes: { a: 'kept', b: 'kept' } }, installation: { status } });
   expect(withKeptHashes(seen).installation.status.secretHashes).toEqual({ a: 'status', b: 'kept' });
+});
+
+it.each([
+  ['uid-widgets.x.example.com', 7],
+  ['before-the-restore', undefined],
+])('goes on with the migration of a CRD that had the uid %s from %s', (uid, done) => {
+  const crd = widgetCrd('x');
+  const objects = [record(crd, { uid, migration: { generation: 1, round: 'stale', done: 7 } })];
+  const [found] = recordsOf(snapshot({ live: [live(crd)], inventory: { objects } }), NO_FINDINGS).values();
+  expect(found?.migration?.done).toBe(done);
 });

@@ -1,17 +1,24 @@
 import type { Inventory, InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD } from '../../core/kube/kinds.ts';
+import { uidOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind } from '../../core/kube/object.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { isSettledAt } from '../compare/target.ts';
 import type { Findings } from '../model/findings.ts';
 import type { Installation } from '../model/installation.ts';
 import type { Hashes } from '../model/plan.ts';
-import type { Records, Snapshot } from '../model/snapshot.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import type { ObjectPlan } from './objects.ts';
 
 /** The records by identity. As an update begins, they take note of the CRDs that stay at their newer schema. */
-export function recordsOf({ inventory, wanted }: Records, { keptCrds }: Findings): Map<string, InventoryRecord> {
-  const marked = (record: InventoryRecord): InventoryRecord => {
+export function recordsOf(
+  { inventory, wanted, cluster }: Snapshot,
+  { keptCrds }: Findings,
+): Map<string, InventoryRecord> {
+  const marked = (stored: InventoryRecord): InventoryRecord => {
+    // A cursor means nothing to the cluster that the CRD was restored into.
+    const isMoved = stored.migration && stored.uid && (uidOf(cluster.get(stored)) ?? stored.uid) !== stored.uid;
+    const record = isMoved ? { ...stored, migration: undefined } : stored;
     if (!keptCrds || !isKind(record, CRD)) return record;
     return { ...record, keptFor: keptCrds.includes(record.name) ? wanted?.index.digest : undefined };
   };

@@ -63,3 +63,8 @@ it.each<[string, object, object]>([
 ])('%s', (_, restored: any, expected) => {
   expect(planned({ rollouts: [restored] }, { stamp: {} })).toMatchObject([expected]);
 });
+
+it('does not end a Rollout before its status says that it has started', () => {
+  const marked = { ...rollout('a'), note: { state: 'running', hashes: NEW } } as const;
+  expect(planned({ rollouts: [marked] })).toMatchObject([{ state: 'running', hashes: NEW }]);
+});

@@ -49,6 +49,8 @@ export function planRollouts(
         return { ...base, state: 'queued', reason: 'Suspended', message: 'The Installation is suspended' };
       }
       if (place > 0) return { ...base, state: 'queued', reason: 'Queued', message: 'Waiting for earlier Rollouts' };
+      // One that ended before it had a status would pass for restored, and what it has proved would not be recorded.
+      if (base.hashes && !rollout.status.secretHashes) return { ...base, ...STARTED };
       const scope = consumers.filter((consumer) => isInScope(rollout.spec, consumer));
       return {
         ...base,
@@ -59,6 +61,8 @@ export function planRollouts(
 }
 
 type Standing = Omit<RolloutProgress, 'rollout'>;
+
+const STARTED: Standing = { state: 'running', reason: 'Progressing', message: 'Started' };
 
 const failed = (reason: string, message: string): Standing => ({ state: 'failed', reason, message });
 
@@ -88,7 +92,7 @@ function start(
   const missing = secrets.find((secret) => current[secret] === undefined);
   if (missing !== undefined) return failed('SecretMissing', `Secret ${missing} does not exist or cannot be read`);
   const hashes = Object.fromEntries(Object.entries(current).filter(([secret]) => secrets.includes(secret)));
-  return { state: 'running', reason: 'Progressing', message: 'Started', hashes };
+  return { ...STARTED, hashes };
 }
 
 /** A workload that got a still newer value in some other way is not taken back to the Rollout's. */
