@@ -47,9 +47,9 @@ test: build ## run all tests, or those in TESTS
 	@$(BIN)/tsx scripts/tools.ts test
 	$(BIN)/vitest run $(TESTS)
 
-soak: build ## run the long set of fault tests, and the data check on 2,000 pairs of schemas
+soak: build ## run the long sets of fault tests and differential tests
 	@$(BIN)/tsx scripts/tools.ts test
-	BINDATA_SOAK=1 $(BIN)/vitest run test/faults test/engine/restore.test.ts controller/plan/no-data-loss.test.ts test/data-check/differential
+	BINDATA_SOAK=1 $(BIN)/vitest run test/faults test/engine/restore.test.ts controller/plan/no-data-loss.test.ts test/data-check/differential test/engine/differential
 
 bench: build ## time bindata against kustomize, kubectl and yq; BENCH and ROUNDS narrow it
 	@$(BIN)/tsx scripts/tools.ts bench

@@ -2,6 +2,8 @@
 export const FIELD_MANAGER = 'bindata';
 /** Holds the fields that spec.ignoreFields gives away, until someone else writes them. */
 export const IGNORED_MANAGER = 'bindata-ignored';
+/** Holds those fields of a restored object that were not ours. */
+export const RESTORED_MANAGER = 'bindata-restored';
 
 export const INSTALLATION_LABEL = 'bindata.dev/installation';
 export const KEEP_UNTIL_SYNCED = 'bindata.dev/keep-until-synced';

@@ -1,9 +1,11 @@
 import type { JsonObject } from '../../core/json/json.ts';
 import { fields, textMap } from '../../core/json/view.ts';
+import { withCopiesClaimed } from '../../core/kube/copies.ts';
 import { withIgnoredHandedOver } from '../../core/kube/ignored-fields.ts';
-import { withFieldsTaken, withVersionsReplaced } from '../../core/kube/managed-fields.ts';
+import { CRD } from '../../core/kube/kinds.ts';
+import { withEntries, withFieldsTaken, withPathsTaken, withVersionsReplaced } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
-import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import { isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { droppedIn } from '../check/crd-versions.ts';
 import type { Client } from '../kube/client.ts';
@@ -18,9 +20,10 @@ export async function patchMetadata(
   ref: ObjectRef,
   changeOf: (live: KubeObject) => JsonObject | undefined,
   known?: KubeObject,
+  metadataOnly = true,
 ): Promise<void> {
   await retryOnConflict(async (isRetry) => {
-    const live = (isRetry ? undefined : known) ?? (await client.get(ref, { metadataOnly: true }));
+    const live = (isRetry ? undefined : known) ?? (await client.get(ref, { metadataOnly }));
     const change = live && changeOf(live);
     if (!change) return;
     const metadata = { ...change, resourceVersion: metadataOf(live).resourceVersion };
@@ -49,15 +52,17 @@ function disowned({ metadata }: KubeObject): JsonObject {
 }
 
 export function takeFields(client: Client, step: StepOf<'takeFields'>): Promise<void> {
-  const { ref, dropsOwners, keptKeys, ignored = [], change } = step;
+  const { ref, dropsOwners, keptKeys, ignored = [], resets = [], change } = step;
   const planned = change.live ? foreignKeys(change.live) : [];
   const writtenSince = (live: KubeObject): string[] => foreignKeys(live).filter((key) => !planned.includes(key));
-  return patchMetadata(client, ref, (live) => {
-    const managedFields = withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]);
-    const taken = { ...live, metadata: { ...live.metadata, managedFields } };
+  const changeOf = (found: KubeObject): JsonObject => {
+    const live = change.claim ? withCopiesClaimed(found, change.claim) : found;
+    const taken = withEntries(live, withFieldsTaken(live, dropsOwners, [...keptKeys, ...writtenSince(live)]));
     return {
-      managedFields: withIgnoredHandedOver(taken, ignored),
+      managedFields: withIgnoredHandedOver(withPathsTaken(taken, resets), ignored),
       ...(dropsOwners && disowned(live)),
     };
-  });
+  };
+  // Which fields of a copy are ours depends on their values.
+  return patchMetadata(client, ref, changeOf, undefined, !change.claim || isKind(ref, CRD));
 }

@@ -1,3 +1,4 @@
+import { isFreshCopy } from '../../core/kube/copies.ts';
 import { areImmutable } from '../../core/kube/immutable.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
@@ -26,10 +27,19 @@ export function write(client: Client, { ref, desired, isMetadataEnough }: Write)
   return client.apply(ref, bodyOf(desired), { metadataOnly: isMetadataEnough });
 }
 
+/** Only the plan can tell whose the values of a restored object are, so its verdict holds while nothing changes. */
+const isAsJudged = (live: KubeObject, judgedAt: string | undefined): boolean =>
+  isFreshCopy(live) && metadataOf(live).resourceVersion === judgedAt;
+
 /** Values are written at any time, so a Secret or ConfigMap goes only as it is when last seen. */
-export async function deleteObject(client: Client, ref: ObjectRef, uid: string | undefined): Promise<boolean> {
+export async function deleteObject(
+  client: Client,
+  ref: ObjectRef,
+  uid: string | undefined,
+  judgedAt?: string,
+): Promise<boolean> {
   const live = holdsValues(ref) ? await client.get(ref) : undefined;
-  const because = live && uidOf(live) === uid ? whyKept(live, {}) : undefined;
+  const because = live && uidOf(live) === uid && !isAsJudged(live, judgedAt) ? whyKept(live, {}) : undefined;
   if (because) throw new DataLossError({ message: `${describeRef(ref)} is not deleted, because ${because}` });
   return client.delete(ref, uid, metadataOf(live).resourceVersion);
 }
@@ -39,12 +49,13 @@ export async function recreate(client: Client, { ref, uid, change }: StepOf<'rec
   if (!live) return write(client, change);
   const replaced = new FailedError({ message: 'it was replaced meanwhile' });
   if (uidOf(live) !== uid) throw replaced;
-  const because = whyNotRecreated(live, change.desired.payload.index);
+  const judgedAt = metadataOf(change.live).resourceVersion;
+  const because = !isAsJudged(live, judgedAt) && whyNotRecreated(live, change.desired.payload.index);
   if (because) throw new DataLossError({ message: `${describeRef(ref)} is not recreated, because ${because}` });
   const fault = await successorFault(client, change, live);
   if (fault) throw new SuccessorError(fault);
 
-  if (!(await deleteObject(client, ref, uid))) throw replaced;
+  if (!(await deleteObject(client, ref, uid, judgedAt))) throw replaced;
   // An apply would go to the old object while a finalizer or a grace period holds it. A later plan creates the new one.
   const isHeld = uidOf(await client.get(ref, { metadataOnly: true })) === uid;
   if (isHeld) throw new FailedError({ message: 'it is being deleted, and will be created again once it is gone' });

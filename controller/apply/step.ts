@@ -80,7 +80,7 @@ function send(
     case 'removeFinalizer':
       return removeFinalizer(client, step, tools.areSecretsInSync);
     case 'prune':
-      return deleteObject(client, step.ref, step.change.uid);
+      return deleteObject(client, step.ref, step.change.uid, step.change.judgedAt);
     case 'delete':
       return deleteObject(client, step.ref, step.uid);
     case 'deleteInstallation':

@@ -1,3 +1,4 @@
+import { asBackedUp } from '../../core/kube/copies.ts';
 import { leavesOf } from '../../core/kube/field-sets.ts';
 import { areImmutable, changedImmutableFields, hasImmutableFields } from '../../core/kube/immutable.ts';
 import { changedByRemoving, ignoredChanges, refusedImmutableFields } from '../../core/kube/immutable.ts';
@@ -72,7 +73,8 @@ export class WriteChecker {
     if (risk) return { overwriteRisk: risk };
     // A dry run shows neither what the server ignores, nor what goes once the fields of others are taken.
     const taken = fieldsToTake(write, live).flatMap(({ fields }) => leavesOf(fields));
-    const unseen = unique([...ignoredChanges(live, next), ...changedByRemoving(live, next, taken)]);
+    const owned = write.claim ? asBackedUp(live, { ...write.claim, takesRest: false }) : live;
+    const unseen = unique([...ignoredChanges(owned, next), ...changedByRemoving(owned, next, taken)]);
     if (unseen.length > 0) return { immutableFields: unseen };
     return hasFailed || changedImmutableFields(live, next).length > 0 ? this.#tryWriting(write, live, next) : {};
   }

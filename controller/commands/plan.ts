@@ -14,12 +14,13 @@ import type { Client } from '../kube/client.ts';
 import { ApiError, orRefusal } from '../kube/errors.ts';
 import { bodyOf, contentOf, type Change, type Write } from '../model/change.ts';
 import type { Block } from '../model/findings.ts';
-import type { Health } from '../model/health.ts';
+import { IN_THE_WAY, type Health } from '../model/health.ts';
 import { withPermits, type Installation, type Permits } from '../model/installation.ts';
 import { objectsOf } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { isObjectStep, type ObjectStep, type Step } from '../model/step.ts';
 import { Observer } from '../observe/observe.ts';
+import { clashesOf } from '../plan/held-ports.ts';
 import { refusalOf } from '../plan/object-steps.ts';
 import { makePlan } from '../plan/plan.ts';
 import { asRequested, type Gates } from '../plan/setup.ts';
@@ -63,10 +64,18 @@ export async function observeAsRequested(
 }
 
 /** The dry run comes without the steps before the write, so what those will clear is no refusal. */
-function warningFor(write: Write, steps: readonly ObjectStep[], error: ApiError): string | undefined {
+function warningFor(
+  write: Write,
+  steps: readonly ObjectStep[],
+  error: ApiError,
+  snapshot: Snapshot,
+): string | undefined {
+  // The plan frees such a port, or else has a block that says why not.
+  const hasClash = clashesOf(write, snapshot).length > 0;
   const has = (action: Step['action']): boolean => steps.some((step) => step.action === action);
   const refused = stillRefused(write, error.refusedFields).filter(
     (path) =>
+      !(hasClash && /nodePort$/i.test(path)) &&
       !(has('migrateStorage') && path.startsWith('status.storedVersions')) &&
       !(has('removeConversion') && path.startsWith('spec.conversion')),
   );
@@ -84,6 +93,7 @@ async function withFields(
   change: Change,
   steps: readonly ObjectStep[],
   refusal: Health | undefined,
+  snapshot: Snapshot,
 ): Promise<ForecastChange> {
   const action = steps.some((step) => step.action === 'recreate') ? 'recreate' : change.action;
   const summary = { action, ...change.ref, operator: change.operator, stage: change.stage, fields: [] } as const;
@@ -97,7 +107,7 @@ async function withFields(
   const forecast = { ...summary, fields: [...diff, ...removals] };
   if (refusal?.state === 'stalled') return { ...forecast, warning: `apply would stall here. ${refusal.message}` };
   if (action === 'recreate') return { ...forecast, warning: await recreationWarning(client, change, live) };
-  return next instanceof ApiError ? { ...forecast, warning: warningFor(change, steps, next) } : forecast;
+  return next instanceof ApiError ? { ...forecast, warning: warningFor(change, steps, next, snapshot) } : forecast;
 }
 
 /** The steps that `apply` would take if everything became ready in its turn. */
@@ -119,6 +129,9 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
     ...(hold && hold.cause !== 'asked' ? [hold] : []),
     ...(findings.blocks.length > 0 ? findings.blocks : conflicts(objectsOf(planned))),
     ...finalizerBlocks(planned.leaving),
+    ...objectsOf(planned).flatMap(({ health }) =>
+      health.state === 'stalled' && health.reason === IN_THE_WAY ? health : [],
+    ),
   ];
   const asked = hold?.cause === 'asked' ? hold.message : undefined;
   const stepsOf = groupBy(steps.filter(isObjectStep), (step) => step.change);
@@ -127,7 +140,7 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
     deployedVersion: existing?.status.deployedVersion,
     targetVersion: target.index.version,
     changes: await mapLimited(changes, 2, (change) =>
-      withFields(client, change, stepsOf.get(change) ?? [], refusalOf(change, findings, snapshot)),
+      withFields(client, change, stepsOf.get(change) ?? [], refusalOf(change, findings, snapshot), snapshot),
     ),
     steps: [...home, ...setup, ...steps],
     held: snapshot.installation.spec.suspend ? 'The Installation is suspended' : asked,

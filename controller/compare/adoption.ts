@@ -1,10 +1,12 @@
+import { claimedFields } from '../../core/kube/copies.ts';
+import { isEmpty, setOf } from '../../core/kube/field-sets.ts';
 import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
 import { foreignFields, isInstaller, managedFieldsOf, type ForeignFields } from '../../core/kube/managed-fields.ts';
 import { describeRef, isKind, qualifiedName, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { foreignKeys, holdsValues, keysIn, ourKeys, valuesOf } from '../../core/kube/values.ts';
 import { summarize } from '../../core/lists.ts';
-import { contentOf, type Write } from '../model/change.ts';
+import { contentOf, leftoversOf, type Write } from '../model/change.ts';
 import { allowsDataLoss, type Installation } from '../model/installation.ts';
 import { yieldedKeys } from './yielded.ts';
 
@@ -23,7 +25,14 @@ export function keptKeys(write: Write): string[] {
 
 /** The fields of others that a write takes over, and removes if the payload lacks them. */
 export function fieldsToTake(write: Write, live: KubeObject): ForeignFields[] {
-  return foreignFields(withoutOwnersOf(live, write.desired.ignored), write.action === 'adopt', keptKeys(write));
+  const held = withoutOwnersOf(live, write.desired.ignored);
+  const leftovers = setOf(leftoversOf({ ...write, live }).map(({ path }) => path));
+  return [
+    ...foreignFields(held, write.action === 'adopt', keptKeys(write)),
+    // Most of the rest are defaults, which the server fills in again at once.
+    ...(write.claim ? claimedFields(held, { ...write.claim, takesRest: false }) : []),
+    ...(isEmpty(leftovers) ? [] : [{ manager: 'kube-apiserver', fields: leftovers }]),
+  ];
 }
 
 /** Whether a write would remove such a value, because its key still counts as ours. */

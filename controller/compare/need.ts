@@ -1,19 +1,24 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { keepingSize } from '../../core/kube/claims.ts';
 import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
-import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
-import { foreignFields, managedFieldsHash } from '../../core/kube/managed-fields.ts';
+import { isRestored } from '../../core/kube/copies.ts';
+import { keepingEmptyStructures } from '../../core/kube/emptied.ts';
+import { describeField } from '../../core/kube/field-sets.ts';
+import { CRD, isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { foreignFields, isCopy, isInteractive, managedFieldsHash } from '../../core/kube/managed-fields.ts';
+import { managedFieldsOf, withEntries } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { podSpecPath } from '../../core/kube/pods.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
-import { identityIn, layoutOf } from '../../core/payload/layout.ts';
-import type { Desired, Write } from '../model/change.ts';
-import type { Records, Snapshot } from '../model/snapshot.ts';
+import { leftoversOf, type Desired, type Write } from '../model/change.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { keepingReplicas } from './replicas.ts';
 import { manifestOf, overridden } from './desired.ts';
 import { contestOver, keepingAdditions } from './other-writers.ts';
 import type { Owner } from './ownership.ts';
+import { earlierSource } from './copies.ts';
 import { yieldedKeys } from './yielded.ts';
 
 /** Why an object has to be written. */
@@ -30,7 +35,8 @@ export function needOf(desired: Desired, live?: KubeObject, record?: InventoryRe
   const { version, digest } = desired.payload.index;
   const creation: Need = { action: 'create', why: `version ${version} has it` };
   if (record?.applied === desired.hash) {
-    const drift = live ? driftOf(desired, withoutOwnersOf(live, desired.ignored), record) : { why: 'it was deleted' };
+    if (!live) return { action: 'repair', why: 'it was deleted' };
+    const drift = driftOf(desired, withoutOwnersOf(live, desired.ignored), record) ?? leftoverIn(desired, live, record);
     return drift && { action: 'repair', ...drift };
   }
   // A crash can come between a write and its record, and `apply` makes its namespace before there is any record.
@@ -41,22 +47,26 @@ export function needOf(desired: Desired, live?: KubeObject, record?: InventoryRe
 
 function driftOf(desired: Desired, live: KubeObject, record: InventoryRecord): Omit<Need, 'action'> | undefined {
   if (record.uid !== uidOf(live)) return { why: 'it was replaced' };
-  const edits = isKind(live, NAMESPACE) ? [] : foreignFields(live, false, yieldedKeys(desired, live));
+  const edits = foreignFields(live, false, yieldedKeys(desired, live));
   if (edits.length > 0) return { why: `it was changed by ${summarize(unique(edits.map(({ manager }) => manager)))}` };
-  if (record.seal === managedFieldsHash(live)) return undefined;
-  const contest = contestOver(live, desired.object ?? manifestOf(desired), record.seal);
-  return contest && { why: `${contest.manager} changed ${summarize(contest.fields) || 'a field of ours'}`, contest };
+  const isSealed = record.seal === managedFieldsHash(live);
+  const copy = managedFieldsOf(live).find((entry) => isCopy(entry, live) && (!isSealed || isInteractive(entry)));
+  if (copy && !isKind(live, NAMESPACE)) return { why: `${copy.manager} has created it from a copy` };
+  const contest = isSealed ? undefined : contestOver(live, desired.object ?? manifestOf(desired), record.seal);
+  if (contest) return { why: `${contest.manager} changed ${summarize(contest.fields) || 'a field of ours'}`, contest };
+  return undefined;
 }
 
-/** What the object was last written from, as far as that can still be told. */
-function earlierManifest(
-  { entry }: Desired,
-  record: InventoryRecord | undefined,
-  records: Records,
-): KubeObject | undefined {
-  const payload = records.revisions.get(record?.revision ?? '');
-  const earlier = payload && layoutOf(payload).byIdentity.get(identityIn(entry));
-  return earlier && overridden({ entry: earlier, payload }, records.installation.spec);
+/** An earlier release may have left these behind. */
+function leftoverIn(desired: Desired, live: KubeObject, record: InventoryRecord): Omit<Need, 'action'> | undefined {
+  const paths = record.refilled ? [] : leftoversOf({ desired, live }).map(({ path }) => describeField(path));
+  return paths.length > 0 ? { why: `it has ${summarize(paths)} from an earlier version` } : undefined;
+}
+
+/** An update does not take what a copy of a built-in object holds for additions. A program that made one will again. */
+function withoutCopies(live: KubeObject): KubeObject {
+  const entries = managedFieldsOf(live).flatMap((entry) => (isRestored(entry, live) ? [] : [entry.raw]));
+  return isBuiltIn(live) ? withEntries(live, entries) : live;
 }
 
 /** What is sent to an object that exists: the desired one with the values that belong to others. The hash stays. */
@@ -69,8 +79,11 @@ export function respectingOthers(
   const live = snapshot.cluster.get(desired.entry);
   if (!live || isKind(live, CRD)) return desired;
   const wanted = desired.object ?? manifestOf(desired);
-  const before = action === 'repair' ? wanted : action === 'update' && earlierManifest(desired, record, snapshot);
-  const extended = before ? keepingAdditions(wanted, before, withoutOwnersOf(live, desired.ignored)) : wanted;
-  const object = keepingReplicas(keepingSize(extended, live), live, desired.payload);
+  const earlier = action === 'update' && earlierSource(record, snapshot);
+  const before = action === 'repair' ? wanted : earlier && overridden(earlier, snapshot.installation.spec);
+  const held = withoutOwnersOf(earlier ? withoutCopies(live) : live, desired.ignored);
+  const extended = before ? keepingAdditions(wanted, before, held) : wanted;
+  const sized = keepingReplicas(keepingSize(extended, live), live, desired.payload);
+  const object = podSpecPath(live) ? keepingEmptyStructures(sized, live) : sized;
   return object === wanted ? desired : { ...desired, object };
 }

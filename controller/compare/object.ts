@@ -14,6 +14,7 @@ import { leftOutHook } from './hooks.ts';
 import { adoptionOf, needOf, respectingOthers, type Need } from './need.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
+import { claimFor, earlierSource } from './copies.ts';
 
 /** What objects are compared with. */
 export type Baseline = {
@@ -124,9 +125,10 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
 
   const place = placeOf(record);
   const sent = respectingOthers(desired, need, before, snapshot);
+  const claim = claimFor(need.action, sent, live, earlierSource(before, snapshot), snapshot);
   return {
     health: waiting(`${PROGRESSIVE[need.action]} ${describeRef(entry)}`),
-    change: { ...place, ...need, desired: sent, live, record, isMetadataEnough: isMetadataEnough(entry) },
+    change: { ...place, ...need, desired: sent, live, claim, record, isMetadataEnough: isMetadataEnough(entry) },
     record: before?.uid && mayBeRefused(entry, need) ? before : record,
   };
 }

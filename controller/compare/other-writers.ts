@@ -1,8 +1,17 @@
 /** What programs other than bindata have done to the fields that the payload sets. */
-import { at, entriesOf, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { at, entriesOf, type Json, type JsonObject } from '../../core/json/json.ts';
 import { mapping } from '../../core/json/view.ts';
 import { contains, withAdditions } from '../../core/kube/additions.ts';
-import { describeField, follow, leavesOf, membersOf, union, valueAt, withValueAt } from '../../core/kube/field-sets.ts';
+import {
+  describeField,
+  follow,
+  leavesOf,
+  membersOf,
+  setOf,
+  union,
+  valueAt,
+  withValueAt,
+} from '../../core/kube/field-sets.ts';
 import type { FieldPath } from '../../core/kube/field-sets.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { hashOfEntry, isOurs, managedFieldsOf, programEntries } from '../../core/kube/managed-fields.ts';
@@ -64,10 +73,7 @@ export function contestOver(
     const manager = summarize(unique(changed.map((field) => field.manager)));
     return { manager, fields: changed.map(({ path }) => describeField(path)) };
   }
-  const regained = union(
-    set,
-    taken.reduce<JsonObject>((all, { path }) => withValue(all, path, {}), {}),
-  );
+  const regained = union(set, setOf(taken.map(({ path }) => path)));
   if (ours && hashOfEntry({ ...ours.raw, fieldsV1: regained }) === recordedHash) return undefined;
   // Nothing records who has removed a field.
   const removed = missingFrom(regained, wanted).map(describeField);

@@ -34,8 +34,8 @@ const RULES: readonly Rule[] = [
   },
   // These two are read for the sake of the workloads.
   { kinds: [kinds.SECRET, kinds.POD], reads: 'object', probe: ready },
-  // A claim may have grown.
-  { kinds: [kinds.VOLUME_CLAIM], reads: 'object', probe: ready },
+  // A claim may have grown, and a policy's types may be left from its earlier rules.
+  { kinds: [kinds.VOLUME_CLAIM, kinds.NETWORK_POLICY], reads: 'object', probe: ready },
   // These are read to tell what is still in use.
   { kinds: [kinds.SERVICE, ...kinds.BINDINGS, kinds.CRON_JOB, kinds.REPLICA_SET], reads: 'object', probe: ready },
 ];

@@ -5,14 +5,10 @@ import { removalBefore, stillRefused } from './removals.ts';
 
 const write = (before: object | undefined, after: object) =>
   writeOf(sourceIn(release('2', [after])), { live: before && live(before) });
-const using = (type: string) => deployment('a', { spec: { strategy: { type } } });
-const [rolling, recreating] = [using('RollingUpdate'), using('Recreate')];
+const rolling = deployment('a', { spec: { strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: '25%' } } } });
+const recreating = deployment('a', { spec: { strategy: { type: 'Recreate' } } });
 
 it.each([
-  ['a change to Recreate', rolling, recreating, { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } }],
-  ['a change from Recreate', recreating, rolling, undefined],
-  ['Recreate as before', recreating, recreating, undefined],
-  ['a new Deployment', undefined, recreating, undefined],
   [
     'a dropped webhook',
     webhooks('a', 'x', 'y'),

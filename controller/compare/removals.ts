@@ -1,25 +1,22 @@
 import type { JsonObject } from '../../core/json/json.ts';
-import { DEPLOYMENT, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
+import { lastFields } from '../../core/kube/emptied.ts';
+import { describeField, withValueAt } from '../../core/kube/field-sets.ts';
+import { isBuiltIn, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { workloadView } from '../../core/kube/workload-status.ts';
 import { fields, mappings } from '../../core/json/view.ts';
-import { contentOf, type Desired, type Write } from '../model/change.ts';
+import { contentOf, leftoversOf, type Desired, type Write } from '../model/change.ts';
 
-/** Fields that an apply cannot remove since they are not ours, and with which the server would refuse it. */
-export type Removal = { readonly paths: readonly string[]; readonly patch: JsonObject; readonly why: string };
+/** Fields that an apply cannot remove without the server refusing it. */
+export type Removal = {
+  readonly paths: readonly string[];
+  readonly patch: JsonObject;
+  readonly why: string;
+  /** What a refusal would name, where that is not the paths. */
+  readonly refusedAt?: readonly string[];
+};
 
-const strategyOf = (deployment: KubeObject): string | undefined => workloadView(deployment).spec.strategy.type;
 const configurationView = fields({ webhooks: mappings });
-
-function rollingUpdate(live: KubeObject, desired: Desired): Removal | undefined {
-  if (strategyOf(contentOf(desired)) !== 'Recreate' || strategyOf(live) === 'Recreate') return undefined;
-  return {
-    paths: ['spec.strategy.rollingUpdate'],
-    patch: { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } },
-    why: 'the server filled it in, and refuses it with the Recreate strategy',
-  };
-}
 
 function departedWebhooks(live: KubeObject, desired: Desired): Removal | undefined {
   const wanted = configurationView(contentOf(desired)).webhooks.map((webhook) => webhook['name']);
@@ -33,13 +30,31 @@ function departedWebhooks(live: KubeObject, desired: Desired): Removal | undefin
   };
 }
 
+/** A merge patch cannot reach into a list. */
+function emptiedMappings(live: KubeObject, desired: Desired): Removal | undefined {
+  const paths = lastFields(live, contentOf(desired)).filter(
+    (path) => path[0] !== 'f:metadata' && path.every((member) => member.startsWith('f:')),
+  );
+  if (paths.length === 0) return undefined;
+  return {
+    paths: paths.map(describeField),
+    refusedAt: paths.map((path) => describeField(path.slice(0, -1))),
+    patch: paths.reduce<JsonObject>((patch, path) => withValueAt(patch, path, null), {}),
+    why: 'the payload has an empty mapping there, which an apply would turn into null',
+  };
+}
+
 export function removalBefore({ live, desired }: Write): Removal | undefined {
-  if (live && isKind(live, DEPLOYMENT)) return rollingUpdate(live, desired);
+  if (live && !isBuiltIn(live)) return emptiedMappings(live, desired);
   return live && isKind(live, ...WEBHOOK_CONFIGURATIONS) ? departedWebhooks(live, desired) : undefined;
 }
 
-/** Of the fields for which the server has refused a dry run, those that no removal will have cleared by then. */
+/** Of the fields for which the server has refused a dry run, those that no earlier step will have cleared by then. */
 export function stillRefused(write: Write, refused: readonly string[]): string[] {
-  const cleared = removalBefore(write)?.paths ?? [];
+  const removal = removalBefore(write);
+  const cleared = [
+    ...(removal?.refusedAt ?? removal?.paths ?? []),
+    ...leftoversOf(write).flatMap((it) => it.refusedAt ?? []),
+  ];
   return refused.filter((path) => !cleared.some((prefix) => path === prefix || path.startsWith(`${prefix}.`)));
 }

@@ -100,7 +100,7 @@ function podTimeout(unready: readonly KubeObject[], { now, progressDeadlineMs }:
 }
 
 /** The Pod's own reason for not being ready. */
-function troubleOf(pod: KubeObject): string | undefined {
+export function troubleOf(pod: KubeObject): string | undefined {
   const { initContainerStatuses, containerStatuses } = podStatusView(pod).status;
   const scheduling = conditionOf(pod, 'PodScheduled');
   const trouble = [

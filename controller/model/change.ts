@@ -3,7 +3,10 @@ import type { IndexedObject, Phase } from '../../core/generated/index.ts';
 import type { Notice } from '../../core/generated/installation.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import type { JsonObject } from '../../core/json/json.ts';
+import type { Claim } from '../../core/kube/copies.ts';
+import { leftoversIn, mayHaveLeftovers, type Leftover } from '../../core/kube/leftovers.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import { objectOf } from '../../core/payload/facts.ts';
 import { bytesOf, parseObject, type Payload } from '../../core/payload/payload.ts';
 import type { Health } from './health.ts';
 
@@ -36,6 +39,8 @@ export type Write = Placed & {
   readonly live?: KubeObject;
   /** For a repair of what no person did. */
   readonly contest?: Contest;
+  /** For an object that was restored. */
+  readonly claim?: Claim;
   /** The record once the write has succeeded, less what only the server's answer can tell. */
   readonly record: InventoryRecord;
   /** Whether the metadata of the server's answer tells all that readiness needs. */
@@ -48,6 +53,8 @@ export type Prune = Placed & {
   readonly uid: string;
   /** Whether its record stays, without a uid, for the sake of its last Pods. */
   readonly leavesPods?: boolean;
+  /** The resourceVersion at which the plan has found that it may go. */
+  readonly judgedAt?: string;
 };
 
 /** What one object needs. The plan turns it into the steps that get it there. */
@@ -82,4 +89,9 @@ export function bodyOf({ object, payload, entry }: Desired): JsonObject | Uint8A
 
 export function contentOf({ object, payload, entry }: Desired): KubeObject {
   return object ?? parseObject(payload, entry);
+}
+
+export function leftoversOf({ desired, live }: Pick<Write, 'desired' | 'live'>): Leftover[] {
+  const { object, entry, payload } = desired;
+  return live && mayHaveLeftovers(live) ? leftoversIn(live, object ?? objectOf(entry, payload)) : [];
 }

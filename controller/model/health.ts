@@ -6,6 +6,8 @@ export type Health =
 
 export const READY: Health = { state: 'ready' };
 export const DEADLINE_EXCEEDED = 'ProgressDeadlineExceeded';
+/** An old object holds up a new one, and has to be deleted by a person. */
+export const IN_THE_WAY = 'InTheWay';
 
 export const queued = (message: string): Health => ({ state: 'queued', message });
 export const waiting = (message: string): Health => ({ state: 'waiting', message });

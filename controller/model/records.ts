@@ -5,6 +5,7 @@ import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { inventoryName, KEEP_UNTIL_SYNCED, revisionName } from '../../core/names.ts';
+import { leftoversOf } from './change.ts';
 import { endsChange, type ObjectStep, type Result } from './step.ts';
 
 /** Where an Installation keeps its Lease and its records. */
@@ -56,7 +57,9 @@ export function hasOurFinalizer(secret: KubeObject | undefined, installation: st
 function recordsAfter({ step: { change }, live }: Result<ObjectStep>, before: InventoryRecord): InventoryRecord[] {
   if (change.action === 'prune') return change.leavesPods ? [{ ...before, uid: undefined }] : [];
   if (!live) return [];
-  const record = { ...change.record, migration: undefined, droppedVersions: undefined };
+  // Admission may fill in what the server's defaults would not, and will do so after every write.
+  const refilled = leftoversOf({ ...change, live }).length > 0 || undefined;
+  const record = { ...change.record, migration: undefined, droppedVersions: undefined, refilled };
   const { hash, ignored } = change.desired;
   return [{ ...record, uid: uidOf(live), applied: hash, seal: managedFieldsHash(withoutOwnersOf(live, ignored)) }];
 }

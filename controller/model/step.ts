@@ -1,5 +1,6 @@
 import type { Inventory, MigrationCursor } from '../../core/generated/inventory.ts';
 import type { JsonObject } from '../../core/json/json.ts';
+import type { FieldPath } from '../../core/kube/field-sets.ts';
 import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Change, Prune, Write } from './change.ts';
@@ -35,6 +36,8 @@ export type Preparation =
       /** The values of a Secret or ConfigMap that stay with whoever wrote them. */ readonly keptKeys: readonly string[];
       /** The paths that are given away. */
       readonly ignored?: readonly string[];
+      /** What is left of the object's earlier form, and is taken from whoever has it. */
+      readonly resets?: readonly FieldPath[];
     };
 
 export type WriteStep = Base & { readonly change: Write; readonly recheck?: Recheck } & (

@@ -9,6 +9,7 @@ import type { Payload } from '../../core/payload/payload.ts';
 import { isStillWanted } from '../compare/departing.ts';
 import { relevanceAmong } from '../compare/relevance.ts';
 import { hasRunHere } from '../compare/restore.ts';
+import { withOwnersRestored } from '../compare/copies.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
 import { namespaceFault, wantedDigest } from '../compare/target.ts';
@@ -104,7 +105,7 @@ export class Observer {
     return {
       ...records,
       storedInventory,
-      cluster,
+      cluster: withOwnersRestored(cluster, records),
       rollouts: cluster.list(ROLLOUT, undefined).map(rolloutOf),
       labelledSecrets: {
         found: labelled.flatMap((scope) => cluster.select(scope) ?? []),

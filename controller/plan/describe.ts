@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../core/json/json.ts';
+import { describeField } from '../../core/kube/field-sets.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { counted, summarize } from '../../core/lists.ts';
 import { ALLOW_DELETE, KEEP_UNTIL_SYNCED } from '../../core/names.ts';
@@ -19,6 +20,17 @@ function describeRewrite({ droppedVersions, resources }: StepOf<'rewriteManagedF
   return {
     description: `takes ${droppedVersions.join(', ')} out of ${where}`,
     details: { droppedVersions: [...droppedVersions], resources },
+  };
+}
+
+function describeResets(step: StepOf<'takeFields'>): Description {
+  const [taking, paths] = [describeTaking(step), (step.resets ?? []).map(describeField)];
+  if (paths.length === 0) return taking;
+  const resetting = `has the write reset ${summarize(paths)}`;
+  const isAll = step.managers.length === 0 && !step.dropsOwners;
+  return {
+    description: isAll ? resetting : `${taking.description}, and ${resetting}`,
+    details: { ...taking.details, resets: paths },
   };
 }
 
@@ -73,7 +85,7 @@ export function describeStep(step: Step): Description {
     case 'removeFields':
       return { description: `removes ${step.paths.join(', ')}`, details: { paths: [...step.paths] } };
     case 'takeFields':
-      return describeTaking(step);
+      return describeResets(step);
     case 'addFinalizer':
       return { description: `adds the finalizer ${KEEP_UNTIL_SYNCED}` };
     case 'removeFinalizer':

@@ -53,8 +53,8 @@ it.each<[string, object, Partial<Write>, object[]]>([
   [
     'a change to the Recreate strategy',
     deployment('a', { spec: { strategy: { type: 'Recreate' } } }),
-    { live: live(deployment('a')) },
-    [{ action: 'removeFields', paths: ['spec.strategy.rollingUpdate'] }, { action: 'takeFields' }, UPDATE],
+    { live: live(deployment('a', { spec: { strategy: { rollingUpdate: { maxSurge: '25%' } } } })) },
+    [{ action: 'takeFields', managers: [], resets: [['f:spec', 'f:strategy', 'f:rollingUpdate']] }, UPDATE],
   ],
   [
     'a dropped webhook',

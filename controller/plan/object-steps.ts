@@ -1,13 +1,14 @@
+import { claimedFields } from '../../core/kube/copies.ts';
 import { holdsIgnored, withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
-import { isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { isBuiltIn } from '../../core/kube/kinds.ts';
 import { foreignFields, staleVersionsIn } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
-import { describeRef, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { describeRef, type KubeObject } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
 import { holdsKeptKeys, keptKeys } from '../compare/adoption.ts';
 import { removalBefore } from '../compare/removals.ts';
 import { whyIrreplaceable } from '../compare/retention.ts';
-import type { Change, Write } from '../model/change.ts';
+import { leftoversOf, type Change, type Write } from '../model/change.ts';
 import { DATA_LOSS, findingsKey, type Findings } from '../model/findings.ts';
 import { stalled, type Health } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
@@ -31,21 +32,28 @@ export function refusalOf(change: Change, findings: Findings, snapshot: Snapshot
 
 function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapshot): Reasoned[] {
   const removal = removalBefore(write);
-  if (removal) return [{ action: 'removeFields', ...removal }];
   const isServed = (apiVersion: string): boolean => cluster.serves({ apiVersion, kind: live.kind });
   const droppedVersions = isBuiltIn(live) ? [] : staleVersionsIn(live, isServed).map((it) => it.replace(/.*\//, ''));
-  return droppedVersions.length > 0 ? [{ action: 'rewriteManagedFields', droppedVersions, why: STALE_VERSION }] : [];
+  return [
+    ...(droppedVersions.length > 0
+      ? [{ action: 'rewriteManagedFields', droppedVersions, why: STALE_VERSION } as const]
+      : []),
+    ...(removal ? [{ action: 'removeFields', ...removal } as const] : []),
+  ];
 }
 
 /** An apply removes only fields that are ours, and what a patch has set is not. */
 function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned[]): Reasoned[] {
   const dropsOwners = write.action === 'adopt';
   const { ignored } = write.desired;
-  const foreign = foreignFields(withoutOwnersOf(live, ignored), dropsOwners, dropsOwners ? [] : keptKeys(write));
-  const managers = isKind(live, NAMESPACE) ? [] : unique(foreign.map(({ manager }) => manager));
+  const { claim } = write;
+  const held = withoutOwnersOf(live, ignored);
+  const foreign = foreignFields(held, dropsOwners, dropsOwners ? [] : keptKeys(write));
+  const managers = unique([...foreign, ...(claim ? claimedFields(held, claim) : [])].map(({ manager }) => manager));
+  const resets = leftoversOf(write).map(({ path }) => path);
   const letsGo = holdsKeptKeys(write, live) || holdsIgnored(live, ignored);
   const isPatched = earlier.some((step) => step.action !== 'rewriteManagedFields');
-  if (!dropsOwners && managers.length === 0 && !isPatched && !letsGo) return [];
+  if (![dropsOwners, managers.length > 0, resets.length > 0, isPatched, letsGo].includes(true)) return [];
   return [
     {
       action: 'takeFields',
@@ -53,6 +61,7 @@ function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned
       dropsOwners,
       keptKeys: keptKeys(write),
       ignored,
+      resets,
       why: 'an apply removes only the fields that are ours',
     },
   ];

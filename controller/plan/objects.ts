@@ -10,6 +10,7 @@ import { establishment } from '../compare/readiness.ts';
 import type { Change, ObjectStatus } from '../model/change.ts';
 import { READY } from '../model/health.ts';
 import { isFrozen, objectsOf, type Hold, type Objects, type StagePlan } from '../model/plan.ts';
+import { makeRoom } from './held-ports.ts';
 import { planLeaving } from './prune.ts';
 import { passes, planStage } from './stages.ts';
 import { advance, defer, type Planning } from './turn.ts';
@@ -53,20 +54,26 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
   const parts = groupBy(layoutOf(target).entries, (entry) => partOf(entry, planning));
   const foundation = (parts.get('foundation') ?? []).map((it) => (isFrozen(hold) ? defer : advance)(it, planning));
   const permitted = hold ? (hold.openStages ?? 0) : Infinity;
-  const stages = planStages(parts.get('stages') ?? [], passes(foundation, waitMode) ? permitted : 0, planning);
+  const planned = planStages(parts.get('stages') ?? [], passes(foundation, waitMode) ? permitted : 0, planning);
 
-  const staying = objectsOf({ foundation, stages, leaving: [] });
-  const isThrough = !hold && passes(staying, waitMode === 'forecast' ? waitMode : 'wait');
-  const [planned, ignored] = [
-    new Set(staying.map((it) => it.identity)),
+  const unhindered = objectsOf({ foundation, stages: planned, leaving: [] });
+  const isThrough = !hold && passes(unhindered, waitMode === 'forecast' ? waitMode : 'wait');
+  const [wanted, ignored] = [
+    new Set(unhindered.map((it) => it.identity)),
     new Set(parts.get('ignored')?.map(identityIn)),
   ];
-  const rest = [...baseline.records.values()].filter((record) => !planned.has(identityOf(record)));
+  const rest = [...baseline.records.values()].filter((record) => !wanted.has(identityOf(record)));
   const unwanted = rest.filter((record) => !ignored.has(identityOf(record)));
-  const leaving = planLeaving(unwanted, { staying, stages, isThrough }, planning);
+  const progress = { staying: unhindered, stages: planned, isThrough };
+  const room = makeRoom(unwanted, progress, planning);
+  const withRoom = (objects: readonly ObjectStatus[]): ObjectStatus[] =>
+    objects.map((status) => room.statuses.get(status.identity) ?? status);
+  const stages = planned.map((stage) => ({ ...stage, objects: withRoom(stage.objects) }));
+  const [staying, leaving] = [withRoom(unhindered), withRoom(planLeaving(unwanted, progress, planning))];
 
   // A webhook that is gone from its operator must not outlast the server that answered it.
-  const isUrgent = ({ phase }: ObjectStatus): boolean => phase === 'webhooks' && !isThrough;
+  const isUrgent = ({ phase, identity }: ObjectStatus): boolean =>
+    (phase === 'webhooks' && !isThrough) || room.statuses.has(identity);
   // With no wait between stages, one stage's webhooks would block the next one's writes before they can answer.
   const writes =
     waitMode === 'no-wait' ? staying.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)) : staying;
@@ -75,7 +82,7 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
     foundation,
     stages,
     leaving,
-    changes: ordered.flatMap(({ change }) => change ?? []),
+    changes: [...room.first, ...ordered.flatMap(({ change }) => change ?? [])],
     records: [
       ...[...staying, ...leaving].flatMap(({ record }) => record ?? []),
       ...rest.filter((record) => ignored.has(identityOf(record))),

@@ -2,6 +2,7 @@ import type { Stage } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
 import { isWorkload, POD } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import { annotationOf, describeRef, identityOf } from '../../core/kube/object.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
@@ -157,6 +158,7 @@ function planRemoval(record: InventoryRecord, why: string, planning: Planning): 
     action: 'prune',
     why,
     uid,
+    judgedAt: metadataOf(live).resourceVersion,
     leavesPods: hasStampedPods(record, cluster),
   } as const;
   return { ...forgotten(record), record, change, health: waiting(`pruning ${describeRef(record)}`) };

@@ -1,12 +1,18 @@
 import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { describeRef, identityOf } from '../../core/kube/object.ts';
+import { STATEFUL_SET } from '../../core/kube/kinds.ts';
+import { uidOf } from '../../core/kube/metadata.ts';
+import { describeRef, identityOf, isKind, refOf } from '../../core/kube/object.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { compareObject, type Baseline } from '../compare/object.ts';
+import { isExempt } from '../compare/ownership.ts';
+import { removalCommand } from '../compare/retention.ts';
+import { stuckPodOf } from '../compare/stuck-pod.ts';
+import { podsOf } from '../compare/workloads.ts';
 import { placeOf, type ObjectStatus, type Source } from '../model/change.ts';
 import type { Findings } from '../model/findings.ts';
-import { queued, READY, stalled, waiting } from '../model/health.ts';
+import { IN_THE_WAY, queued, READY, stalled, waiting } from '../model/health.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { WaitMode } from '../model/plan.ts';
 import { UNKNOWN } from '../model/records.ts';
@@ -35,7 +41,32 @@ export function withRetryState(status: ObjectStatus, { retries, baseline }: Plan
 function moveTo(source: Source, planning: Planning): ObjectStatus {
   const status = withMigration(compareObject(source, planning.baseline), planning.findings);
   const refusal = status.change && refusalOf(status.change, planning.findings, planning.baseline.snapshot);
-  return refusal ? { ...status, health: refusal, hasFailed: true } : withRetryState(status, planning);
+  if (refusal) return { ...status, health: refusal, hasFailed: true };
+  return status.isApplied ? withStuckPod(status, planning) : withRetryState(status, planning);
+}
+
+/** Deletes the Pod that holds up a StatefulSet's rollout, or else says how to. */
+function withStuckPod(status: ObjectStatus, planning: Planning): ObjectStatus {
+  const { cluster } = planning.baseline.snapshot;
+  const { health } = status;
+  const live = cluster.get(status.ref);
+  if (health.state === 'ready' || !live || !isKind(live, STATEFUL_SET)) return status;
+  const stuck = stuckPodOf(live, podsOf(live, cluster));
+  if (!stuck) return status;
+  const [ref, uid] = [refOf(stuck.pod), uidOf(stuck.pod)];
+  const why = `it has an earlier template and is not ready, so ${describeRef(status.ref)} would not replace it`;
+  const advice = `${describeRef(ref)} has to be deleted unless it becomes ready: ${why}. Run: ${removalCommand(ref)}`;
+  if (!stuck.isSafe || !uid || isExempt(live)) {
+    return { ...status, health: { ...health, message: `${health.message}. ${advice}` } };
+  }
+  const change = { ...placeOf({ ...status, ...ref }), action: 'prune', why, uid } as const;
+  const identity = identityOf(ref);
+  const deleting = withRetryState(
+    { ...status, identity, change, health: waiting(`deleting ${describeRef(ref)}`) },
+    planning,
+  );
+  const refused = deleting.health.state === 'stalled' && stalled(IN_THE_WAY, `${advice} (${deleting.health.message})`);
+  return { ...status, change: deleting.change, health: refused || deleting.health };
 }
 
 /** Repairs an object from the revision that it was last written from. */

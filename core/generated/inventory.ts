@@ -126,6 +126,10 @@ export type InventoryRecord = {
    */
   seal?: string;
   /**
+   * That write was answered with a value that neither the manifest nor the server's defaults give, so resetting it is of no use.
+   */
+  refilled?: boolean;
+  /**
    * The digest of a rollback target that this CRD does not follow.
    */
   keptFor?: string;

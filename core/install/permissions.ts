@@ -1,4 +1,5 @@
 import { INSTALLATION_CRD } from './crds.ts';
+import { fields, number, withDefault } from '../json/view.ts';
 import * as kinds from '../kube/kinds.ts';
 import type { Kind } from '../kube/kinds.ts';
 import { unique } from '../lists.ts';
@@ -24,6 +25,7 @@ type Subject = Kind & { readonly namespace?: string; readonly name?: string };
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'patch'];
+const MOST_NAMED_PODS = 100;
 
 /** What any operator may leave behind when it goes. */
 const COMMON_KINDS = [kinds.DEPLOYMENT, kinds.SERVICE, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP];
@@ -84,6 +86,20 @@ function permissionsToRecreate(entry: IndexedObject, payload: Payload, plurals: 
   return [...may(WRITE, dryRunRefOf(entry), plurals(entry)), ...addresses.flatMap((ref) => may(['get'], ref))];
 }
 
+const ordinalsView = fields({
+  spec: fields({ replicas: withDefault(number, 1), ordinals: fields({ start: withDefault(number, 0) }) }),
+});
+
+/** A StatefulSet does not replace a Pod that is broken. Its Pods' names are known in advance. */
+function permissionsToUnblock(set: IndexedObject, payload: Payload): Permission[] {
+  const { replicas, ordinals } = ordinalsView(objectOf(set, payload)).spec;
+  const names = Array.from(
+    { length: Math.min(replicas, MOST_NAMED_PODS) },
+    (_item, n) => `${set.name}-${ordinals.start + n}`,
+  );
+  return names.flatMap((name) => may(['delete'], { ...kinds.POD, namespace: set.namespace, name }));
+}
+
 export function permissionsToListResources(crd: ObjectRef): Permission[] {
   const { plural: resource, group } = splitCrdName(crd.name);
   return [{ verb: 'list', group, resource }];
@@ -113,6 +129,7 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
     ...permissionsToRemove(entry, plurals, payload.index),
     ...permissionsToRecreate(entry, payload, plurals),
     ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
+    ...(isKind(entry, kinds.STATEFUL_SET) ? permissionsToUnblock(entry, payload) : []),
   ]);
 }
 

@@ -60,14 +60,16 @@ export function quantityOf(value: Json | undefined): number {
 
 const asQuantity = (value: Json): Json => (Number.isNaN(quantityOf(value)) ? value : quantityOf(value));
 
-function pullPolicyFor(container: JsonObject): string {
-  const { tag, digest } = splitImage(text(container['image']) ?? '');
+export function pullPolicyFor(image: string): string {
+  const { tag, digest } = splitImage(image);
   return (tag ?? digest ?? 'latest') === 'latest' ? 'Always' : 'IfNotPresent';
 }
 
 function comparableFields(object: JsonObject, parent: string): JsonObject {
   const defaultOf = (key: string): Json | undefined =>
-    key === 'imagePullPolicy' ? pullPolicyFor(object) : (DEFAULTS.get(`${parent}.${key}`) ?? DEFAULTS.get(key));
+    key === 'imagePullPolicy'
+      ? pullPolicyFor(text(object['image']) ?? '')
+      : (DEFAULTS.get(`${parent}.${key}`) ?? DEFAULTS.get(key));
   const members = entriesOf(object).map(([key, value]) => [key, comparable(value, key)] as const);
   return Object.fromEntries(members.filter(([key, value]) => value !== undefined && !equal(value, defaultOf(key))));
 }

@@ -41,6 +41,9 @@ export function difference(set: JsonObject, paths: readonly FieldPath[]): JsonOb
   return Object.fromEntries(rest);
 }
 
+export const setOf = (paths: readonly FieldPath[]): JsonObject =>
+  paths.reduce<JsonObject>((set, path) => withValue(set, path, {}), {});
+
 /** What the set has at these fields and below them. */
 export function intersection(set: JsonObject, paths: readonly FieldPath[]): JsonObject {
   return paths.reduce<JsonObject>((found, path) => withValue(found, path, at(set, ...path)), {});

@@ -38,6 +38,7 @@ export const ADMISSION_POLICY_BINDING = admission('ValidatingAdmissionPolicyBind
 export const CRD = kindIn('apiextensions.k8s.io/v1')('CustomResourceDefinition');
 export const API_SERVICE = kindIn('apiregistration.k8s.io/v1')('APIService');
 export const ENDPOINT_SLICE = kindIn('discovery.k8s.io/v1')('EndpointSlice');
+export const NETWORK_POLICY = kindIn('networking.k8s.io/v1')('NetworkPolicy');
 export const IP_ADDRESS = kindIn('networking.k8s.io/v1')('IPAddress');
 export const PRIORITY_CLASS = kindIn('scheduling.k8s.io/v1')('PriorityClass');
 export const STORAGE_CLASS = kindIn('storage.k8s.io/v1')('StorageClass');

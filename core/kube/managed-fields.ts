@@ -3,10 +3,10 @@ import { at, canonicalJson, entriesOf, isObject, withValue, type Json, type Json
 import { fields, listOf, mapping, text, withDefault, type Viewed } from '../json/view.ts';
 import { groupBy } from '../lists.ts';
 import { memoized } from '../memoized.ts';
-import { ARGO_SYNC_OPTIONS, FIELD_MANAGER, FLUX_PRUNE, HELM_POLICY } from '../names.ts';
-import { isEmpty, union } from './field-sets.ts';
-import { isBuiltIn } from './kinds.ts';
-import type { KubeObject } from './object.ts';
+import { ARGO_SYNC_OPTIONS, FIELD_MANAGER, FLUX_PRUNE, HELM_POLICY, INSTALLATION_LABEL } from '../names.ts';
+import { difference, isEmpty, setOf, union, type FieldPath } from './field-sets.ts';
+import { isBuiltIn, NAMESPACE } from './kinds.ts';
+import { isKind, type KubeObject } from './object.ts';
 
 /** People at a keyboard, and what the server calls fields of unknown origin. Labelling and annotating is allowed. */
 const INTERACTIVE = /^(kubectl(?!-label|-annotate)|oc$|k9s|Mozilla|before-first-apply$|bindata(-ignored)?$)/;
@@ -23,6 +23,8 @@ const SPARED = [
   FLUX_PRUNE,
   ARGO_SYNC_OPTIONS,
 ];
+
+export const isSpared = (member: string): boolean => member.startsWith('f:') && SPARED.includes(member.slice(2));
 
 /** Where Secrets and ConfigMaps have their values. A key may be in only one of these at a time. */
 export const VALUE_MAPS = ['data', 'binaryData', 'stringData'];
@@ -46,6 +48,8 @@ export const managedFieldsOf = (live: KubeObject): readonly ManagedFields[] => o
 
 export const isOurs = ({ manager, operation, subresource }: ManagedFields): boolean =>
   manager === FIELD_MANAGER && operation === 'Apply' && subresource === undefined;
+
+export const isInteractive = ({ manager }: ManagedFields): boolean => INTERACTIVE.test(manager);
 
 /** Whether what the entry holds came from a manifest. */
 export const isInstaller = ({ manager }: ManagedFields): boolean =>
@@ -83,27 +87,41 @@ export function isAutoscaled(live: KubeObject): boolean {
   );
 }
 
+/**
+ * Whether the entry's manager has created the object from a copy of ours, as a restore does. An apply beside our own
+ * entry is no such thing: that is someone applying the payload's folder.
+ */
+export function isCopy(entry: ManagedFields, live: KubeObject): boolean {
+  if (isOurs(entry) || entry.subresource || !manages(entry, 'metadata', 'labels', INSTALLATION_LABEL)) return false;
+  return entry.operation !== 'Apply' || !managedFieldsOf(live).some(isOurs);
+}
+
 function isForeign(entry: ManagedFields, live: KubeObject, isAdopting: boolean): boolean {
   const { manager, subresource } = entry;
   if (isOurs(entry)) return false;
   if (subresource !== undefined) return subresource === 'scale' && INTERACTIVE.test(manager);
-  if (INTERACTIVE.test(manager)) return true;
+  if (INTERACTIVE.test(manager)) return isAdopting || !isCopy(entry, live);
   // On a custom resource an unknown manager is probably its operator.
   return isAdopting && (isBuiltIn(live) ? !CONTROLLERS.test(manager) : INSTALLERS.test(manager));
 }
 
+/** Whatever others add to a Namespace stays. */
+const isTakenFrom = (entry: ManagedFields, live: KubeObject, isAdopting: boolean): boolean =>
+  !isKind(live, NAMESPACE) && isForeign(entry, live, isAdopting);
+
 /** The entries of programs whose fields are left with them. */
 export function programEntries(live: KubeObject): ManagedFields[] {
-  return managedFieldsOf(live).filter(
-    (entry) => !isOurs(entry) && !entry.subresource && !isForeign(entry, live, false),
-  );
+  // A person's copy of a custom resource has what its operator had added.
+  const isProgram = (entry: ManagedFields): boolean =>
+    !isInteractive(entry) || (!isBuiltIn(live) && isCopy(entry, live));
+  return managedFieldsOf(live).filter((entry) => !isOurs(entry) && !entry.subresource && isProgram(entry));
 }
 
 type Split = { readonly taken?: JsonObject; readonly left?: JsonObject };
 
 function splitMember(key: string, child: JsonObject, keptKeys: readonly string[], depth: number): Split {
   const name = key.startsWith('f:') ? key.slice(2) : '';
-  if (SPARED.includes(name) || (depth === 1 && keptKeys.includes(name))) return { left: child };
+  if (isSpared(key) || (depth === 1 && keptKeys.includes(name))) return { left: child };
   if (isEmpty(child) || (key.startsWith('k:') && '.' in child)) return { taken: child };
   return split(child, VALUE_MAPS.includes(name) ? keptKeys : [], depth + 1);
 }
@@ -130,7 +148,7 @@ export function foreignFields(
   keptKeys: readonly string[] = [],
 ): ForeignFields[] {
   return managedFieldsOf(live)
-    .filter((entry) => isForeign(entry, live, isAdopting))
+    .filter((entry) => isTakenFrom(entry, live, isAdopting))
     .flatMap(({ manager, fieldsV1 }) => {
       const { taken } = split(fieldsV1, keptKeys);
       return taken ? { manager, fields: taken } : [];
@@ -158,7 +176,7 @@ export function withFieldsTaken(live: KubeObject, isAdopting: boolean, keptKeys:
   const ours = entries.find(isOurs);
   const taken = foreignFields(live, isAdopting, keptKeys).map((foreign) => foreign.fields);
   const others = entries.flatMap((entry): JsonObject[] => {
-    if (!isForeign(entry, live, isAdopting)) return entry === ours ? [] : [entry.raw];
+    if (!isTakenFrom(entry, live, isAdopting)) return entry === ours ? [] : [entry.raw];
     const { left } = split(entry.fieldsV1, keptKeys);
     // Under its own name, a value from kubectl would pass for drift in the next pass.
     const manager =
@@ -168,8 +186,29 @@ export function withFieldsTaken(live: KubeObject, isAdopting: boolean, keptKeys:
   const held = keptKeys
     .flatMap((key) => VALUE_MAPS.map((map) => [`f:${map}`, `f:${key}`]))
     .reduce((rest, path) => withValue(rest, path, undefined), ours?.fieldsV1 ?? {});
+  return [ourEntry(live, taken.reduce<JsonObject>(union, held)), ...withTwinsJoined(others)];
+}
+
+function ourEntry(live: KubeObject, fieldsV1: JsonObject): JsonObject {
   const blank = { manager: FIELD_MANAGER, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
-  return [{ ...blank, ...ours?.raw, fieldsV1: taken.reduce<JsonObject>(union, held) }, ...withTwinsJoined(others)];
+  return { ...blank, ...managedFieldsOf(live).find(isOurs)?.raw, fieldsV1 };
+}
+
+export function withEntries(live: KubeObject, managedFields: JsonObject[]): KubeObject {
+  return { ...live, metadata: { ...live.metadata, managedFields } };
+}
+
+/** The object with these fields in our entry as well. */
+export function withOursAdded(live: KubeObject, added: JsonObject): KubeObject {
+  const entries = managedFieldsOf(live);
+  const ours = ourEntry(live, union(entries.find(isOurs)?.fieldsV1 ?? {}, added));
+  return withEntries(live, [ours, ...entries.filter((entry) => !isOurs(entry)).map(({ raw }) => raw)]);
+}
+
+/** The object with these fields ours alone, whoever had them, so that our next apply removes them. */
+export function withPathsTaken(live: KubeObject, paths: readonly FieldPath[]): KubeObject {
+  const entries = managedFieldsOf(live).map(({ raw, fieldsV1 }) => ({ ...raw, fieldsV1: difference(fieldsV1, paths) }));
+  return withOursAdded(withEntries(live, entries), setOf(paths));
 }
 
 /**

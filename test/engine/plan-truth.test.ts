@@ -151,7 +151,8 @@ describe('the audit log holds the steps of the plan and no others', () => {
     expect(await apply(await version('2', one(...roles, ...after)))).toEqual([
       'recreate RoleBinding api',
       'recreate Deployment api',
-      ...inPlace('Deployment solo'),
+      'takeFields Deployment solo',
+      'update Deployment solo',
       ...inPlace('ValidatingWebhookConfiguration shape'),
     ]);
   });
