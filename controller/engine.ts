@@ -203,7 +203,7 @@ export class Engine {
       });
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
-      this.#retries.noteRecordFailure(error.message, Date.now());
+      this.#retries.noteRecordFailure(error, Date.now());
       keepUnsaved();
       return undefined;
     }

@@ -56,9 +56,11 @@ export class RetryTracker {
     else this.current.delete(identity);
   }
 
-  noteRecordFailure(message: string, now: number): void {
-    const failure = { reason: 'RecordsNotStored', message, isPermanent: true };
-    this.current.set(RECORDS, { ...failure, hash: '', retryAt: this.#schedule(RECORDS, failure, WITH_ANYONE, now) });
+  noteRecordFailure({ message, isPermanent }: Omit<Failure, 'reason'>, now: number): void {
+    const failure = { reason: 'RecordsNotStored', message, isPermanent };
+    // Repairs are made in the pause, so it is always the longer one.
+    const retryAt = this.#schedule(RECORDS, { ...failure, isPermanent: true }, WITH_ANYONE, now);
+    this.current.set(RECORDS, { ...failure, hash: '', retryAt });
   }
 
   forgetRecordFailure(): void {

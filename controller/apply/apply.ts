@@ -34,7 +34,14 @@ function concurrencyFor(step: Step): number {
 }
 
 /** The server will not store the inventory or a revision, as when a quota is full or a webhook for Secrets is down. */
-export class RecordError extends FailedError {}
+export class RecordError extends FailedError {
+  readonly isPermanent: boolean;
+
+  constructor(message: string, { isPermanent }: ApiError) {
+    super({ message });
+    this.isPermanent = isPermanent;
+  }
+}
 
 function isRecordRefused({ action }: Step, error: unknown): error is ApiError {
   const isRecord = action === 'saveInventory' || action === 'storeRevision' || action === 'dropRevision';
@@ -47,7 +54,7 @@ function asFailure(step: Step, error: unknown): Failure {
   if (error instanceof DataLossError) return { reason: DATA_LOSS, message: error.message, isPermanent: true };
   if (isRecordRefused(step, error)) {
     const verb = step.action === 'dropRevision' ? 'delete' : 'store';
-    throw new RecordError({ message: `cannot ${verb} the record ${describeRef(step.ref)}: ${error.message}` });
+    throw new RecordError(`cannot ${verb} the record ${describeRef(step.ref)}: ${error.message}`, error);
   }
   if (isMark(step) && error instanceof ApiError) {
     return { reason: 'NotMarked', message: error.message, isPermanent: error.isPermanent };

@@ -8,7 +8,7 @@ import { FailedError } from '../../core/problems.ts';
 import { successorFault, type SuccessorFault } from '../check/successor.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-import { bodyOf, contentOf, type Write } from '../model/change.ts';
+import { asSuccessor, bodyOf, contentOf, type Write } from '../model/change.ts';
 import { DATA_LOSS } from '../model/findings.ts';
 import type { Failure, ObjectStep, StepOf } from '../model/step.ts';
 
@@ -44,7 +44,9 @@ export async function deleteObject(
   return client.delete(ref, uid, metadataOf(live).resourceVersion);
 }
 
-export async function recreate(client: Client, { ref, uid, change }: StepOf<'recreate'>): Promise<KubeObject> {
+export async function recreate(client: Client, step: StepOf<'recreate'>): Promise<KubeObject> {
+  const { ref, uid } = step;
+  const change = asSuccessor(step.change);
   const live = await client.get(ref);
   if (!live) return write(client, change);
   const replaced = new FailedError({ message: 'it was replaced meanwhile' });

@@ -7,7 +7,7 @@ import { removalCommand } from '../compare/retention.ts';
 import { isAllowed } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError, hasCode, unless } from '../kube/errors.ts';
-import { contentOf, type Write } from '../model/change.ts';
+import { asSuccessor, contentOf, type Write } from '../model/change.ts';
 
 /** `code` is the API server's answer to the dry run. */
 export type SuccessorFault = { readonly code?: number; readonly message: string };
@@ -23,7 +23,7 @@ export async function successorFault(
   write: Write,
   live: KubeObject,
 ): Promise<SuccessorFault | undefined> {
-  const { ref, desired } = write;
+  const { ref, desired } = asSuccessor(write);
   const next = contentOf(desired);
   const left = `${describeRef(ref)} has to be recreated, and is left as it is`;
   try {

@@ -55,6 +55,8 @@ function endOf(pass: Pass | undefined, wait: boolean): Applied | undefined {
   if (!pass) throw new FailedError({ message: 'the Installation was deleted while it was being applied' });
   const { status, plan, snapshot } = pass;
   refuseOvertaking(snapshot.installation, undefined, snapshot.bundledPayload);
+  // A webhook for Secrets may be down only while its Pod restarts, perhaps by this very update.
+  if (plan.recordFailure?.isPermanent === false) return undefined;
   if (isTrue(status.conditions, 'Stalled')) return { result: 'stalled', status };
   if (wait && plan.secrets.isRolling && !snapshot.installation.spec.suspend) return undefined;
   if (isTrue(status.conditions, 'Ready')) return { result: 'ready', status };

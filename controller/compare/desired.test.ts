@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { configMap, deployment, secret, webhooks } from '../../test/support/product.ts';
 import { bare, installation, live, managed, release, sourceIn } from '../../test/support/snapshot.ts';
+import { asSuccessor } from '../model/change.ts';
 import { desire } from './desired.ts';
 
 const desired = (object: object, spec = {}, existing?: ReturnType<typeof live>): any =>
@@ -42,4 +43,14 @@ it.each([
   const object = deployment('db', { spec: { replicas: 2 } });
   const scaled = live(object, { managedFields: [managed(manager, ['spec.replicas'], { subresource: 'scale' })] });
   expect(desired(object, { operators: { db: { replicas } } }, scaled).object.spec.replicas).toBe(expected);
+});
+
+it('gives fields away, but not the hashes of Secrets, and sets them on a successor', () => {
+  const object: any = deployment('db');
+  const stamp = { 'bindata.dev/secret-hashes': 'login=1' };
+  object.spec.template.metadata.annotations = { ...stamp, theirs: '1' };
+  const ignoreFields = [{ kind: 'Deployment', paths: ['spec.template.metadata.annotations'] }];
+  const write: any = { desired: desired(object, { ignoreFields }, live(object)) };
+  const sent = [write, asSuccessor(write)].map((one) => one.desired.object.spec.template.metadata.annotations);
+  expect(sent).toEqual([stamp, { ...stamp, theirs: '1' }]);
 });

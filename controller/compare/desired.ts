@@ -1,6 +1,6 @@
 import type { InstallationSpec } from '../../core/generated/installation.ts';
 import { shortHash } from '../../core/hash.ts';
-import { canonicalJson, equal, withValue } from '../../core/json/json.ts';
+import { at, canonicalJson, equal, withValue } from '../../core/json/json.ts';
 import { withoutHookAnnotations } from '../../core/kube/hooks.ts';
 import {
   API_SERVICE,
@@ -18,6 +18,7 @@ import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
 import { withoutStringData } from '../../core/kube/secrets.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
+import { SECRET_HASHES } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import { parseObject } from '../../core/payload/payload.ts';
@@ -28,6 +29,8 @@ import { annotatedAsHook } from './hooks.ts';
 import { ignoredPaths } from './ignored.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
 import { without, yieldedFields } from './yielded.ts';
+
+export const STAMP_PATH = ['spec', 'template', 'metadata', 'annotations', SECRET_HASHES];
 
 /** Writes into a workload's Pod template which Secret values it runs with. */
 export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
@@ -82,6 +85,13 @@ function asAdapted(source: Source, live: KubeObject | undefined, installation: I
   return { ...source, object: guardsData ? { ...object, data: {} } : object, hash: shortHash(canonicalJson(object)) };
 }
 
+/** The hashes of Secrets are never given away, since no rotation could end without them. */
+function givingAway(wanted: KubeObject, live: KubeObject, ignored: readonly string[]): KubeObject {
+  const rest = withoutIgnored(wanted, live, ignored);
+  const stamp = isWorkload(wanted) ? at(wanted, ...STAMP_PATH) : undefined;
+  return stamp === undefined ? rest : withValue(rest, STAMP_PATH, stamp);
+}
+
 /** The hash does not follow what others make of the fields that are given away. */
 export function desire(
   source: Source,
@@ -94,8 +104,9 @@ export function desire(
     ignoredPaths(installation.spec, source.entry),
   ];
   if (ignored.length === 0) return desired;
-  const object = live ? withoutIgnored(desired.object ?? manifestOf(source), live, ignored) : desired.object;
-  return { ...desired, object, ignored, hash: shortHash([desired.hash, ...ignored].join('\n')) };
+  const whole = desired.object ?? manifestOf(source);
+  const object = live ? givingAway(whole, live, ignored) : desired.object;
+  return { ...desired, object, whole, ignored, hash: shortHash([desired.hash, ...ignored].join('\n')) };
 }
 
 /** A CRD is too large to keep parsed. */

@@ -17,6 +17,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { keepingReplicas } from './replicas.ts';
 import { manifestOf, overridden } from './desired.ts';
 import { contestOver, keepingAdditions } from './other-writers.ts';
+import { overrideFor } from './overrides.ts';
 import type { Owner } from './ownership.ts';
 import { earlierSource } from './copies.ts';
 import { yieldedKeys } from './yielded.ts';
@@ -83,7 +84,11 @@ export function respectingOthers(
   const before = action === 'repair' ? wanted : earlier && overridden(earlier, snapshot.installation.spec);
   const held = withoutOwnersOf(earlier ? withoutCopies(live) : live, desired.ignored);
   const extended = before ? keepingAdditions(wanted, before, held) : wanted;
-  const sized = keepingReplicas(keepingSize(extended, live), live, desired.payload);
+  const isOverridden = overrideFor(snapshot.installation.spec, desired.entry.operator).replicas !== undefined;
+  const sized = keepingReplicas(keepingSize(extended, live), live, desired.payload, {
+    isOverridden,
+    isAdopting: action === 'adopt',
+  });
   const object = podSpecPath(live) ? keepingEmptyStructures(sized, live) : sized;
   return object === wanted ? desired : { ...desired, object };
 }

@@ -20,5 +20,8 @@ it.each([
       metadata,
     }));
     expect((keepingReplicas(wanted, live, payload) as any).spec.replicas).toBe(expected);
+    expect(keepingReplicas(wanted, live, payload, { isOverridden: true })).toBe(wanted);
+    const adopted: any = keepingReplicas(wanted, live, payload, { isAdopting: true });
+    expect(adopted.spec.replicas).toBe(name === 'api' ? (expected ?? 3) : replicas);
   },
 );

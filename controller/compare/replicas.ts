@@ -1,7 +1,7 @@
 import { withValue } from '../../core/json/json.ts';
 import { fields, number, text, withDefault } from '../../core/json/view.ts';
 import { DEPLOYMENT } from '../../core/kube/kinds.ts';
-import { isOurs, managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
+import { isAutoscaled, isOurs, managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { memoized } from '../../core/memoized.ts';
 import { objectOf } from '../../core/payload/facts.ts';
@@ -28,10 +28,19 @@ const scaledIn = memoized((payload: Payload): ReadonlySet<string> => {
   return new Set(keys);
 });
 
+type Circumstances = { readonly isOverridden?: boolean; readonly isAdopting?: boolean };
+
 /** Until the payload's autoscaler has set the count, it is ours, and would fall to one if we let go of it. */
-export function keepingReplicas(wanted: KubeObject, live: KubeObject, payload: Payload): KubeObject {
+export function keepingReplicas(
+  wanted: KubeObject,
+  live: KubeObject,
+  payload: Payload,
+  { isOverridden, isAdopting }: Circumstances = {},
+): KubeObject {
+  if (isOverridden) return wanted;
   if (!scaledIn(payload).has(keyOf(live.kind, live.metadata.namespace, live.metadata.name))) return wanted;
   const isStillOurs = managedFieldsOf(live).some((entry) => isOurs(entry) && manages(entry, 'spec', 'replicas'));
+  const becomesOurs = isAdopting === true && !isAutoscaled(live);
   const [asked = 0, running = 0] = [wanted, live].map((workload) => specView(workload).spec.replicas);
-  return isStillOurs && running > asked ? withValue(wanted, ['spec', 'replicas'], running) : wanted;
+  return (isStillOurs || becomesOurs) && running > asked ? withValue(wanted, ['spec', 'replicas'], running) : wanted;
 }

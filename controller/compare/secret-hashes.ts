@@ -14,7 +14,7 @@ import { trackedSecretsOf, type TrackedSecret } from '../../core/payload/secret-
 import type { Hashes } from '../model/plan.ts';
 import { revisionsInUse } from '../model/records.ts';
 import type { Observed, Snapshot } from '../model/snapshot.ts';
-import { overridden, type Stamper } from './desired.ts';
+import { overridden, STAMP_PATH, type Stamper } from './desired.ts';
 
 /** What an observed Secret holds in place of its data. */
 export const CONTENT_DIGEST = 'contentDigest';
@@ -97,7 +97,7 @@ export function stampOf(pod: Json | undefined, namespace: string | undefined): H
 export function withStamp(workload: KubeObject, hashes: Hashes): KubeObject {
   const pairs = Object.entries(hashes).map(([key, hash]) => `${key.slice(key.indexOf('/') + 1)}=${hash}`);
   const stamp = pairs.toSorted(compareText).join(',') || undefined;
-  return withValue(workload, ['spec', 'template', 'metadata', 'annotations', SECRET_HASHES], stamp);
+  return withValue(workload, STAMP_PATH, stamp);
 }
 
 export const templateStampOf = (live: KubeObject | undefined): Hashes =>

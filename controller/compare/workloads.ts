@@ -25,6 +25,12 @@ export function isOwnedBy(pod: KubeObject, workload: ObjectRef): boolean {
   return pod.metadata.namespace === namespace && metadataOf(pod).ownerReferences.some(isOwner);
 }
 
+/** Undefined for a Pod that has no owner. */
+export function workloadKindOf(pod: KubeObject): string | undefined {
+  const kind = metadataOf(pod).ownerReferences[0]?.kind;
+  return kind === REPLICA_SET.kind ? DEPLOYMENT.kind : kind;
+}
+
 /** Workloads may share labels, so the owner counts too. */
 export function isPodOf(pod: KubeObject, workload: KubeObject): boolean {
   return isSelected(pod, selectorOf(workload)) && isOwnedBy(pod, refOf(workload));

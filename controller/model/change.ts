@@ -19,6 +19,8 @@ export type Desired = Source & {
   readonly object?: KubeObject;
   /** The paths that spec.ignoreFields gives away. */
   readonly ignored?: readonly string[];
+  /** The object with those fields, where `object` lacks them. */
+  readonly whole?: KubeObject;
 };
 
 /** Another program has changed or removed what the payload asks for. */
@@ -89,6 +91,12 @@ export function bodyOf({ object, payload, entry }: Desired): JsonObject | Uint8A
 
 export function contentOf({ object, payload, entry }: Desired): KubeObject {
   return object ?? parseObject(payload, entry);
+}
+
+/** The write as it is made to replace an object. A new object gets the fields that are given away, too. */
+export function asSuccessor(write: Write): Write {
+  const { desired } = write;
+  return desired.whole ? { ...write, desired: { ...desired, object: desired.whole } } : write;
 }
 
 export function leftoversOf({ desired, live }: Pick<Write, 'desired' | 'live'>): Leftover[] {

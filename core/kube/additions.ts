@@ -14,6 +14,15 @@ export function contains(value: Json | undefined, asked: Json | undefined): bool
 /** In a list an empty text means something, such as the core API group. */
 const isSameItem = (value: Json, asked: Json): boolean => (asked === '' ? value === '' : contains(value, asked));
 
+/** Each of `asked` takes out only one item, since a list such as `args` may have the same value twice. */
+function less(items: readonly Json[], asked: readonly Json[], isSame = isSameItem): readonly Json[] {
+  return asked.reduce<readonly Json[]>((rest, one) => {
+    const exact = rest.findIndex((item) => equal(item, one));
+    const place = exact >= 0 ? exact : rest.findIndex((item) => isSame(item, one));
+    return rest.filter((_item, other) => other !== place);
+  }, items);
+}
+
 /** What is asked for `now`, with what others have added to the `live` value since it was asked for `before`. */
 export function withAdditions(
   now: Json | undefined,
@@ -22,8 +31,8 @@ export function withAdditions(
 ): Json | undefined {
   if (equal(now, before)) return live;
   if (Array.isArray(live)) {
-    const asked = [...list(before), ...list(now)];
-    const merged = [...list(now), ...live.filter((item) => !asked.some((other) => isSameItem(item, other)))];
+    const added = less(live, list(before));
+    const merged = [...list(now), ...less(added, less(list(now), list(before), equal))];
     return merged.length > 0 ? merged : now;
   }
   if (!isObject(live)) return now;

@@ -20,6 +20,12 @@ it.each([
   expect(holdsIgnored(live, [path])).toBe(isHeld);
 });
 
+it('sets an ignored field of an item that is new', () => {
+  const added = { ...item, name: 'b' };
+  const sent = withoutIgnored({ ...wanted, items: [item, added] }, live, ['items[*].args']);
+  expect(sent['items']).toEqual([{ ...item, args: undefined }, added]);
+});
+
 it('hands a field over, which leaves our entry as it was compared before', () => {
   const [kept, handed] = withIgnoredHandedOver(live, ['items[a].args']);
   expect([kept]).toEqual(withoutOwnersOf(live, ['items[a].args']).metadata['managedFields']);

@@ -3,7 +3,7 @@ import { at, parseJson, stringifyJson, type Json, type JsonObject } from '../jso
 import { list, text } from '../json/view.ts';
 import { IGNORED_MANAGER } from '../names.ts';
 import { difference, intersection, isEmpty, labelOfItem, membersOf, union } from './field-sets.ts';
-import { withValueAt, type FieldPath } from './field-sets.ts';
+import { valueAt, withValueAt, type FieldPath } from './field-sets.ts';
 import { isOurs, managedFieldsOf } from './managed-fields.ts';
 import type { KubeObject } from './object.ts';
 
@@ -57,13 +57,22 @@ export function withoutOwnersOf(live: KubeObject, paths: readonly string[] = [])
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }
 
-/** What is applied to an object that exists. */
+/** Whether the field is in an item of a list that the object does not have yet. `live` may be only its metadata. */
+function isInNewItem(path: FieldPath, live: KubeObject): boolean {
+  const item = path.slice(0, path.slice(0, -1).findLastIndex((member) => !member.startsWith('f:')) + 1);
+  const isManaged = managedFieldsOf(live).some(({ fieldsV1 }) => at(fieldsV1, ...item) !== undefined);
+  return valueAt(live, item) === undefined && !isManaged;
+}
+
+/** What is applied to an object that exists. A new container or webhook is made whole, as a new object is. */
 export function withoutIgnored(wanted: KubeObject, live: KubeObject, paths: readonly string[]): KubeObject {
   const found = [
     ...managedFieldsOf(live).flatMap(({ fieldsV1 }) => ignoredIn(fieldsV1, paths)),
     ...paths.flatMap((path) => foundInValue(wanted, segmentsOf(path))),
   ];
-  return found.reduce((rest, path) => withValueAt(rest, path, undefined), wanted);
+  return found
+    .filter((path) => !isInNewItem(path, live))
+    .reduce((rest, path) => withValueAt(rest, path, undefined), wanted);
 }
 
 /** Whether an apply without those fields would remove one, because it still counts as ours. */

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Api } from '../../scripts/cluster/api.ts';
 import { ControlLoop } from '../../scripts/cluster/control-loop.ts';
 import { AKS_EXPRESSIONS, startAksStandIn, startOpenShiftStandIn } from '../../scripts/cluster/platform-stand-ins.ts';
+import { PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { configMap, deployment, payloadOf, role, threeStages, webhooks } from '../support/product.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
@@ -239,6 +240,15 @@ describe('spec.ignoreFields', () => {
   });
 });
 
+async function refuseSecretsIn(name: string) {
+  const broken: any = webhooks('broken', 'secrets');
+  broken.webhooks[0].rules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['*'], resources: ['secrets'] }];
+  broken.webhooks[0].namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': name } };
+  await cluster.apply(broken);
+  const probe = `${siteOf(cluster, name).path('secrets', `${name}-bindata-inventory`)}?dryRun=All`;
+  await expect.poll(() => cluster.request('PATCH', probe, {})).toMatchObject({ status: 500 });
+}
+
 describe('the repair of the other objects goes on', () => {
   it('while a quota leaves no room for the next revision', async () => {
     const site = siteOf(cluster, 'full');
@@ -260,12 +270,7 @@ describe('the repair of the other objects goes on', () => {
     const site = siteOf(cluster, 'down');
     await site.deploy(await payloadOf('down', '1', threeStages('1')));
     await site.untilReady('1');
-    const broken: any = webhooks('broken', 'secrets');
-    broken.webhooks[0].rules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['*'], resources: ['secrets'] }];
-    broken.webhooks[0].namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': 'down' } };
-    await cluster.apply(broken);
-    const probe = `${site.path('secrets', 'down-bindata-inventory')}?dryRun=All`;
-    await expect.poll(() => cluster.request('PATCH', probe, {})).toMatchObject({ status: 500 });
+    await refuseSecretsIn('down');
 
     const writes = await site.writesFromNow();
     for (const name of ['db', 'web']) {
@@ -280,4 +285,16 @@ describe('the repair of the other objects goes on', () => {
     await site.untilReady('1');
     expect((await writes()).filter(isPayloadWrite).map(({ name }) => name)).toEqual(['db', 'web']);
   });
+});
+
+it('goes on with an apply once a webhook for Secrets is back', async () => {
+  const { site, release } = productOf('back');
+  await site.apply(await release('1', configMap('a')));
+  await refuseSecretsIn('back');
+  const args = ['apply', '--kubeconfig', cluster.kubeconfig, '--payload', await release('2', configMap('b'))];
+  const { child, done } = start(process.execPath, [PROGRAM, ...args]);
+  onTestFinished(() => void child.kill());
+  await site.until('Stalled', { reason: 'RecordsNotStored' });
+  await cluster.request('DELETE', `${WEBHOOKS}/broken`);
+  expect(await done).toMatchObject({ code: 0 });
 });
