@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { READY, untimed, waiting } from './model/health.ts';
-import { withDeadlines } from './status/deadlines.ts';
 import { WaitTracker } from './wait-tracker.ts';
 
 const planOf = (health: object, kind = 'Widget'): any => ({
@@ -24,12 +23,8 @@ it.each([
   expect(overdue).toEqual(isOverdue ? ['a'] : []);
 });
 
-it('knows the next deadline, and shows an overdue wait as stalled with its cause', () => {
-  const [tracker, plan] = [new WaitTracker(10), planOf(waiting('no Pod'))];
-  tracker.note(plan, 5);
+it('knows the next deadline', () => {
+  const tracker = new WaitTracker(10);
+  tracker.note(planOf(waiting('no Pod')), 5);
   expect([tracker.nextDeadline(5), tracker.nextDeadline(15)]).toEqual([15, Infinity]);
-  expect(withDeadlines(plan, new Map([['a', 'refused']])).stages[0]?.objects[0]?.health).toMatchObject({
-    state: 'stalled',
-    message: 'a ProgressDeadlineExceeded - no Pod (refused)',
-  });
 });

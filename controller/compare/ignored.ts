@@ -13,8 +13,8 @@ export function ignoredPaths({ ignoreFields = [] }: InstallationSpec, ref: Objec
 }
 
 /** The entry of spec.ignoreFields that would give these fields away. */
-export function entryFor({ kind, name }: ObjectRef, paths: readonly string[]): string {
-  return stringifyJson({ kind, name, paths: [...paths] });
+export function entryFor({ kind, namespace, name }: ObjectRef, paths: readonly string[]): string {
+  return stringifyJson({ kind, namespace, name, paths: [...paths] });
 }
 
 export function unusedEntries({ ignoreFields = [] }: InstallationSpec, objects: readonly ObjectRef[]): Notice[] {

@@ -7,6 +7,8 @@ it.each([
   [[{ key: 'a', values: ['1', '2'] }], [{ key: 'a', values: ['1'] }], true],
   [{ matchLabels: { a: '1' }, matchExpressions: [] }, { matchLabels: { a: '1' } }, true],
   [{ matchLabels: { a: '2' } }, { matchLabels: { a: '1' } }, false],
+  [[{ verbs: ['get'], resourceNames: ['a'] }], [{ verbs: ['get'] }], false],
+  [[{ resourceNames: ['a', 'b'] }], [{ resourceNames: ['a'] }], true],
   ['filled', '', true],
   [['apps'], [''], false],
   [undefined, { a: 1 }, false],

@@ -3,11 +3,16 @@ import { at, entriesOf, equal, isObject, type Json } from '../json/json.ts';
 import { list, mapping } from '../json/view.ts';
 import { unique } from '../lists.ts';
 
+/** An RBAC rule without names is for every object, so to add one takes away. */
+const isNarrowed = (rule: Json | undefined, asked: Json): boolean =>
+  list(at(rule, 'resourceNames')).length > 0 && list(at(asked, 'resourceNames')).length === 0;
+
 /** Whether all that was asked for is still in the value. An empty text only holds a place. */
 export function contains(value: Json | undefined, asked: Json | undefined): boolean {
   if (asked === undefined || asked === null || asked === '') return true;
   if (Array.isArray(asked)) return asked.every((item) => list(value).some((other) => isSameItem(other, item)));
   if (!isObject(asked)) return equal(value, asked);
+  if (isNarrowed(value, asked)) return false;
   return isObject(value) && entriesOf(asked).every(([key, member]) => contains(at(value, key), member));
 }
 
