@@ -9,6 +9,7 @@ import { CRDS, siteOf } from '../support/site.ts';
 
 /** Each folder is what one format's release stored in the middle of a gated update from 1 to 2. Never rewrite one. */
 const SAMPLES = join(ROOT, 'test/cases/formats');
+const RECORDED_UID = 'bindata.dev/recorded-uid';
 
 it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a later format', async (format) => {
   const cluster = await startCluster({ certManager: false });
@@ -21,8 +22,10 @@ it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a
     ...records,
   ]);
   await expect.poll(() => cluster.apply({ ...installation, status: undefined })).toBeDefined();
-  const { status } = await cluster.patch(`${site.installationPath}/status`, { status: installation.status });
+  const { status, metadata } = await cluster.patch(`${site.installationPath}/status`, { status: installation.status });
   expect(status).toEqual(installation.status);
+  // It is to pass for the Installation that was stored, and not for a restored one.
+  if (installation.metadata.annotations[RECORDED_UID]) await site.annotate(RECORDED_UID, metadata.uid);
 
   // None of the objects exists, so the held stage can only come from the stored revision.
   await site.apply(payload);
