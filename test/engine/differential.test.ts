@@ -135,7 +135,9 @@ describe.skipIf(!hasShared)('the pairs of a public catalog', () => {
       const name = `${kind.toLowerCase()}s.monitoring.coreos.com`;
       await cluster.apply({ ...crd(kind, { group: 'monitoring.coreos.com' }), metadata: { name } });
     }
-    const all = readdirSync(folder).filter((name) => readdirSync(join(folder, name)).includes('old'));
+    const pairs = readdirSync(folder).filter((name) => readdirSync(join(folder, name)).includes('old'));
+    // Most of a pair's time goes into its CRDs.
+    const all = pairs.filter((name) => isSoak || readdirSync(join(folder, name, 'new/manifests')).length <= 5);
     const order: string[] = fc.sample(fc.shuffledSubarray(all.toSorted(), { minLength: all.length }), {
       seed: SEED,
       numRuns: 1,
