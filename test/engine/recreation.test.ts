@@ -5,7 +5,7 @@ import { bindata, PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { changes } from '../support/immutable-changes.ts';
-import { deployment, payloadOf } from '../support/product.ts';
+import { deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
 import { siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -226,4 +226,24 @@ it('waits for a finalizer to let the old object go, and writes nothing to it', a
     clusterIP: expect.stringMatching(/^127/),
     ports: [{ port: 81 }],
   });
+});
+
+it('neither recreates nor prunes the owner of a resource whose operator stays', async () => {
+  const site = siteOf(cluster, 'renamed');
+  const version = (tag: string, workload: object) =>
+    payloadOf('renamed', tag, { db: { objects: [widgetCrd('renamed'), workload] } });
+  await site.apply(await version('1', deployment('db')));
+  const { uid } = (await site.get('deployments', 'db')).metadata;
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'db', uid }];
+  await cluster.apply({ ...widget('renamed', 'a'), metadata: { name: 'a', namespace: 'renamed', ownerReferences } });
+
+  const matchLabels = { app: 'db', release: 'stable' };
+  const refused = await site.run(
+    'apply',
+    '--payload',
+    await version('2', deployment('db', { spec: { selector: { matchLabels } } })),
+  );
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('owns Widget renamed/a') });
+  expect((await site.apply(await version('3', deployment('other')))).stderr).toContain('owns Widget renamed/a');
+  expect((await site.get('deployments', 'db')).metadata.uid).toBe(uid);
 });

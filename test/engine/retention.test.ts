@@ -283,22 +283,6 @@ describe('what is in use', () => {
     await expect.poll(() => present(site, KINDS)).toEqual([]);
   });
 
-  it('stays if it owns a resource of an operator that only renames or recreates it', async () => {
-    const site = siteOf(cluster, 'renamed');
-    const release = (tag: string, workload: object) =>
-      payloadOf('renamed', tag, { db: { objects: [widgetCrd('renamed'), workload] } });
-    await site.apply(await release('1', deployment('db')));
-    const { uid } = (await site.get('deployments', 'db')).metadata;
-    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'db', uid }];
-    await cluster.apply({ ...widget('renamed', 'a'), metadata: { name: 'a', namespace: 'renamed', ownerReferences } });
-
-    const selector = { matchLabels: { app: 'db', release: 'stable' } };
-    const refused = await site.run('apply', '--payload', await release('2', deployment('db', { spec: { selector } })));
-    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('owns Widget renamed/a') });
-    expect((await site.apply(await release('3', deployment('other')))).stderr).toContain('owns Widget renamed/a');
-    expect((await site.get('deployments', 'db')).metadata.uid).toBe(uid);
-  });
-
   it('stays if the garbage collector would delete data with it', async () => {
     const site = siteOf(cluster, 'owners');
     const objects = [
