@@ -13,7 +13,8 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 240_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },
-    maxWorkers: 2,
+    // One more than CI has cores, since tests often wait for a cluster.
+    maxWorkers: 3,
     // Most of the time goes to programs in Go, which this makes a quarter faster. The soak's clusters are too large for it.
     env: process.env['BINDATA_SOAK'] ? {} : { GOGC: '400' },
   },

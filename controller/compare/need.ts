@@ -1,25 +1,17 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { keepingSize } from '../../core/kube/claims.ts';
 import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
-import { isRestored } from '../../core/kube/copies.ts';
-import { keepingEmptyStructures } from '../../core/kube/emptied.ts';
 import { describeField } from '../../core/kube/field-sets.ts';
-import { CRD, isBuiltIn, NAMESPACE } from '../../core/kube/kinds.ts';
+import { NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, isCopy, isInteractive, managedFieldsHash } from '../../core/kube/managed-fields.ts';
-import { managedFieldsOf, withEntries } from '../../core/kube/managed-fields.ts';
+import { managedFieldsOf } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { podSpecPath } from '../../core/kube/pods.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { leftoversOf, type Desired, type Write } from '../model/change.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import { keepingReplicas } from './replicas.ts';
-import { manifestOf, overridden } from './desired.ts';
-import { contestOver, keepingAdditions } from './other-writers.ts';
-import { overrideFor } from './overrides.ts';
+import { manifestOf } from './desired.ts';
+import { contestOver } from './other-writers.ts';
 import type { Owner } from './ownership.ts';
-import { earlierSource } from './copies.ts';
 import { yieldedKeys } from './yielded.ts';
 
 /** Why an object has to be written. */
@@ -62,33 +54,4 @@ function driftOf(desired: Desired, live: KubeObject, record: InventoryRecord): O
 function leftoverIn(desired: Desired, live: KubeObject, record: InventoryRecord): Omit<Need, 'action'> | undefined {
   const paths = record.refilled ? [] : leftoversOf({ desired, live }).map(({ path }) => describeField(path));
   return paths.length > 0 ? { why: `it has ${summarize(paths)} from an earlier version` } : undefined;
-}
-
-/** An update does not take what a copy of a built-in object holds for additions. A program that made one will again. */
-function withoutCopies(live: KubeObject): KubeObject {
-  const entries = managedFieldsOf(live).flatMap((entry) => (isRestored(entry, live) ? [] : [entry.raw]));
-  return isBuiltIn(live) ? withEntries(live, entries) : live;
-}
-
-/** What is sent to an object that exists: the desired one with the values that belong to others. The hash stays. */
-export function respectingOthers(
-  desired: Desired,
-  { action }: Need,
-  record: InventoryRecord | undefined,
-  snapshot: Snapshot,
-): Desired {
-  const live = snapshot.cluster.get(desired.entry);
-  if (!live || isKind(live, CRD)) return desired;
-  const wanted = desired.object ?? manifestOf(desired);
-  const earlier = action === 'update' && earlierSource(record, snapshot);
-  const before = action === 'repair' ? wanted : earlier && overridden(earlier, snapshot.installation.spec);
-  const held = withoutOwnersOf(earlier ? withoutCopies(live) : live, desired.ignored);
-  const extended = before ? keepingAdditions(wanted, before, held) : wanted;
-  const isOverridden = overrideFor(snapshot.installation.spec, desired.entry.operator).replicas !== undefined;
-  const sized = keepingReplicas(keepingSize(extended, live), live, desired.payload, {
-    isOverridden,
-    isAdopting: action === 'adopt',
-  });
-  const object = podSpecPath(live) ? keepingEmptyStructures(sized, live) : sized;
-  return object === wanted ? desired : { ...desired, object };
 }

@@ -11,7 +11,8 @@ import { READY, stalled, untimed, waiting, type Health } from '../model/health.t
 import type { Snapshot } from '../model/snapshot.ts';
 import { desire, type Stamper } from './desired.ts';
 import { leftOutHook } from './hooks.ts';
-import { adoptionOf, needOf, respectingOthers, type Need } from './need.ts';
+import { adoptionOf, needOf, type Need } from './need.ts';
+import { respectingOthers } from './outgoing.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
 import { claimFor, earlierSource } from './copies.ts';

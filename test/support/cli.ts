@@ -29,7 +29,9 @@ export type RunOptions = { cwd?: string; env?: Record<string, string | undefined
 /** Starts a program. It never sees the user's kubeconfig or cache. */
 export function start(command: string, args: string[], { cwd, env, input }: RunOptions = {}) {
   const isolated = { KUBECONFIG: join(scratchRoot, 'no-kubeconfig'), XDG_CACHE_HOME: join(scratchRoot, 'cache') };
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...isolated, ...env } });
+  // Node takes a tenth of a second over these at every start, and no server of the tests needs them.
+  const trust = args.includes(PROGRAM) ? { NODE_EXTRA_CA_CERTS: undefined } : {};
+  const child = spawn(command, args, { cwd, env: { ...process.env, ...isolated, ...trust, ...env } });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
