@@ -47,9 +47,9 @@ test: build ## run all tests, or those in TESTS
 	@$(BIN)/tsx scripts/tools.ts test
 	$(BIN)/vitest run $(TESTS)
 
-soak: build ## run the long sets of fault tests and differential tests
+soak: build ## run all tests, or those in TESTS, with their long sets
 	@$(BIN)/tsx scripts/tools.ts test
-	BINDATA_SOAK=1 $(BIN)/vitest run test/faults test/engine/restore.test.ts controller/plan/no-data-loss.test.ts test/data-check/differential test/engine/differential
+	BINDATA_SOAK=1 $(BIN)/vitest run $(TESTS)
 
 bench: build ## time bindata against kustomize, kubectl and yq; BENCH and ROUNDS narrow it
 	@$(BIN)/tsx scripts/tools.ts bench

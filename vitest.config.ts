@@ -13,6 +13,7 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 240_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },
+    tags: [{ name: 'soak', skip: !process.env['BINDATA_SOAK'] }],
     // One more than CI has cores, since tests often wait for a cluster.
     maxWorkers: 3,
     // Most of the time goes to programs in Go, which this makes a quarter faster. The soak's clusters are too large for it.

@@ -4,6 +4,7 @@ import { liveObjects, restore } from '../support/end-state.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
 import { configMap, deployment, payloadOf, secret, webhooks, widget, widgetCrd } from '../support/product.ts';
 import { previousRelease } from '../support/release.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -44,7 +45,7 @@ describe('what the server has filled in', () => {
   const after = [deployment('app', { tag: '2' }), deployment('plain', { tag: '2' })];
 
   // This comes first, since the previous release refuses a cluster that has our newer CRDs.
-  it('is mended where the previous release has left it, and nothing else is written', async () => {
+  it('is mended where the previous release has left it, and nothing else is written', SOAK_ONLY, async () => {
     const [{ site, podOf }, old] = [productOf('left'), await previousRelease()];
     let payload = '';
     for (const [number, objects] of [

@@ -7,6 +7,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { convertWith } from '../support/conversion.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { deployment, payloadOf, SIZE_AND_COLOUR, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { siteOf } from '../support/site.ts';
 import { widgetsOf } from '../support/widgets.ts';
 
@@ -81,7 +82,7 @@ describe('a storage migration', () => {
     expect(controller.output.stdout).not.toContain('forbidden');
   });
 
-  it('names a resource that admission refuses, and goes on once that is allowed', async () => {
+  it('names a resource that admission refuses, and goes on once that is allowed', SOAK_ONLY, async () => {
     const { site, widgets, next } = await installed('denied');
     await widgets.create(3);
     let refused: string | undefined = widgets.nameOf(1);
@@ -96,7 +97,7 @@ describe('a storage migration', () => {
     expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
   });
 
-  it.each([404, 409])('does not take a refusal with the code %i for a rewrite', async (code) => {
+  it.each([404, 409])('does not take a refusal with the code %i for a rewrite', SOAK_ONLY, async (code) => {
     const { site, widgets, next } = await installed(`code-${code}`);
     await widgets.create(1);
     let refusals = 2;
@@ -106,7 +107,7 @@ describe('a storage migration', () => {
     expect(await widgets.storedVersions()).toEqual(['v2']);
   });
 
-  it('waits for a slow write that began before the switch', async () => {
+  it('waits for a slow write that began before the switch', SOAK_ONLY, async () => {
     const { site, widgets, next } = await installed('behind', ['v2', 'v1']);
     await widgets.create(1);
     const payload = await next(SIZE_AND_COLOUR, ['v2']);
@@ -124,7 +125,7 @@ describe('a storage migration', () => {
     expect(await widgets.list('v2')).toMatchObject([{ spec: { size: 0, colour: 'late' } }]);
   });
 
-  it('ends in a storage version that is not served', async () => {
+  it('ends in a storage version that is not served', SOAK_ONLY, async () => {
     const { site, widgets } = await installed('hidden');
     await widgets.create(1);
     const crd = widgetCrd('hidden', SIZE_AND_COLOUR, ['v3', 'v2']);
@@ -155,7 +156,7 @@ describe('a storage migration', () => {
     expect([...new Set(states)]).toEqual(['Webhook v1,v2', 'None v2']);
   });
 
-  it('clears managedFields on a later try if that fails after the version has gone', async () => {
+  it('clears managedFields on a later try if that fails after the version has gone', SOAK_ONLY, async () => {
     const { site, widgets, next } = await installed('after', ['v1', 'v2']);
     await widgets.create(1);
     let state = 'before';
@@ -207,7 +208,7 @@ describe('a value that is written after the last check', () => {
     expect((await widgets.crd()).spec.versions).toEqual(widgetCrd(name, SIZE, versions).spec.versions);
   });
 
-  it('stays if the command is interrupted at that very moment', async () => {
+  it('stays if the command is interrupted at that very moment', SOAK_ONLY, async () => {
     const { site, widgets, next } = await installed('stopped');
     await widgets.create(1);
     await holdUpdates(cluster, widgets.crdPath, async ({ metadata }) => {
@@ -222,7 +223,7 @@ describe('a value that is written after the last check', () => {
     await expect.poll(async () => (await cluster.get(widgets.path(0))).spec.colour).toBe('late');
   });
 
-  it('stays if its request began before the CRD was written and ends afterwards', async () => {
+  it('stays if its request began before the CRD was written and ends afterwards', SOAK_ONLY, async () => {
     const product = await installed('flight');
     const { widgets, next } = product;
     await widgets.create(1);

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { stageCondition } from '../../core/names.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { openstackPayload } from '../support/openstack.ts';
-import { hasShared } from '../support/shared.ts';
+import { hasShared, SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, GATE, isPayloadWrite, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
 
 const STAGES = ['ovn', 'infra', 'mariadb', 'keystone', 'services', 'dataplane', 'controlplane'];
@@ -167,7 +167,7 @@ describe.skipIf(!hasShared)('OpenStack from one release to the next, under the g
     expect(await site.status()).toMatchObject({ deployedVersion: '2.0.0' });
   });
 
-  it('rolls back through the same gates', async () => {
+  it('rolls back through the same gates', SOAK_ONLY, async () => {
     await site.annotate(GATE, 'ovn');
     await site.set({ targetVersion: '1.0.0' });
     await site.deploy(newer);

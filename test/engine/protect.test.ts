@@ -3,6 +3,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
 import { deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, GATE, siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -112,20 +113,24 @@ it('loses nothing to "kubectl delete -k" of install/, however often, and recover
 it.each([
   ['managed', {}],
   ['preinstalled', { protect: false }],
-])('is in force with install/ alone, and is switched off under a controller with %s RBAC', async (rbac, off) => {
-  const site = siteOf(cluster, rbac);
-  const controller = { image: 'registry.example.com/init', rbac };
-  const payload = await protectedPayload(rbac, '1', { controller, protect: true });
-  await site.install(payload);
-  await untilProtected(`namespace/${rbac}`);
-  await site.deploy(payload);
-  await site.untilReady('1');
+])(
+  'is in force with install/ alone, and is switched off under a controller with %s RBAC',
+  SOAK_ONLY,
+  async (rbac, off) => {
+    const site = siteOf(cluster, rbac);
+    const controller = { image: 'registry.example.com/init', rbac };
+    const payload = await protectedPayload(rbac, '1', { controller, protect: true });
+    await site.install(payload);
+    await untilProtected(`namespace/${rbac}`);
+    await site.deploy(payload);
+    await site.untilReady('1');
 
-  await site.deploy(await protectedPayload(rbac, '2', { controller, ...off }));
-  await site.untilReady('2');
-  await untilUnprotected(`namespace/${rbac}`);
-  expect(await policiesOf(rbac)).not.toContain('protect');
-});
+    await site.deploy(await protectedPayload(rbac, '2', { controller, ...off }));
+    await site.untilReady('2');
+    await untilUnprotected(`namespace/${rbac}`);
+    expect(await policiesOf(rbac)).not.toContain('protect');
+  },
+);
 
 it('guards a payload that is applied directly', async () => {
   const payload = await protectedPayload('direct', '1', { protect: true, controller: undefined });

@@ -6,6 +6,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { changes } from '../support/immutable-changes.ts';
 import { deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -174,7 +175,7 @@ describe('an object stays', () => {
     expect(await uidsOf(name, [before])).toEqual(original);
   });
 
-  it("while the controller may not try its successor, or something has the dry run's name", async () => {
+  it("while the controller may not try its successor, or something has the dry run's name", SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'untried');
     const config = { controller: { image: 'registry.example.com/init', rbac: 'preinstalled' } };
     await site.apply(await release('untried', '1', [deployment('web')], config));
@@ -197,7 +198,7 @@ describe('an object stays', () => {
   });
 });
 
-it('resumes after a crash between the delete and the create', async () => {
+it('resumes after a crash between the delete and the create', SOAK_ONLY, async () => {
   const site = siteOf(cluster, 'crashed');
   await site.apply(await release('crashed', '1', [service('web', { 'spec.clusterIP': 'None' })]));
   const next = await release('crashed', '2', [service('web', {})]);
@@ -213,7 +214,7 @@ it('resumes after a crash between the delete and the create', async () => {
   expect((await site.get('services', 'web')).spec.clusterIP).toMatch(/^127\.77\./);
 });
 
-it('waits for a finalizer to let the old object go, and writes nothing to it', async () => {
+it('waits for a finalizer to let the old object go, and writes nothing to it', SOAK_ONLY, async () => {
   const site = siteOf(cluster, 'held');
   await site.apply(await release('held', '1', [service('web', { 'spec.clusterIP': 'None' })]));
   await cluster.patch(site.path('services', 'web'), { metadata: { finalizers: ['example.com/held'] } });

@@ -4,6 +4,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { binding, configMap, deployment, payloadOf, readsSecret, role, secret } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';
 import { hasPreviousRelease, previousRelease } from '../support/release.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
 import { bare } from '../support/snapshot.ts';
 
@@ -184,7 +185,7 @@ describe('what is no longer wanted', () => {
     expect(await valuesIn(site, 'key')).toEqual({ key: 'only-copy' });
   });
 
-  it('is pruned if the config lists its kind, unless it was marked before', async () => {
+  it('is pruned if the config lists its kind, unless it was marked before', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'listed');
     await addCrd('listed');
     const config = { replaceableKinds: ['Widget.listed.example.com'] };
@@ -238,52 +239,56 @@ describe('what is in use', () => {
     expect(await present(site, KINDS)).toEqual(['certificate/new', 'deployment/app', 'issuer/new']);
   });
 
-  it("stays for someone else's Pod and for a kept workload, and goes after them, under the controller's account", async () => {
-    const site = siteOf(cluster, 'others');
-    const needs = (name: string) => [account(name), ...grant(name, name), service(name, name), secret(name, 'a')];
-    const pod = (name: string) => ({ ...readsSecret(name), pod: { serviceAccountName: name } });
-    const nightly = bare('batch/v1', 'CronJob', 'nightly', {
-      spec: {
-        schedule: '@yearly',
-        jobTemplate: {
-          spec: {
-            template: deployment('job', { ...readsSecret('kept'), pod: { restartPolicy: 'Never' } }).spec.template,
+  it(
+    "stays for someone else's Pod and for a kept workload, and goes after them, under the controller's account",
+    SOAK_ONLY,
+    async () => {
+      const site = siteOf(cluster, 'others');
+      const needs = (name: string) => [account(name), ...grant(name, name), service(name, name), secret(name, 'a')];
+      const pod = (name: string) => ({ ...readsSecret(name), pod: { serviceAccountName: name } });
+      const nightly = bare('batch/v1', 'CronJob', 'nightly', {
+        spec: {
+          schedule: '@yearly',
+          jobTemplate: {
+            spec: {
+              template: deployment('job', { ...readsSecret('kept'), pod: { restartPolicy: 'Never' } }).spec.template,
+            },
           },
         },
-      },
-    });
-    const objects = [
-      ...needs('agent'),
-      ...needs('kept'),
-      deployment('kept', pod('kept')),
-      nightly,
-      ...needs('gone'),
-      deployment('gone', pod('gone')),
-    ];
-    await site.apply(await payloadOf('others', '1', { ...BASE, app: { objects } }));
-    await cluster.apply({ ...deployment('agent', pod('agent')), metadata: { name: 'agent', namespace: 'others' } });
-    await site.kubectl('rollout', 'status', 'deployment/agent');
-    await site.kubectl('annotate', 'deployment/kept', `${HELM}=keep`);
+      });
+      const objects = [
+        ...needs('agent'),
+        ...needs('kept'),
+        deployment('kept', pod('kept')),
+        nightly,
+        ...needs('gone'),
+        deployment('gone', pod('gone')),
+      ];
+      await site.apply(await payloadOf('others', '1', { ...BASE, app: { objects } }));
+      await cluster.apply({ ...deployment('agent', pod('agent')), metadata: { name: 'agent', namespace: 'others' } });
+      await site.kubectl('rollout', 'status', 'deployment/agent');
+      await site.kubectl('annotate', 'deployment/kept', `${HELM}=keep`);
 
-    await site.deploy(await payloadOf('others', '2', BASE));
-    await site.untilReady('2');
-    const all = (name: string) =>
-      ['role', 'rolebinding', 'secret', 'service', 'serviceaccount'].map((kind) => `${kind}/${name}`);
-    expect(await present(site, `${KINDS},cronjobs`)).toEqual(
-      [...all('agent'), ...all('kept'), 'deployment/kept'].toSorted(),
-    );
-    expect(await keptIn(site)).toMatchObject({
-      'Role agent': expect.stringMatching(/^Pod others\/agent-\S+ uses it$/),
-      'Service kept': 'Deployment others/kept uses it',
-    });
+      await site.deploy(await payloadOf('others', '2', BASE));
+      await site.untilReady('2');
+      const all = (name: string) =>
+        ['role', 'rolebinding', 'secret', 'service', 'serviceaccount'].map((kind) => `${kind}/${name}`);
+      expect(await present(site, `${KINDS},cronjobs`)).toEqual(
+        [...all('agent'), ...all('kept'), 'deployment/kept'].toSorted(),
+      );
+      expect(await keptIn(site)).toMatchObject({
+        'Role agent': expect.stringMatching(/^Pod others\/agent-\S+ uses it$/),
+        'Service kept': 'Deployment others/kept uses it',
+      });
 
-    await site.kubectl('delete', 'deployment/agent');
-    await site.kubectl('annotate', 'deployment/kept', `${HELM}-`);
-    await expect.poll(site.notices).toBe('');
-    await expect.poll(() => present(site, KINDS)).toEqual([]);
-  });
+      await site.kubectl('delete', 'deployment/agent');
+      await site.kubectl('annotate', 'deployment/kept', `${HELM}-`);
+      await expect.poll(site.notices).toBe('');
+      await expect.poll(() => present(site, KINDS)).toEqual([]);
+    },
+  );
 
-  it('stays if the garbage collector would delete data with it', async () => {
+  it('stays if the garbage collector would delete data with it', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'owners');
     const objects = [
       widgetCrd('owners'),
@@ -452,6 +457,7 @@ describe('values that others wrote', () => {
 
 it.skipIf(!hasPreviousRelease)(
   'keeps what the previous release kept or installed, and keeps that release from pruning it',
+  SOAK_ONLY,
   async () => {
     const [old, site] = [await previousRelease(), siteOf(cluster, 'earlier')];
     await addCrd('earlier');

@@ -3,6 +3,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
 import { configMap, deployment, payloadOf, readsSecret, secret, webhooks } from '../support/product.ts';
 import { widget, widgetCrd, type Operators } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, siteOf, WEBHOOKS } from '../support/site.ts';
 import { onTerminal } from '../support/terminal.ts';
 
@@ -174,7 +175,7 @@ describe('what stays', () => {
     await expectKept(stderr);
   });
 
-  it('is named by the command and in the log when a controller does the work', async () => {
+  it('is named by the command and in the log when a controller does the work', SOAK_ONLY, async () => {
     const { site, expectKept } = await withKeptObjects('logged', true);
     await expect
       .poll(async () => (await cluster.get(`${WEBHOOKS}/logged-hooks`)).metadata.ownerReferences)
@@ -185,7 +186,7 @@ describe('what stays', () => {
     await expectKept((await site.stopController())!.stdout);
   });
 
-  it('includes a Secret that gains a value after the plan was made', async () => {
+  it('includes a Secret that gains a value after the plan was made', SOAK_ONLY, async () => {
     const site = await installed('late', [widgetCrd('late'), secret('login', 'a'), configMap('settings')]);
     await cluster.apply(finalized('late', 'a'));
     const uninstalling = site.run('uninstall', 'late', '--delete-crds');

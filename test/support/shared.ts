@@ -3,6 +3,9 @@ import { resolve } from 'node:path';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 
+/** The options of a test that only `make soak` runs, so that CI stays short. */
+export const SOAK_ONLY = { tags: ['soak'] };
+
 /** Other projects' manifests. They are not part of this repository; tests that need them skip without them. */
 export const SHARED = resolve(process.env['BINDATA_SHARED'] ?? resolve(ROOT, '../shared'));
 export const hasShared = existsSync(resolve(SHARED, 'corpus'));
