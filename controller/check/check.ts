@@ -92,9 +92,10 @@ export class Checker {
     const writes = writesIn([...(moving ? comparePayload(moving, snapshot) : []), ...compareKept(snapshot, moving)]);
     const target = targetOf(snapshot, moving === undefined);
     const found = await this.#writes.check(writes, retries, snapshot.installation);
-    const finalized = await this.#resourcesOf(departingOperators(snapshot, target), snapshot.now);
+    const departing = departingOperators(snapshot, target);
+    const finalized = await this.#resourcesOf(departing, snapshot.now);
     const doomed = aboutToBeDeleted(writes, found, snapshot, target, isForecast);
-    const others = await this.#resourcesOf(operatorsLosing(doomed, snapshot, target), snapshot.now);
+    const others = await this.#resourcesOf(operatorsLosing(doomed, departing, snapshot, target), snapshot.now);
     return {
       blocks,
       undecided: this.#undecided,

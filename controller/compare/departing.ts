@@ -52,10 +52,10 @@ export function departingOperators(snapshot: Snapshot, target: Payload): Map<str
 /** By name, the operators that stay and of which one of these objects is about to be deleted, with their CRDs. */
 export function operatorsLosing(
   doomed: readonly Placed[],
+  departing: ReadonlyMap<string, Departure>,
   snapshot: Snapshot,
   target: Payload,
 ): Map<string, Departure> {
-  const departing = departingOperators(snapshot, target);
   const staying = doomed.filter(({ operator }) => operator !== undefined && !departing.has(operator));
   const crds = snapshot.inventory.objects.filter((record) => isKind(record, CRD));
   return new Map(
