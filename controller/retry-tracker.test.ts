@@ -6,6 +6,7 @@ import type { Result } from './model/step.ts';
 import { RetryTracker } from './retry-tracker.ts';
 
 const step = stepOn(configMap('a'));
+const restoring = stepOn(configMap('a'), 'repair', { action: 'repair', live: undefined });
 const identity = identityOf(step.ref);
 const failure = { reason: 'ApplyFailed', message: 'refused', isPermanent: true };
 
@@ -36,6 +37,8 @@ it.each<[string, Result[], number, string | undefined]>([
   ['ten writes in quick succession', times(10, { step }), 100, undefined],
   ['eleven writes in quick succession', times(11, { step }), 100, 'Contested'],
   ['many writes far apart', times(20, { step }), 2000, undefined],
+  ['eleven deletions some seconds apart', times(11, { step: restoring }), 5000, 'Contested'],
+  ['many deletions a minute apart', times(20, { step: restoring }), 60_000, undefined],
 ])('tells whether to put off the next write after %s', (_, results, gapMs, reason) => {
   expect(tracked(results, gapMs).current.get(identity)?.reason).toBe(reason);
 });

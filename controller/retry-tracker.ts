@@ -21,13 +21,18 @@ type Patience = { readonly free: number; readonly gapMs: number; readonly firstM
 /** A person may well edit an object ten times in a row. A program that undoes three repairs will undo the fourth. */
 const WITH_ANYONE: Patience = { free: 10, gapMs: 2000, firstMs: 100 };
 const WITH_A_PROGRAM: Patience = { free: 3, gapMs: 300_000, firstMs: 4000 };
+const WITH_DELETIONS: Patience = { free: 10, gapMs: 60_000, firstMs: 500 };
 const LONGEST_WAIT_MS = 30_000;
 
 type History = { readonly count: number; readonly dueAt: number; readonly patience: Patience };
 
 function fightOver(step: Step): { readonly failure: Failure; readonly patience: Patience } {
-  const contest = 'change' in step && step.change.action === 'repair' ? step.change.contest : undefined;
-  const { manager = 'something else', fields = [] } = contest ?? {};
+  const repair = 'change' in step && step.change.action === 'repair' ? step.change : undefined;
+  if (repair && !repair.live) {
+    const message = `${describeRef(step.ref)} keeps being deleted; restoring it less often. The API server's audit log says by whom`;
+    return { failure: { reason: 'Contested', message, isPermanent: true }, patience: WITH_DELETIONS };
+  }
+  const { manager = 'something else', fields = [] } = repair?.contest ?? {};
   const fight = `${describeRef(step.ref)} keeps being changed by ${manager}`;
   if (fields.length === 0) {
     const message = `${fight}; repairing it less often`;

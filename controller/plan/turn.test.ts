@@ -1,6 +1,17 @@
 import { expect, it } from 'vitest';
+import { identityOf, refOf } from '../../core/kube/object.ts';
+import { hashOf } from '../model/step.ts';
 import { secret, widgetCrd } from '../../test/support/product.ts';
-import { failing, findingsOn, planning, release, sourceIn, type Planned } from '../../test/support/snapshot.ts';
+import {
+  bare,
+  failing,
+  findingsOn,
+  live,
+  planning,
+  release,
+  sourceIn,
+  type Planned,
+} from '../../test/support/snapshot.ts';
 import { advance, defer } from './turn.ts';
 
 const [v1, v2] = [release('1', [secret('a', '1')]), release('2', [secret('a', '2')])];
@@ -49,3 +60,24 @@ it.each([
     expect([change?.action, notice?.reason]).toEqual([action, reason]);
   },
 );
+
+it('deletes the Pod that holds up a StatefulSet, and says how to if that is refused', () => {
+  const labels = { app: 'db' };
+  const set = bare('apps/v1', 'StatefulSet', 'db', { spec: { selector: { matchLabels: labels }, template: {} } });
+  const pod = live(bare('v1', 'Pod', 'db-0'), {
+    labels: { ...labels, 'controller-revision-hash': 'abandoned' },
+    ownerReferences: [{ kind: 'StatefulSet', name: 'db' }],
+  });
+  const installed = release('1', [set]);
+  const status = { observedGeneration: 1, replicas: 1, currentRevision: 'old', updateRevision: 'old' };
+  const given = { installed, live: [live(set, {}, status), pod] };
+  const { change } = advance(sourceIn(installed).entry, planning(given));
+  expect(change).toMatchObject({ action: 'prune', ref: { kind: 'Pod', name: 'db-0' } });
+
+  const refusal = { reason: 'ApplyFailed', message: 'forbidden', isPermanent: true, retryAt: 1000 };
+  const retries = new Map([[identityOf(refOf(pod)), { ...refusal, hash: hashOf(change!) }]]);
+  expect(advance(sourceIn(installed).entry, planning({ ...given, retries }))).toMatchObject({
+    change: undefined,
+    health: { reason: 'InTheWay', message: expect.stringMatching(/kubectl.* delete .*db-0.*forbidden/) },
+  });
+});
