@@ -9,7 +9,9 @@ import { Progress } from './progress.ts';
 const MOST_FILES_LISTED = 20;
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
-type Flags = Omit<GenerateOptions, 'onProgress'> & { readonly format: 'text' | 'json' };
+type Flags = Omit<GenerateOptions, 'onProgress'> & { readonly format: 'text' | 'json'; readonly version?: string };
+
+const collect = (one: string, before: readonly string[] | undefined): string[] => [...(before ?? []), one];
 
 export function addGenerateCommand(program: Command): void {
   program
@@ -17,6 +19,8 @@ export function addGenerateCommand(program: Command): void {
     .description('build the payload from the sources in bindata.yaml')
     .option('--config <file>', 'the config', CONFIG_FILE)
     .option('--output <dir>', 'the folder of the payload (default: bindata, beside the config)')
+    .option('--set <key=value>', 'change a setting of the config; may be repeated', collect)
+    .option('--version <version>', "the payload's version; short for --set version=VERSION")
     .option('--check', 'write nothing, and exit 1 if the payload is stale')
     .option('--update [operators...]', 'resolve tags and refs again, for all operators or the named ones')
     .option('--offline', 'take remote sources from the cache only')
@@ -25,7 +29,8 @@ export function addGenerateCommand(program: Command): void {
     .action(run);
 }
 
-async function run({ format, ...options }: Flags): Promise<void> {
+async function run({ format, version, set = [], ...flags }: Flags): Promise<void> {
+  const options = { ...flags, set: version === undefined ? set : [...set, `version=${version}`] };
   const { generate } = await import('../generator/generate.ts');
   // A handler runs between tasks, so an interrupt cannot fall among the renames that put the payload in place.
   for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) process.once(signal, () => process.exit(code));
@@ -40,17 +45,18 @@ async function run({ format, ...options }: Flags): Promise<void> {
   if (isStale) process.exitCode = 1;
 }
 
-function printSummaryJson({ index, output, upToDate, changes, bytes, warnings }: GenerateResult): void {
+function printSummaryJson({ index, output, upToDate, changes, strays, bytes, warnings }: GenerateResult): void {
   const { name, version, digest, operators, objects } = index;
   const crds = objects.filter(({ phase }) => phase === 'crds');
   const counts = { operators: operators.length, objects: objects.length, crds: crds.length, bytes };
-  printJson({ name, version, digest, output, upToDate, changes, counts, warnings: [...warnings] });
+  printJson({ name, version, digest, output, upToDate, changes, strays: [...strays], counts, warnings: [...warnings] });
 }
 
-function staleFiles({ output, changes }: GenerateResult): string {
+function staleFiles({ output, changes, strays }: GenerateResult): string {
   const lines = Object.entries(changes).flatMap(([change, files]) =>
     files.map((file) => `  ${change.padEnd(8)}${file}`),
   );
+  if (lines.length === 0) return `${output} has ${counted(strays.length, 'manifest')} that the payload lacks.`;
   const hidden = lines.length - MOST_FILES_LISTED;
   return [
     `${output} is stale. Run "bindata generate" for these changes:`,

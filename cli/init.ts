@@ -6,6 +6,7 @@ import { Progress } from './progress.ts';
 type Flags = {
   readonly name?: string;
   readonly image?: string;
+  readonly catalog?: string;
   readonly offline?: boolean;
   readonly format: 'text' | 'json';
 };
@@ -17,6 +18,7 @@ export function addInitCommand(program: Command): void {
     .argument('[sources...]', 'folders, files, images, git URLs, URLs or oci:// charts, each with an optional NAME=')
     .option('--name <name>', "the payload's name (default: this folder's)")
     .option('--image <image>', "where you will push the controller's image")
+    .option('--catalog <catalog>', 'an image or folder, from which sources may be named as PACKAGE[@RANGE]')
     .option('--offline', 'do not fetch remote sources to look inside them')
     .addOption(formatOption())
     .action(run);

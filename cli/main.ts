@@ -11,6 +11,8 @@ import { addReportCommand } from './report.ts';
 const program = new Command('bindata')
   .description('ship many Kubernetes operators as one product')
   .version(PROGRAM_VERSION)
+  // After a command, --version is that command's flag or a mistake, and never a reason to do nothing.
+  .enablePositionalOptions()
   .showHelpAfterError('Add --help for usage.')
   .configureOutput({ writeOut: writeStdout })
   .exitOverride();

@@ -1,34 +1,42 @@
 import { dirname, resolve } from 'node:path';
 import { sha256 } from '../core/hash.ts';
-import type { Path } from '../core/json/json.ts';
+import { once } from '../core/memoized.ts';
+import { stringifyJson, type JsonObject, type Path } from '../core/json/json.ts';
+import { mergeByName } from '../core/kube/pods.ts';
 import { InputError, suggest, type Place, type Problem } from '../core/problems.ts';
 import { stageCondition } from '../core/names.ts';
 import { decodeText } from '../core/yaml/text.ts';
-import type { Config, OperatorConfig } from '../core/generated/config.ts';
+import type { Config, OperatorConfig, OperatorSettings } from '../core/generated/config.ts';
 import type { Stage } from '../core/generated/index.ts';
 import { validator } from '../core/json/validate.ts';
-import { parseYaml } from '../core/yaml/yaml.ts';
 import configSchema from '../schemas/config.schema.json' with { type: 'json' };
 import { readInput } from '../io/files.ts';
 import { parseReference } from '../core/kube/image.ts';
+import { withAssignment } from './assignments.ts';
+import { envOf } from './env.ts';
+import { extended } from './extends.ts';
 import { CONFIG_FILE } from './file-name.ts';
 
 const DEFAULT_STAGES = [{ name: 'infrastructure', infrastructure: true }, { name: 'services' }];
 const validateConfig = validator<Config>(configSchema);
 
-/** An entry of `operators` with `defaults` filled in. */
+/** An entry of `operators`, with `defaults` and the patches for all operators filled in. */
 export type Operator = {
   readonly settings: OperatorConfig & { readonly stage: string };
+  /** The variables of its main container, from all levels of the config. */
+  readonly readEnv: () => JsonObject[];
   /** Where a setting stands in the config: in the operator's entry, or under `defaults`. */
   readonly placeOf: (...path: Path) => Place;
   readonly inherits: (setting: keyof OperatorConfig) => boolean;
 };
 
 export type LoadedConfig = {
-  /** As written. */
+  /** As written, with the files that it extends and the assignments merged in. */
   readonly config: Config;
   readonly file: string;
-  /** Of the file's text. */
+  /** The absolute paths of that file and of those that it extends. */
+  readonly files: readonly string[];
+  /** Of their text, and of the assignments. */
   readonly checksum: string;
   /** The absolute folder that the config's paths are relative to. */
   readonly root: string;
@@ -38,38 +46,55 @@ export type LoadedConfig = {
   readonly placeOf: (...path: Path) => Place;
 };
 
-/** Reads and checks bindata.yaml. Throws an InputError with every problem. */
-export function loadConfig(file: string = CONFIG_FILE): LoadedConfig {
+/** Reads and checks bindata.yaml, with each KEY=VALUE on top of it. Throws an InputError with every problem. */
+export function loadConfig(file: string = CONFIG_FILE, assignments: readonly string[] = []): LoadedConfig {
   const bytes = readInput(file, file, 'Run "bindata init" to start one, or name yours with --config.');
-  return parseConfig(decodeText(bytes, file), file);
+  return parseConfig(decodeText(bytes, file), file, assignments);
 }
 
-export function parseConfig(text: string, file: string): LoadedConfig {
-  const [document, extra] = parseYaml(text, file);
-  if (!document) throw new InputError({ file, message: 'the config is empty', remedy: 'Add "name" and "operators".' });
-  if (extra) {
-    const remedy = 'Remove the "---" above this line.';
-    throw new InputError({ file, line: extra.line, message: 'the config has a second document', remedy });
-  }
-  const config = validateConfig(document.value, { file, line: document.line, lineOf: document.lineOf });
-  const placeOf = (...path: Path): Place => ({ file, line: document.lineOf(path) });
+function operatorsOf(config: Config, file: string, lastStage: string, placeOf: LoadedConfig['placeOf']): Operator[] {
+  const { defaults = {}, pinImages, version } = config;
+  const envAt = (level: OperatorSettings, ...path: Path): JsonObject[] =>
+    envOf(level, { file, version }, (...rest) => placeOf(...path, ...rest));
+  const sharedEnv = once(() => [...envAt(config), ...envAt(defaults, 'defaults')]);
+  const sharedPatches = config.patches ?? [];
+  return config.operators.map((own, index): Operator => {
+    const inherits = (key: string | number): boolean => !(key in own) && key in defaults;
+    const placeOfOwn = (...path: Path): Place =>
+      placeOf(...(inherits(path[0] ?? '') ? ['defaults'] : ['operators', index]), ...path);
+    const placeOfPatch = (place: number, rest: Path): Place =>
+      place < sharedPatches.length
+        ? placeOf('patches', place, ...rest)
+        : placeOfOwn('patches', place - sharedPatches.length, ...rest);
+    const settings = { stage: lastStage, pinImages, ...defaults, env: undefined, envFiles: undefined, ...own };
+    return {
+      settings: config.patches ? { ...settings, patches: [...sharedPatches, ...(settings.patches ?? [])] } : settings,
+      readEnv: () => mergeByName(sharedEnv(), envAt(own, 'operators', index)),
+      placeOf: (...path) =>
+        path[0] === 'patches' && typeof path[1] === 'number'
+          ? placeOfPatch(path[1], path.slice(2))
+          : placeOfOwn(...path),
+      inherits,
+    };
+  });
+}
+
+export function parseConfig(text: string, file: string, assignments: readonly string[] = []): LoadedConfig {
+  const { files, texts, ...written } = extended(text, file);
+  const whole = assignments.reduce(withAssignment, written);
+  const config = validateConfig(whole.value ?? null, { placeOf: whole.placeOf });
+  const placeOf = (...path: Path): Place => whole.placeOf(path);
   const stages = (config.stages ?? DEFAULT_STAGES).map(({ name, infrastructure = false }) => ({
     name,
     infrastructure,
   }));
-  const operators = config.operators.map((own, index): Operator => {
-    const inherits = (key: string | number): boolean => !(key in own) && key in (config.defaults ?? {});
-    return {
-      settings: { stage: stages.at(-1)?.name ?? '', pinImages: config.pinImages, ...config.defaults, ...own },
-      placeOf: (...path) => placeOf(...(inherits(path[0] ?? '') ? ['defaults'] : ['operators', index]), ...path),
-      inherits,
-    };
-  });
+  const operators = operatorsOf(config, file, stages.at(-1)?.name ?? '', placeOf);
   const namespace = config.namespace ?? `${config.name}-system`;
   const loaded = {
     config,
     file,
-    checksum: sha256(text),
+    files,
+    checksum: sha256(stringifyJson([...texts, ...assignments])),
     root: dirname(resolve(file)),
     namespace,
     stages,

@@ -38,7 +38,7 @@ export type Gathered = Pick<Reading, 'version' | 'warnings'> & {
 export async function gather(operator: Operator, locked: IndexedOperator | undefined, run: Run): Promise<Gathered> {
   const { loaded, skipped, context } = run;
   const { settings, placeOf } = operator;
-  const origin = { ...placeOf('source'), lineOf: (path: Path) => placeOf('source', ...path).line ?? 1 };
+  const origin = { ...placeOf('source'), placeOf: (path: Path) => placeOf('source', ...path) };
   const fetched = await fetchSource({ operator: settings.name, source: settings.source, origin, locked }, context);
   const { source, format } = locate(fetched, operator, loaded);
   if (format !== 'helm') refuseChartSettings(operator);
@@ -49,7 +49,7 @@ export async function gather(operator: Operator, locked: IndexedOperator | undef
   const input = { format, ...files, resources: readResources(operator, loaded, skipped) };
 
   const { name, certificates = {} } = loaded.config;
-  const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings };
+  const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings, env: operator.readEnv() };
   const key = keyOf(input, recipe);
   // A new release may name the same tag, such as latest, and must not run the old release's image.
   const pinnedImages = equal(locked?.source, source.lock) ? locked?.pinnedImages : undefined;

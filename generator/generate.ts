@@ -13,15 +13,19 @@ import { changesIn, indexText, isPayloadPath, type Changes } from './write/exist
 import { lockOf, locksIn } from './write/locks.ts';
 import { matchesReceipt, receiptOf, type Receipt } from './write/receipt.ts';
 import { recover, writePayload } from './write/write.ts';
-import { localPathOf } from './fetch/spec.ts';
+import { straysIn } from './write/strays.ts';
+import { localPathOf } from '../config/source.ts';
 
 const PARALLEL_SOURCES = 8;
+const NO_CHANGES: Changes = { added: [], changed: [], removed: [] };
 
 export type GenerateOptions = {
   /** Default: bindata.yaml. */
   readonly config?: string;
   /** Default: the folder bindata beside the config. */
   readonly output?: string;
+  /** Settings on top of the config, each as KEY=VALUE. */
+  readonly set?: readonly string[];
   /** Leave the folder as it is, and only tell how it differs. */
   readonly check?: boolean;
   /** Resolve pins afresh: of all operators, or of the named ones. */
@@ -40,7 +44,9 @@ export type GenerateResult = {
   readonly bytes: number;
   /** The files that were written or removed; with `check`, those that would be. */
   readonly changes: Changes;
-  /** The folder held this payload already. */
+  /** Manifests in the payload's folders that are not part of it. They are left as they are. */
+  readonly strays: readonly string[];
+  /** The folder held this payload already; with `check`, and no stray manifest. */
   readonly upToDate: boolean;
   readonly warnings: readonly Problem[];
 };
@@ -48,7 +54,7 @@ export type GenerateResult = {
 /** Builds the payload of a config. Prints nothing. After a ProblemError the folder is as it was. */
 export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
   const { check = false, update = false } = options;
-  const loaded = loadConfig(options.config);
+  const loaded = loadConfig(options.config, options.set);
   refuseUnknownOperators(update, loaded);
   const output = options.output ?? join(dirname(loaded.file), 'bindata');
   refuseSourcesIn(output, loaded);
@@ -64,7 +70,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const receipts = new ResultCache<Receipt>(run.context.cacheDir, 'payloads');
   const key = keyOf(loaded, await Promise.allSettled(operators));
   const known = update ? undefined : receipts.get(key);
-  if (known && matchesReceipt(output, known)) return resultOf(output, known, { added: [], changed: [], removed: [] });
+  if (known && matchesReceipt(output, known)) return resultOf(output, known, NO_CHANGES, check);
 
   const { buildPayload } = await import('./build.ts');
   const assembly = await buildPayload(operators, run);
@@ -72,7 +78,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
     check ? changesIn(output, assembly.files) : writePayload(output, assembly.files),
   );
   receipts.trim();
-  const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes);
+  const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes, check);
   return locks ? result : { ...result, warnings: [lostPins(output), ...result.warnings] };
 }
 
@@ -80,12 +86,19 @@ function runOf(loaded: LoadedConfig, output: string, options: GenerateOptions): 
   const { offline = false, onProgress = () => {} } = options;
   const cacheDir = resolve(options.cacheDir ?? defaultCacheDir());
   const context = { root: loaded.root, registries: loaded.config.registries, cacheDir, offline, onProgress };
-  return { loaded, skipped: [resolve(output), resolve(loaded.file), cacheDir], context };
+  return { loaded, skipped: [resolve(output), ...loaded.files, cacheDir], context };
 }
 
-function resultOf(output: string, { index, bytes, warnings }: Receipt, changes: Changes): GenerateResult {
-  const upToDate = Object.values(changes).every((files) => files.length === 0);
-  return { output, index, bytes, changes, upToDate, warnings };
+function resultOf(output: string, receipt: Receipt, changes: Changes, check: boolean): GenerateResult {
+  const { index, hashes, bytes } = receipt;
+  const strays = straysIn(output, [...Object.keys(hashes), ...changes.removed]);
+  const upToDate = [...Object.values(changes), check ? strays : []].every((files) => files.length === 0);
+  const warnings = strays.map((file) => ({
+    file: join(output, file),
+    message: 'is not part of the payload, and is not installed',
+    remedy: 'Delete it. To ship it, move it into a source or list it under "resources".',
+  }));
+  return { output, index, bytes, changes, strays, upToDate, warnings: [...receipt.warnings, ...warnings] };
 }
 
 /** The pins that this run keeps, or undefined if the index is too damaged to tell. */

@@ -1,7 +1,7 @@
 import { escapedSize } from '../core/crd/size.ts';
 import { versionsOf } from '../core/crd/schema.ts';
 import { sha256 } from '../core/hash.ts';
-import { withValue, type Path } from '../core/json/json.ts';
+import { withValue, type JsonObject, type Path } from '../core/json/json.ts';
 import { CRD } from '../core/kube/kinds.ts';
 import { isKind } from '../core/kube/object.ts';
 import { InputError, type Place, type Problem } from '../core/problems.ts';
@@ -20,17 +20,20 @@ import { issueCertificates, ownSecretNames } from './transform/certificates.ts';
 import { check } from './transform/checks.ts';
 import { clean } from './transform/clean.ts';
 import { descriptions } from './transform/descriptions.ts';
+import { setEnv } from './transform/env.ts';
 import { exclude } from './transform/exclude.ts';
 import { dropHooks } from './transform/hooks.ts';
 import { dropLeftovers } from './transform/leftovers.ts';
 import { addNamespaces, fillNamespaces, homeOf, PLACEHOLDERS, relocate } from './transform/namespace.ts';
 import { patches } from './transform/patches.ts';
+import { followAccounts } from './transform/subjects.ts';
 import { switchOffWebhooks } from './transform/webhooks-off.ts';
 import { parseDocuments } from '../io/documents.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
 const TRANSFORMS: readonly Transform[] = [
   clean,
+  followAccounts,
   relocate,
   fillNamespaces,
   exclude,
@@ -41,6 +44,7 @@ const TRANSFORMS: readonly Transform[] = [
   addNamespaces,
   // Once more, for what the transforms above have added.
   exclude,
+  setEnv,
   patches,
   // After the patches, which may add a hook annotation or take one off.
   dropHooks,
@@ -55,6 +59,7 @@ export type Recipe = {
   readonly payloadNamespace: string;
   readonly certificates: CertificatesConfig;
   readonly settings: OperatorConfig;
+  readonly env?: JsonObject[];
 };
 
 /** A CRD's finished file. CRDs are nearly all of a payload's bytes, and no other operator can change them. */

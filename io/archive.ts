@@ -12,7 +12,9 @@ const TAR_BLOCK = 512;
 const WHITEOUT = '.wh.';
 const OPAQUE_WHITEOUT = '.wh..wh..opq';
 
-function damaged(error: unknown): FetchFailure {
+export const isGzip = (bytes: Buffer): boolean => GZIP.equals(bytes.subarray(0, GZIP.length));
+
+export function damaged(error: unknown): FetchFailure {
   if (error instanceof FetchFailure) return error;
   if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return tooLarge();
   return new FetchFailure(`the archive is damaged: ${messageOf(error)}`, 'Ask the publisher to correct it.');
@@ -21,7 +23,7 @@ function damaged(error: unknown): FetchFailure {
 /** Goes by the bytes, since media types and file names are often wrong about compression. */
 export function decompress(bytes: Buffer, limit = MAX_SOURCE_BYTES): Buffer {
   try {
-    if (GZIP.equals(bytes.subarray(0, GZIP.length))) return gunzipSync(bytes, { maxOutputLength: Math.max(1, limit) });
+    if (isGzip(bytes)) return gunzipSync(bytes, { maxOutputLength: Math.max(1, limit) });
     if (isZstd(bytes)) return unzstd(bytes, limit);
   } catch (error) {
     throw damaged(error);
@@ -61,14 +63,19 @@ export async function addTar(tree: FileTree, tar: Buffer): Promise<void> {
   for (const entry of await entriesOf(tar)) add(tree, entry);
 }
 
+/** The path that a whiteout hides in the lower layers. With a slash at its end, it is what that folder holds. */
+export function hiddenBy(entry: string): string | undefined {
+  const [folder, name] = [posix.dirname(entry), posix.basename(entry)];
+  if (name === OPAQUE_WHITEOUT) return `${folder}/`;
+  return name.startsWith(WHITEOUT) ? `${folder}/${name.slice(WHITEOUT.length) || name}` : undefined;
+}
+
 /** Whiteouts hide files of lower layers only, wherever they stand in their own. */
 export async function addLayer(tree: FileTree, tar: Buffer): Promise<void> {
   const entries = await entriesOf(tar);
-  const isWhiteout = ({ header }: TarEntry): boolean => posix.basename(header.name).startsWith(WHITEOUT);
-  for (const { header } of entries.filter(isWhiteout)) {
-    const [folder, name] = [posix.dirname(header.name), posix.basename(header.name)];
-    if (name === OPAQUE_WHITEOUT) tree.empty(folder);
-    else if (name !== WHITEOUT) tree.remove(`${folder}/${name.slice(WHITEOUT.length)}`);
+  for (const hidden of entries.flatMap(({ header }) => hiddenBy(header.name) ?? [])) {
+    if (hidden.endsWith('/')) tree.empty(hidden);
+    else tree.remove(hidden);
   }
-  for (const entry of entries) if (!isWhiteout(entry)) add(tree, entry);
+  for (const entry of entries) if (hiddenBy(entry.header.name) === undefined) add(tree, entry);
 }

@@ -6,7 +6,7 @@ import { mapEvery } from '../core/every.ts';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+export const isManifestName = (name: string): boolean => /\.(ya?ml|json)$/i.test(name);
 
 /** `file` is the name to show in messages. */
 export type InputFile = { readonly file: string; readonly bytes: Uint8Array };
@@ -65,7 +65,7 @@ export function findManifests(start: Location, skipped: readonly string[]): Loca
         const child = inside(folder, entry.name);
         if (skipped.includes(child.path)) return [];
         if ((entry.isSymbolicLink() ? statOf(child.path) : entry)?.isDirectory()) return walk(child);
-        return MANIFEST_NAME.test(entry.name) ? [child] : [];
+        return isManifestName(entry.name) ? [child] : [];
       });
   };
   return statOf(start.path)?.isDirectory() ? walk(start) : [start];

@@ -22,6 +22,8 @@ export type HttpRequest = {
   readonly accept?: string;
   readonly maxBytes?: number;
   readonly attempts?: number;
+  /** Takes the body of a 200 answer as it comes, in place of `body`. A new attempt calls it again, from the start. */
+  readonly consume?: (body: AsyncIterable<Buffer>) => Promise<void>;
   /** This and the rest are sent to the origin of `url` and nowhere else. */
   readonly authorization?: string;
   readonly method?: 'GET' | 'POST' | 'PATCH';
@@ -73,14 +75,14 @@ export function nextPageOf({ header }: HttpResponse): string | undefined {
 
 /** Follows redirects, and retries what may pass. Any final status is returned. */
 export async function send(request: HttpRequest, network: Network): Promise<HttpResponse> {
-  const { accept, maxBytes, attempts } = request;
+  const { accept, maxBytes, attempts, consume } = request;
   let current = request;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
     const response = await sendWithoutRedirects(current, network);
     const location = response.header('location');
     if (!REDIRECTS.has(response.status) || location === undefined) return response;
     const url = nextUrl(location, current.url, network);
-    current = url.origin === current.url.origin ? { ...current, url } : { url, accept, maxBytes, attempts };
+    current = url.origin === current.url.origin ? { ...current, url } : { url, accept, maxBytes, attempts, consume };
   }
   throw new FetchFailure(`${request.url.host} redirected more than ${MAX_REDIRECTS} times`, 'Check the address.');
 }
@@ -127,20 +129,32 @@ async function exchange(request: HttpRequest, network: Network): Promise<HttpRes
   const opening = channels.get(url.origin) ?? openChannel(url, network);
   channels.set(url.origin, opening);
   const channel = await opening;
-  try {
-    const { statusCode, headers, body } = await channel({
-      path: url.pathname + url.search,
-      method,
-      headers: { accept, authorization, 'user-agent': `bindata/${PROGRAM_VERSION}`, ...request.headers },
-      body: request.body,
-      signal: AbortSignal.timeout(TIME_LIMIT_MS),
-    });
-    const bytes = await readAtMost(body, maxBytes);
-    if (bytes) return { url, status: statusCode, header: (name) => headers[name]?.toString(), body: bytes };
-  } catch (error) {
+  const lost = (error: unknown): never => {
     throw new ConnectionFailure(url, error);
+  };
+  const { statusCode, headers, body } = await channel({
+    path: url.pathname + url.search,
+    method,
+    headers: { accept, authorization, 'user-agent': `bindata/${PROGRAM_VERSION}`, ...request.headers },
+    body: request.body,
+    signal: AbortSignal.timeout(TIME_LIMIT_MS),
+  }).catch(lost);
+  const answer = { url, status: statusCode, header: (name: string) => headers[name]?.toString() };
+  if (request.consume && statusCode === 200) {
+    await request.consume(failingWith(body, lost)).finally(() => body.destroy());
+    return { ...answer, body: Buffer.alloc(0) };
   }
+  const bytes = await readAtMost(body, maxBytes).catch(lost);
+  if (bytes) return { ...answer, body: bytes };
   throw new FetchFailure(`${url.host} sent more than ${Math.ceil(maxBytes / MIB)} MiB`, 'Check the address.');
+}
+
+async function* failingWith(body: AsyncIterable<Buffer>, fail: (error: unknown) => never): AsyncIterable<Buffer> {
+  try {
+    yield* body;
+  } catch (error) {
+    fail(error);
+  }
 }
 
 const channelsOf = memoized((_network: Network) => new Map<string, Promise<Channel>>());

@@ -3,13 +3,13 @@ import { canonicalHost, isDigest, isRepository, parseReference } from '../core/k
 import type { Reference, Repository } from '../core/kube/image.ts';
 import { InputError } from '../core/problems.ts';
 import { SourceCache } from '../io/cache.ts';
-import { digestOf, verified } from '../io/digest.ts';
-import { FetchFailure, NotFound } from '../io/failure.ts';
+import { digestOf, readVerified, verified } from '../io/digest.ts';
+import { FetchFailure, notCached, NotFound } from '../io/failure.ts';
 import { nextPageOf } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { withoutCredentials } from '../io/redact.ts';
 import { settingsFor, type FetchContext } from '../io/context.ts';
-import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor } from './manifest.ts';
+import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor, type Image } from './manifest.ts';
 import { Session } from './session.ts';
 
 const MANIFEST = { accept: MANIFEST_TYPES.join(', '), maxBytes: 4 * MIB };
@@ -27,12 +27,14 @@ export function referenceOf(text: string): Reference {
 export class RegistryClient {
   readonly name: string;
   readonly #cache: SourceCache;
+  readonly #isOffline: boolean;
   readonly #sessions: readonly Session[];
 
   constructor(target: Repository, context: FetchContext) {
     const mirrors = (settingsFor(target.registry, context).mirrors ?? []).map((mirror) => inMirror(mirror, target));
     this.name = `${target.registry}/${target.repository}`;
     this.#cache = new SourceCache(context);
+    this.#isOffline = context.offline;
     this.#sessions = [...mirrors, target].map((place) => new Session(place, context));
   }
 
@@ -49,15 +51,27 @@ export class RegistryClient {
   }
 
   /** Follows indexes down to one image. */
-  async layersOf(digest: string, depth = 0): Promise<readonly Descriptor[]> {
+  async imageOf(digest: string, depth = 0): Promise<Image> {
     const manifest = parseManifest(await this.#content('manifests', digest, MANIFEST));
-    if ('layers' in manifest) return manifest.layers;
-    if (depth < MAX_INDEX_DEPTH) return this.layersOf(manifest.next.digest, depth + 1);
+    if ('layers' in manifest) return manifest;
+    if (depth < MAX_INDEX_DEPTH) return this.imageOf(manifest.next.digest, depth + 1);
     throw new FetchFailure(`its indexes nest more than ${MAX_INDEX_DEPTH} deep`, 'Name the image by its own digest.');
   }
 
   blob({ digest, size }: Descriptor): Promise<Buffer> {
     return this.#content('blobs', digest, { maxBytes: size + MIB });
+  }
+
+  /** For a blob that is too large to hold or to cache. What `read` makes of it counts only once it is verified. */
+  async readBlob<T>({ digest }: Descriptor, read: (chunks: AsyncIterable<Buffer>) => Promise<T>): Promise<T> {
+    if (this.#isOffline) throw notCached(digest);
+    let reading: Promise<T> | undefined;
+    const consume = async (body: AsyncIterable<Buffer>): Promise<void> => {
+      reading = readVerified(body, digest, CORRUPT, read);
+      await reading;
+    };
+    await this.#fromAny((session) => session.get(`blobs/${digest}`, { consume, maxBytes: MIB }));
+    return reading as Promise<T>;
   }
 
   /** A mirror often holds only some tags, so the next host is asked whenever `choose` throws. */

@@ -18,10 +18,12 @@ export type Descriptor = {
   readonly title?: string;
 };
 
-/** An index comes down to the one manifest to use. */
-export type Manifest = { readonly layers: readonly Descriptor[] } | { readonly next: Descriptor };
+export type Image = { readonly config?: Descriptor; readonly layers: readonly Descriptor[] };
 
-const manifestView = fields({ schemaVersion: number, manifests: anything, layers: anything });
+/** An index comes down to the one manifest to use. */
+export type Manifest = Image | { readonly next: Descriptor };
+
+const manifestView = fields({ schemaVersion: number, manifests: anything, config: anything, layers: anything });
 const entryView = fields({
   digest: withDefault(text, ''),
   mediaType: withDefault(text, ''),
@@ -44,13 +46,14 @@ const unusable = (why: string): FetchFailure =>
   new FetchFailure(why, 'Check that the reference names an OCI or Docker image, or an OCI artifact.');
 
 export function parseManifest(bytes: Uint8Array): Manifest {
-  const { schemaVersion, manifests, layers } = manifestView(jsonIn(bytes));
+  const { schemaVersion, manifests, config, layers } = manifestView(jsonIn(bytes));
   if (schemaVersion === 1) {
     throw new FetchFailure('it has a Docker schema 1 manifest', 'Push the image again with a current tool.');
   }
   if (Array.isArray(manifests)) return { next: descriptorOf(choose(manifests.map(entryView))) };
-  if (Array.isArray(layers)) return { layers: layers.map(entryView).map(descriptorOf) };
-  throw unusable('the registry sent something that is not a manifest');
+  if (!Array.isArray(layers)) throw unusable('the registry sent something that is not a manifest');
+  const [described] = [entryView(config)].filter(({ digest }) => isDigest(digest)).map(descriptorOf);
+  return { config: described, layers: layers.map(entryView).map(descriptorOf) };
 }
 
 /** The choice never depends on this machine, so that every machine writes the same payload. */

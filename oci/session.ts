@@ -13,7 +13,7 @@ import { findLogin, type Credentials, type Login } from './credentials.ts';
 import { jsonIn } from './manifest.ts';
 import { DOCKER_HUB, type Repository } from '../core/kube/image.ts';
 
-type RequestOptions = Pick<HttpRequest, 'accept' | 'maxBytes'>;
+type RequestOptions = Pick<HttpRequest, 'accept' | 'maxBytes' | 'consume'>;
 type Wanted = { readonly service: string | undefined; readonly scopes: readonly string[] };
 
 const tokenView = fields({ token: text, access_token: text });

@@ -11,7 +11,7 @@ const NOT_CONTENT = /helm\.chart\.provenance|in-toto|cosign|vnd\.oci\.empty/;
 
 /** The files of an image or artifact. */
 export async function unpackImage(client: RegistryClient, digest: string): Promise<FileTree> {
-  const layers = (await client.layersOf(digest)).filter(({ mediaType }) => !NOT_CONTENT.test(mediaType));
+  const layers = (await client.imageOf(digest)).layers.filter(({ mediaType }) => !NOT_CONTENT.test(mediaType));
   if (layers.reduce((sum, { size }) => sum + size, 0) > MAX_SOURCE_BYTES) throw tooLarge();
   const blobs = await mapLimited(layers, PARALLEL_LAYERS, async (layer) => ({ layer, blob: await client.blob(layer) }));
 

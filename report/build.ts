@@ -11,6 +11,7 @@ import { recreatedIn } from './findings/recreated.ts';
 import { risksIn } from './findings/risks.ts';
 import { crdSizes, type Detail } from './findings/sizes.ts';
 import { totalsOf } from './findings/totals.ts';
+import { offGraphIn } from './findings/upgrade-graph.ts';
 import type { Snapshot } from './input/snapshot.ts';
 import type { Settings } from './settings.ts';
 import { verdictOf, type Findings } from './verdict.ts';
@@ -47,6 +48,7 @@ export function buildReport(head: Named, base: Named | undefined, settings: Sett
     kept: keptIn(comparison),
     images: imageChanges(comparison),
     operatorChanges: operatorChanges(comparison),
+    offGraph: offGraphIn(comparison),
     moves: movesIn(comparison),
     objects: objectChanges(comparison),
   };

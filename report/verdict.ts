@@ -1,6 +1,6 @@
 import { STORABLE_LIMIT } from '../core/crd/size.ts';
 import { counted, groupBy, summarize, unique } from '../core/lists.ts';
-import type { Break, CrdSize, ObjectFinding, Report, Severity } from '../core/generated/report.ts';
+import type { Break, CrdSize, ObjectFinding, Report, Severity, SkippedEdge } from '../core/generated/report.ts';
 import { LEVELS } from './findings/sizes.ts';
 import type { Settings } from './settings.ts';
 
@@ -18,6 +18,7 @@ export function verdictOf(findings: Findings, { failAt }: Settings): Verdict {
     ...sizeCautions(findings.crds.filter((crd) => !fails(crd))),
     ...permissionCautions(findings),
     ...changeCautions(findings),
+    ...(findings.offGraph ?? []).map(offGraphCaution),
   ];
   if (failures.length > 0) return { verdict: 'fail', failures, cautions };
   return { verdict: cautions.length > 0 ? 'review' : 'pass', failures, cautions };
@@ -104,4 +105,9 @@ function changeCautions({ risks, recreated, kept, operatorChanges, breaks }: Fin
     ...about(removed, 'operator', 'removed'),
     ...about(accepted, 'CRD', 'with accepted schema breaks'),
   ];
+}
+
+function offGraphCaution({ operator, before, after, between }: SkippedEdge): string {
+  const passed = between.length > 0 ? ` Between them: ${summarize(between, 12)}.` : '';
+  return `The upgrade graph of ${operator} has no edge from ${before} to ${after}.${passed}`;
 }

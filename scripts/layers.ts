@@ -10,7 +10,7 @@ type Layer = {
 };
 
 const CORE = ['generated', 'json', 'yaml', 'kube', 'crd', 'payload', 'install'];
-const GENERATOR = ['model', 'fetch', 'render', 'transform', 'bundle', 'assemble', 'write', 'init'];
+const GENERATOR = ['model', 'catalog', 'fetch', 'render', 'transform', 'bundle', 'assemble', 'write', 'init'];
 const ENGINE = ['model', 'kube', 'state', 'compare', 'observe', 'check', 'plan', 'apply', 'status'];
 
 const LAYERS: readonly Layer[] = [
@@ -23,11 +23,12 @@ const LAYERS: readonly Layer[] = [
 
   { path: 'generator/*', imports: ['io', 'config', ...GENERATOR] },
   { path: 'generator/model', isPure: true },
-  { path: 'generator/fetch', imports: ['io', 'oci', 'config', 'model'] },
+  { path: 'generator/catalog', isPure: true },
+  { path: 'generator/fetch', imports: ['io', 'oci', 'config', 'model', 'catalog'] },
   { path: 'generator/render', imports: ['io', 'config', 'model', 'fetch'] },
   { path: 'generator/transform', imports: ['model'], isPure: true },
   { path: 'generator/bundle', imports: ['model', 'transform'], isPure: true },
-  { path: 'generator/assemble', imports: ['model', 'transform', 'bundle'], isPure: true },
+  { path: 'generator/assemble', imports: ['model', 'catalog', 'transform', 'bundle'], isPure: true },
   { path: 'generator/write', imports: ['io', 'config', ...GENERATOR.slice(0, -2)] },
   { path: 'generator/init', imports: ['io', 'config', ...GENERATOR.slice(0, -1)] },
 

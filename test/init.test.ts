@@ -99,6 +99,35 @@ test("it overwrites nothing, and puts its own beside a project's Makefile, Docke
   expect(built.stdout).toContain('--file bindata.Dockerfile');
 });
 
+test("in a subfolder it writes at the repository's top a workflow that runs, one for each project", async () => {
+  const { folder } = await newRepository({ 'README.md': '' });
+  for (const [subfolder, name] of [
+    ['deploy', 'bindata'],
+    ["other/Ann's edge", 'bindata-other-ann-s-edge'],
+  ] as const) {
+    const cwd = join(folder, subfolder);
+    mkdirSync(cwd, { recursive: true });
+    await init(cwd);
+    const renovate = JSON.parse(
+      subfolder === 'deploy' ? read(folder, 'renovate.json') : read(cwd, '.bindata/renovate.json'),
+    );
+    const file = `.github/workflows/${name}.yaml`;
+    const steps = (parseYaml(read(folder, file), file)[0]!.value as any).jobs.payload.steps.flatMap(
+      (it) => it.run ?? [],
+    );
+    const job = scratch({ event: '{}' });
+    const env = {
+      GITHUB_EVENT_PATH: join(job, 'event'),
+      GITHUB_OUTPUT: join(job, 'output'),
+      GITHUB_STEP_SUMMARY: undefined,
+    };
+    const script = [...renovate.postUpgradeTasks.commands, ...steps].join('\n');
+    expect(await run('bash', ['-ec', script], { cwd: folder, env })).toMatchObject({ code: 0 });
+    expect(read(job, 'output')).toBe('verdict=pass\n');
+    expect(await run('actionlint', [file], { cwd: folder })).toMatchObject({ code: 0, stdout: '' });
+  }
+});
+
 test('a second run changes nothing, and says that its sources were not added', async () => {
   const cwd = scratch();
   await init(cwd, example('dashboard'));

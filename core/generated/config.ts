@@ -2,6 +2,25 @@
 import type { JsonObject } from '../json/json.ts';
 
 /**
+ * Variables for the operator's main container, as NAME: VALUE or as Kubernetes lists them. ${version} is the payload's version.
+ */
+export type Env =
+  | {
+      [k: string]:
+        | string
+        | number
+        | boolean
+        | {
+            valueFrom: JsonObject;
+          };
+    }
+  | {
+      name: string;
+      value?: string | number | boolean;
+      valueFrom?: JsonObject;
+    }[];
+
+/**
  * bindata.yaml. Paths are relative to this file.
  */
 export type Config = {
@@ -9,6 +28,10 @@ export type Config = {
    * Ignored. For editors.
    */
   $schema?: string;
+  /**
+   * A config that this one changes. Mappings merge, null removes, operators merge by name, and patches add up.
+   */
+  extends?: string;
   /**
    * Names the payload and its Installation. Lower-case letters, digits and dashes.
    */
@@ -30,6 +53,15 @@ export type Config = {
    */
   stages?: StageConfig[];
   defaults?: OperatorSettings;
+  /**
+   * Changes to the objects of every operator, made before its own patches.
+   */
+  patches?: Patch[];
+  env?: Env;
+  /**
+   * Files of NAME=VALUE lines, for every operator.
+   */
+  envFiles?: string[];
   /**
    * Resolve the image tags of all operators to digests. Default: false.
    */
@@ -151,6 +183,11 @@ export type OperatorSettings = {
    * Changes to the converted objects, in order.
    */
   patches?: Patch[];
+  env?: Env;
+  /**
+   * Files of NAME=VALUE lines. Later ones win, and env wins over them.
+   */
+  envFiles?: string[];
   /**
    * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
    */
@@ -279,6 +316,11 @@ export type OperatorConfig = {
    * Changes to the converted objects, in order.
    */
   patches?: Patch[];
+  env?: Env;
+  /**
+   * Files of NAME=VALUE lines. Later ones win, and env wins over them.
+   */
+  envFiles?: string[];
   /**
    * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
    */
@@ -293,7 +335,7 @@ export type OperatorConfig = {
   exportImages?: boolean | string[];
 }
 /**
- * Where the manifests come from: one of path, image, git, url or chart.
+ * Where the manifests come from: one of path, image, git, url, chart or catalog.
  */
 export type Source = {
   /**
@@ -333,7 +375,7 @@ export type Source = {
    */
   repository?: string;
   /**
-   * The version of the chart, or a range. Default: the latest release.
+   * The version of the chart or package, or a range. Default: the latest.
    */
   version?: string;
   /**
@@ -352,6 +394,18 @@ export type Source = {
    * APIs that the chart may take for granted, such as monitoring.coreos.com/v1.
    */
   apiVersions?: string[];
+  /**
+   * A file-based catalog of OLM: an image, or a local file or folder.
+   */
+  catalog?: string;
+  /**
+   * The package to take from the catalog.
+   */
+  package?: string;
+  /**
+   * The channel of the package. Default: its default channel.
+   */
+  channel?: string;
   /**
    * Take the image tag or git ref from this requirement in go.mod.
    */

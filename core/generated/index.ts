@@ -107,7 +107,7 @@ export type LockedSource = {
    */
   spec: JsonObject;
   /**
-   * The tag, ref or chart version, where the config leaves it open.
+   * The tag, ref, chart version or bundle, where the config leaves it open.
    */
   resolved?: string;
   /**
@@ -126,6 +126,38 @@ export type LockedSource = {
    * Of a URL or chart archive.
    */
   sha256?: string;
+  catalog?: CatalogLock;
+}
+/**
+ * What the catalog said of the bundle.
+ */
+export type CatalogLock = {
+  /**
+   * Of the catalog's image.
+   */
+  digest?: string;
+  /**
+   * The bundle's image.
+   */
+  image: string;
+  version: string;
+  /**
+   * Its replaces, skips and skipRange, as one range.
+   */
+  updatesFrom: string;
+  /**
+   * The lower versions of the channel, in order.
+   */
+  earlier: string[];
+  requires: CatalogRequirement[];
+}
+/**
+ * A package in a range, or an API and the package that has it.
+ */
+export type CatalogRequirement = {
+  package?: string;
+  range?: string;
+  api?: string;
 }
 export type IndexedObject = {
   apiVersion: string;

@@ -102,6 +102,10 @@ export type Report = {
   kept: ObjectFinding[];
   images: ImageChange[];
   operatorChanges: OperatorChange[];
+  /**
+   * Bumps of operators from a catalog that are no edge of its upgrade graph.
+   */
+  offGraph?: SkippedEdge[];
   moves: Move[];
   /**
    * Kind, namespace and name of the objects that differ from the base.
@@ -316,6 +320,15 @@ export type OperatorChange = {
    */
   before?: string;
   after?: string;
+}
+export type SkippedEdge = {
+  operator: string;
+  before: string;
+  after: string;
+  /**
+   * The versions of the channel between the two.
+   */
+  between: string[];
 }
 /**
  * A CRD that another operator now ships.

@@ -4,7 +4,8 @@ import { InputError, suggest, type Place, type Problem } from '../problems.ts';
 import { compileSchema } from './schema-compiler.ts';
 import { fields, mapping, text, texts, withDefault } from './view.ts';
 
-export type Origin = Place & { readonly lineOf?: (path: Path) => number };
+/** `placeOf` tells the place of a part, where that is known. */
+export type Origin = Place & { readonly placeOf?: (path: Path) => Place };
 export type Validator<T> = (value: Json, origin: Origin) => T;
 
 const schemaView = fields({ type: text, description: text, required: texts, properties: withDefault(mapping, {}) });
@@ -26,7 +27,7 @@ function withoutEchoes(errors: readonly ErrorObject[]): ErrorObject[] {
   return errors.filter((error) => error.keyword !== 'if' && !isBranch(error));
 }
 
-function problemOf(error: ErrorObject, { file, line, lineOf }: Origin): Problem {
+function problemOf(error: ErrorObject, { placeOf, ...whole }: Origin): Problem {
   const params = error.params as Record<string, Json>;
   const unknownKey = params['additionalProperty'];
   const path = error.instancePath.split('/').slice(1);
@@ -35,7 +36,7 @@ function problemOf(error: ErrorObject, { file, line, lineOf }: Origin): Problem 
       .map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${key}`))
       .join('')
       .slice(1) || 'the top level';
-  const place = { file, line: lineOf?.(typeof unknownKey === 'string' ? [...path, unknownKey] : path) ?? line };
+  const place = placeOf?.(typeof unknownKey === 'string' ? [...path, unknownKey] : path) ?? whole;
   const schema = error.parentSchema as Json;
 
   if (typeof unknownKey === 'string') {

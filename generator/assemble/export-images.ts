@@ -1,9 +1,8 @@
 import { compareText, type JsonObject } from '../../core/json/json.ts';
 import { isWorkload } from '../../core/kube/kinds.ts';
-import { refOf, type KubeObject } from '../../core/kube/object.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 import { mainContainerOf, withMainEnv } from '../../core/kube/pods.ts';
-import { mainWorkloadOf } from '../../core/payload/workloads.ts';
-import type { Manifest } from '../model/manifest.ts';
+import { mainWorkloadAmong, type Manifest } from '../model/manifest.ts';
 
 export type OperatorObjects = {
   readonly name: string;
@@ -21,10 +20,7 @@ export function exportImages(object: KubeObject, others: readonly OperatorObject
 }
 
 function variableFor({ name, manifests }: OperatorObjects): JsonObject[] {
-  const candidates = manifests.map(
-    ({ object, isResource }) => ({ ...refOf(object), phase: isResource ? 'resources' : 'workloads', object }) as const,
-  );
-  const main = mainWorkloadOf(name, candidates, ({ object }) => object);
-  const value = main && mainContainerOf(main.object)?.image;
+  const main = mainWorkloadAmong(name, manifests);
+  const value = main && mainContainerOf(main)?.image;
   return value ? [{ name: `RELATED_IMAGE_${name.toUpperCase().replaceAll('-', '_')}_MANAGER_IMAGE_URL`, value }] : [];
 }

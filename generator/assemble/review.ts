@@ -1,3 +1,4 @@
+import type { Selector } from '../../core/generated/config.ts';
 import { stringifyJson } from '../../core/json/json.ts';
 import { API_SERVICE, CERTIFICATE, CRD, isBuiltIn, SERVICE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { groupBy, summarize, unique } from '../../core/lists.ts';
@@ -28,14 +29,15 @@ const contestedSecrets: Review = (members) =>
     return [{ ...rival.origin, message, remedy: 'Give one operator its own "namespace", or exclude one of the two.' }];
   });
 
-/** An entry under `defaults` has to match in one operator only. */
+/** An entry that operators share has to match in one of them only. */
 function unmatched(setting: 'exclude' | 'patches', parts: readonly Part[]): Problem[] {
-  return parts.flatMap((part) => {
-    const peers = part.inherits(setting) ? parts.filter((other) => other.inherits(setting)) : [part];
-    const selectors =
-      setting === 'exclude' ? part.settings.exclude : part.settings.patches?.map(({ target }) => target);
-    return (selectors ?? []).flatMap((selector, index) => {
-      if (peers.some(({ matched }) => matched[setting].includes(index))) return [];
+  const selectorsOf = ({ settings }: Part): Selector[] =>
+    (setting === 'exclude' ? settings.exclude : settings.patches?.map(({ target }) => target)) ?? [];
+  const used = new Set(parts.flatMap((part) => part.matched[setting].map((index) => selectorsOf(part)[index])));
+  return parts.flatMap((part) =>
+    selectorsOf(part).flatMap((selector, index) => {
+      if (used.has(selector)) return [];
+      const peers = parts.filter((other) => selectorsOf(other).includes(selector));
       const objects = peers.flatMap(({ manifests }) => manifests.map(({ object }) => object));
       const names = objects.filter(({ kind }) => kind === selector.kind).map(({ metadata }) => metadata.name);
       const choices =
@@ -44,8 +46,8 @@ function unmatched(setting: 'exclude' | 'patches', parts: readonly Part[]): Prob
           : `Kinds: ${summarize(unique(objects.map(({ kind }) => kind)).toSorted(), 20)}`;
       const message = `${setting === 'exclude' ? 'the exclusion' : 'the patch for'} ${stringifyJson(selector)} matches no object`;
       return [{ ...part.placeOf(setting, index), message, remedy: `Correct or remove it. ${choices}.` }];
-    });
-  });
+    }),
+  );
 }
 
 const missingSecrets: Review = (members) => {

@@ -3,7 +3,8 @@ import pLimit from 'p-limit';
 import { InputError } from '../../core/problems.ts';
 import type { FetchedSource, SourceRequest } from './source.ts';
 import type { FetchContext } from '../../io/context.ts';
-import { localPathOf, lockedSpec, specProblems } from './spec.ts';
+import { localPathOf } from '../../config/source.ts';
+import { lockedSpec, specProblems } from './spec.ts';
 
 /** Hundreds at once would run into rate limits, and hold every archive in memory. */
 const inTurn = pLimit(8);
@@ -12,8 +13,7 @@ const inTurn = pLimit(8);
 export async function fetchSource(request: SourceRequest, context: FetchContext): Promise<FetchedSource> {
   const { operator, source, origin } = request;
   const problems = specProblems(source).map(({ key, message, remedy }) => ({
-    file: origin.file,
-    line: (key && origin.lineOf?.([key])) ?? origin.line,
+    ...origin.placeOf?.(key ? [key] : []),
     message: `${operator}: ${message}`,
     remedy,
   }));

@@ -1,5 +1,6 @@
 import type { Source } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
+import type { Place } from '../../core/problems.ts';
 import type { SourceCache } from '../../io/cache.ts';
 import type { FileTree } from '../../io/file-tree.ts';
 import type { FetchContext } from '../../io/context.ts';
@@ -14,6 +15,8 @@ export type Job = {
   /** From the index, if the source has not changed since. Empty otherwise. */
   readonly pin: Pin;
   readonly go?: GoVersion;
+  /** Where a key of the source stands in the config. */
+  readonly placeOf: (key: keyof Source) => Place;
   readonly cache: SourceCache;
   readonly context: FetchContext;
 };

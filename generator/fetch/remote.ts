@@ -2,11 +2,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { entriesOf } from '../../core/json/json.ts';
 import { once } from '../../core/memoized.ts';
-import { codeOf, InputError, suggest, type Problem } from '../../core/problems.ts';
+import { codeOf, InputError, suggest, type Place, type Problem } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
 import type { Source } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
 import { SourceCache } from '../../io/cache.ts';
+import { fetchFromCatalog } from './catalog.ts';
 import { fetchChart } from './chart.ts';
 import { isDigest } from '../../core/kube/image.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
@@ -17,7 +18,8 @@ import { findRequirement, requiredModules } from './go-mod.ts';
 import { fetchImage } from './image.ts';
 import type { FetchedSource, SourceRequest } from './source.ts';
 import type { FetchContext } from '../../io/context.ts';
-import { isSameSpec, kindOf, labelOf, localPathOf, lockedSpec, type SourceKind } from './spec.ts';
+import { kindOf, localPathOf, type SourceKind } from '../../config/source.ts';
+import { isSameSpec, labelOf, lockedSpec } from './spec.ts';
 import { fetchLocalArchive, fetchUrl, SINGLE_FILE } from './url.ts';
 
 const fetchers: Record<SourceKind, Fetcher> = {
@@ -25,6 +27,7 @@ const fetchers: Record<SourceKind, Fetcher> = {
   git: fetchGit,
   url: fetchUrl,
   chart: fetchChart,
+  catalog: fetchFromCatalog,
   path: fetchLocalArchive,
 };
 
@@ -53,7 +56,8 @@ async function fetchAs(kind: SourceKind, request: SourceRequest, context: FetchC
 
   const locked = pinThatHolds(source, requirement, request.locked?.source);
   if (!locked && kind !== 'path') announce();
-  const { pin, key, content } = await fetchers[kind]({ source, pin: locked ?? {}, go, cache, context });
+  const placeOf = (name: string): Place => origin.placeOf?.([name]) ?? {};
+  const { pin, key, content } = await fetchers[kind]({ source, pin: locked ?? {}, go, placeOf, cache, context });
   const folder = await cache.unpacked(`${key} ${inside === undefined}`, async () => {
     announce();
     return inside === undefined ? chartOrAll(await content()) : content();
@@ -75,12 +79,12 @@ async function fetchAs(kind: SourceKind, request: SourceRequest, context: FetchC
 /** The index is a file that anyone can edit, and its pins end up in paths and on git's command line. */
 function pinThatHolds(source: Source, requirement: string | undefined, locked?: LockedSource): Pin | undefined {
   if (!locked || !isSameSpec(source, locked.spec) || locked.requirement !== requirement) return undefined;
-  const { resolved, digest, commit, sha256 } = locked;
+  const { resolved, digest, commit, sha256, catalog } = locked;
   const isWellFormed =
     (digest === undefined || isDigest(digest)) &&
     (commit === undefined || /^[0-9a-f]{40}$/.test(commit)) &&
     (sha256 === undefined || isDigest(`sha256:${sha256}`));
-  if (isWellFormed) return { resolved, digest, commit, sha256 };
+  if (isWellFormed) return { resolved, digest, commit, sha256, catalog };
   throw new FetchFailure('its pin in index.json is malformed', 'Run "bindata generate --update".');
 }
 
@@ -95,8 +99,7 @@ function goVersionOf({ operator, source, origin }: SourceRequest, { root }: Fetc
   const { goModule, goMod = 'go.mod' } = source;
   if (goModule === undefined) return undefined;
   const problem = (message: string, remedy: string): Problem => ({
-    file: origin.file,
-    line: origin.lineOf?.(['goModule']) ?? origin.line,
+    ...origin.placeOf?.(['goModule']),
     message: `${operator}: ${goMod} ${message}`,
     remedy,
   });

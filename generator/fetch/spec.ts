@@ -1,12 +1,12 @@
 import { isAbsolute, posix } from 'node:path';
 import { equal, type JsonObject } from '../../core/json/json.ts';
 import type { Problem } from '../../core/problems.ts';
+import { isRange } from '../../core/ranges.ts';
 import type { Source } from '../../core/generated/config.ts';
+import { kindOf, type SourceKind } from '../../config/source.ts';
 import { withoutCredentials } from '../../io/redact.ts';
 import { hasTagOrDigest, parseReference } from '../../core/kube/image.ts';
 
-const REMOTE_KINDS = ['image', 'git', 'url', 'chart'] as const;
-export type SourceKind = (typeof REMOTE_KINDS)[number] | 'path';
 type Key = keyof Source;
 
 /** A chart can come from a folder, an image or git as well, so these go with every kind. */
@@ -17,14 +17,11 @@ const KEYS: Record<SourceKind, readonly Key[]> = {
   git: ['git', 'ref', 'commit', 'path', 'goModule', 'goMod'],
   url: ['url', 'sha256', 'path'],
   chart: ['chart', 'repository', 'version'],
+  catalog: ['catalog', 'package', 'channel', 'version'],
 };
 
 /** A mistake in one key of a source. */
 export type SpecProblem = Problem & { readonly key?: Key };
-
-export function kindOf(source: Source): SourceKind {
-  return REMOTE_KINDS.find((kind) => source[kind] !== undefined) ?? 'path';
-}
 
 /** The source as the index records it: what decides the pin, without credentials. */
 export function lockedSpec(source: Source): JsonObject {
@@ -40,7 +37,11 @@ export function isSameSpec(source: Source, locked: JsonObject): boolean {
 }
 
 /** Names a source in messages. */
-export function labelOf({ image, git, ref, commit, url, chart, repository, version, path }: Source): string {
+export function labelOf(source: Source): string {
+  return source.catalog === undefined ? addressOf(source) : `${source.catalog}#${source.package}`;
+}
+
+function addressOf({ image, git, ref, commit, url, chart, repository, version, path }: Source): string {
   const at = (name: string, pin: string | undefined): string => (pin === undefined ? name : `${name}@${pin}`);
   if (git !== undefined) return at(withoutCredentials(git), commit?.slice(0, 12) ?? ref);
   if (chart === undefined) return image ?? (url === undefined ? (path ?? '') : withoutCredentials(url));
@@ -54,12 +55,6 @@ export function labelOf({ image, git, ref, commit, url, chart, repository, versi
 export function chartReference({ chart = '', repository }: Source): string | undefined {
   const whole = repository === undefined ? chart : `${repository.replace(/\/$/, '')}/${chart}`;
   return whole.startsWith('oci://') ? whole : undefined;
-}
-
-/** The file or folder on this machine, unless the source is remote. */
-export function localPathOf(source: Source): string | undefined {
-  if (kindOf(source) === 'path') return source.path;
-  return source.repository === undefined && chartReference(source) === undefined ? source.chart : undefined;
 }
 
 type Check = (source: Source) => SpecProblem | false;
@@ -134,11 +129,23 @@ const checks: readonly Check[] = [
     },
   (source) =>
     source.version !== undefined &&
+    source.catalog === undefined &&
     source.repository === undefined &&
     (chartReference(source) === undefined || hasTagOrDigest(source.chart ?? '')) && {
       key: 'version',
       message: 'version has no effect on a local chart, or beside a tag or digest',
       remedy: 'Remove it, or add repository.',
+    },
+  ({ catalog, package: name }) =>
+    catalog !== undefined &&
+    name === undefined && { key: 'catalog', message: 'catalog needs package', remedy: 'Name the package to take.' },
+  ({ catalog, version }) =>
+    catalog !== undefined &&
+    version !== undefined &&
+    !isRange(version) && {
+      key: 'version',
+      message: `"${version}" is not a version or a range`,
+      remedy: 'Write it as 2.1.0, 2.x or ">=2.1 <3".',
     },
   ({ goModule, image = '', ref, commit }) =>
     goModule !== undefined &&
@@ -154,7 +161,7 @@ const checks: readonly Check[] = [
 
 export function specProblems(source: Source): SpecProblem[] {
   const kind = kindOf(source);
-  const choices = 'path, image, git, url or chart';
+  const choices = 'path, image, git, url, chart or catalog';
   if (source[kind] === undefined) return [{ message: 'the source is empty', remedy: `Set one of ${choices}.` }];
   const strays = (Object.keys(source) as Key[]).filter((key) => ![...KEYS[kind], ...CHART_KEYS].includes(key));
   const remedy = `A source is one of ${choices}. Use only ${KEYS[kind].join(', ')} here.`;

@@ -3,11 +3,14 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError, messageOf, type Problem } from '../../core/problems.ts';
 import configSchema from '../../schemas/config.schema.json' with { type: 'json' };
 import { CONFIG_FILE } from '../../config/file-name.ts';
+import type { OperatorConfig } from '../../core/generated/config.ts';
+import type { FetchContext } from '../../io/context.ts';
 import { ignoringErrors, readIfAble } from '../../io/files.ts';
 import { defaultCacheDir } from '../../io/user-folders.ts';
 import { parseReference } from '../../core/kube/image.ts';
 import { asName } from './guess.ts';
 import { guessOperators } from './operators.ts';
+import { namesPackage, packagesFrom } from './packages.ts';
 import { EXAMPLE, startersFor, type Starter } from './starters.ts';
 
 const LONGEST_NAME = configSchema.properties.name.maxLength;
@@ -21,6 +24,7 @@ export type InitOptions = {
   readonly sources: readonly string[];
   readonly name?: string;
   readonly image?: string;
+  readonly catalog?: string;
   readonly offline?: boolean;
   readonly onProgress: (message: string) => void;
 };
@@ -34,22 +38,20 @@ export type InitResult = {
 
 /** Adds what a project lacks, and changes no file that it has. */
 export async function init(options: InitOptions): Promise<InitResult> {
-  const { folder, program, sources, offline = false, onProgress } = options;
+  const { folder, program, offline = false, onProgress } = options;
   const name = options.name ?? (asName(basename(folder), LONGEST_NAME) || 'platform');
   const image = options.image ?? `registry.example.com/${name}-init`;
   const hasConfig = exists(join(folder, CONFIG_FILE));
   refuseBadOptions(options);
 
-  const guesses = await guessOperators(sources, {
-    root: folder,
-    registries: {},
-    cacheDir: defaultCacheDir(),
-    offline,
-    onProgress,
-  });
-  const operators = hasConfig || guesses.length > 0 ? guesses.map(({ operator }) => operator) : [EXAMPLE];
+  const context = { root: folder, registries: {}, cacheDir: defaultCacheDir(), offline, onProgress };
+  const { found, stages, warnings } = await operatorsFor(options, context);
+  const operators = hasConfig || found.length > 0 ? found : [EXAMPLE];
   const read = (file: string): string | undefined => readIfAble(join(folder, file))?.toString();
-  const starters = [...startersFor({ name, image, operators, read }), ...programFiles(program)];
+  const starters = [
+    ...startersFor({ name, image, operators, stages, read, subfolder: placeInRepository(folder) }),
+    ...programFiles(program),
+  ];
 
   const missing = starters.filter(({ file }) => !exists(join(folder, file)));
   for (const starter of missing) create(folder, starter);
@@ -57,8 +59,33 @@ export async function init(options: InitOptions): Promise<InitResult> {
     created: missing.map(({ file }) => file),
     kept: starters.filter((starter) => !missing.includes(starter)).map(({ file }) => file),
     todo: missing.flatMap(({ todo }) => todo ?? []),
-    warnings: [...guesses.flatMap(({ warnings }) => warnings), ...(hasConfig ? unusedBy(options) : [])],
+    warnings: [...warnings, ...(hasConfig ? unusedBy(options) : [])],
   };
+}
+
+type Found = { readonly found: OperatorConfig[]; readonly stages: readonly string[]; readonly warnings: Problem[] };
+
+async function operatorsFor({ sources, catalog }: InitOptions, context: FetchContext): Promise<Found> {
+  const named = sources.filter((text) => catalog !== undefined && namesPackage(text, context.root));
+  if (catalog !== undefined && named.length === 0) {
+    throw new InputError({ message: '--catalog needs a package', remedy: 'Add its name as an argument.' });
+  }
+  const packages = catalog === undefined ? undefined : await packagesFrom(catalog, named, context);
+  const guesses = await guessOperators(
+    sources.filter((text) => !named.includes(text)),
+    context,
+  );
+  return {
+    found: [...(packages?.operators ?? []), ...guesses.map(({ operator }) => operator)],
+    stages: packages?.stages ?? [],
+    warnings: guesses.flatMap(({ warnings }) => warnings),
+  };
+}
+
+/** The way from the top of its git repository to a folder. Empty at the top, and outside a repository. */
+function placeInRepository(folder: string, below: readonly string[] = []): string {
+  if (exists(join(folder, '.git'))) return below.join('/');
+  return dirname(folder) === folder ? '' : placeInRepository(dirname(folder), [basename(folder), ...below]);
 }
 
 function refuseBadOptions({ name, image }: InitOptions): void {

@@ -1,6 +1,7 @@
-import { withValue, type Json, type Path } from '../../core/json/json.ts';
+import { withValue, type Json, type JsonObject, type Path } from '../../core/json/json.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { describeRef, isKind, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { mainWorkloadOf } from '../../core/payload/workloads.ts';
 import type { Place, Problem } from '../../core/problems.ts';
 import type { CertificatesConfig, OperatorConfig } from '../../core/generated/config.ts';
 
@@ -19,6 +20,7 @@ export type Manifest = {
 export type TransformContext = {
   readonly payload: string;
   readonly settings: OperatorConfig;
+  readonly env?: readonly JsonObject[];
   readonly format: Format;
   readonly namespace: string;
   readonly certificates: CertificatesConfig;
@@ -37,6 +39,16 @@ export function mapObjects(manifests: readonly Manifest[], change: (object: Kube
 
 export function ofKind<T extends Manifest>(manifests: readonly T[], ...kinds: readonly Kind[]): T[] {
   return manifests.filter(({ object }) => isKind(object, ...kinds));
+}
+
+export function mainWorkloadAmong(
+  operator: string,
+  manifests: readonly Pick<Manifest, 'object' | 'isResource'>[],
+): KubeObject | undefined {
+  const candidates = manifests.map(
+    ({ object, isResource }) => ({ ...refOf(object), phase: isResource ? 'resources' : 'workloads', object }) as const,
+  );
+  return mainWorkloadOf(operator, candidates, ({ object }) => object)?.object;
 }
 
 export function describeObject(object: KubeObject): string {

@@ -7,8 +7,12 @@ import { INDEX_FILE, PAYLOAD_FORMAT } from '../../core/payload/payload.ts';
 import { codeOf, InputError } from '../../core/problems.ts';
 import { GENERATED_NOTICE } from '../assemble/kustomization.ts';
 
+export const PAYLOAD_FOLDERS = ['crds', 'rbac', 'operators', 'install'];
+
 /** The only paths that the generator ever writes or deletes, whatever an index or journal says. */
-const PAYLOAD_PATH = /^(index\.json|kustomization\.yaml|(crds|rbac|operators|install)(\/[\w-][\w.+-]*)+)$/;
+const PAYLOAD_PATH = new RegExp(
+  String.raw`^(index\.json|kustomization\.yaml|(${PAYLOAD_FOLDERS.join('|')})(/[\w-][\w.+-]*)+)$`,
+);
 
 export const isPayloadPath = (file: string): boolean => PAYLOAD_PATH.test(file);
 
