@@ -6,11 +6,13 @@ import { CRD } from '../core/kube/kinds.ts';
 import { isKind } from '../core/kube/object.ts';
 import { InputError, type Place, type Problem } from '../core/problems.ts';
 import type { CertificatesConfig, OperatorConfig } from '../core/generated/config.ts';
+import type { Requirements } from '../core/generated/index.ts';
 import { stringifyYaml } from '../core/yaml/writer.ts';
 import { FIRST_WAVE, marked } from './transform/marks.ts';
 import { CSV, openBundle } from './bundle/bundle.ts';
 import { convertBundle } from './bundle/convert.ts';
 import { factsOf, holdsFacts, type BundleFacts, type MetadataDocument } from './bundle/facts.ts';
+import { requirementsOf } from './bundle/requirements.ts';
 import { mapEvery } from '../core/every.ts';
 import { ofKind, type Format, type Manifest, type Transform, type TransformContext } from './model/manifest.ts';
 import type { OperatorInput } from './render/input.ts';
@@ -73,6 +75,7 @@ export type BuiltOperator = {
   readonly namespace: string;
   readonly manifests: BuiltManifest[];
   readonly bundle?: BundleFacts;
+  readonly requires?: Requirements;
   readonly warnings: Problem[];
   /** The entries of each setting that matched an object. */
   readonly matched: Record<'exclude' | 'patches', number[]>;
@@ -107,7 +110,16 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const manifests = TRANSFORMS.reduce((current, transform) => transform(current, context), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,
   );
-  return { format, namespace, manifests, bundle: bundle && factsOf(bundle, parseMetadata(input)), warnings, matched };
+  const facts = bundle && factsOf(bundle, parseMetadata(input));
+  return {
+    format,
+    namespace,
+    manifests,
+    bundle: facts,
+    requires: requirementsOf(settings, bundle?.csv),
+    warnings,
+    matched,
+  };
 }
 
 /** A bundle or chart is made for any namespace, and other manifests may be made for one. */

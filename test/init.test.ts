@@ -38,6 +38,11 @@ test('a folder, an image and a git URL become a project in which "make bindata" 
   await init(cwd, 'shop operator', image, `queue=${url}`, `db=${chart.url}#1.10`);
 
   expect(configIn(cwd)).toMatchObject({ name: 'my-platform', protect: true });
+  expect(configIn(cwd).defaults).toMatchObject({
+    operatorConditionName: 'auto',
+    aggregatedRoles: true,
+    authDelegation: true,
+  });
   expect(configIn(cwd).operators).toEqual([
     { name: 'shop-operator', source: { path: 'shop operator/bundle' }, format: 'bundle' },
     { name: 'db', source: { image }, format: 'bundle' },

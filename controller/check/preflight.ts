@@ -18,6 +18,7 @@ import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { checkData } from './data-loss.ts';
 import { awaitNewKinds } from './new-kinds.ts';
+import { unmetRequirements } from './requirements.ts';
 import type { WriteChecker } from './writes.ts';
 
 export type Preflight = {
@@ -39,6 +40,7 @@ export async function preflight(
   await awaitNewKinds(client, unprovided(writes, target, snapshot.cluster));
   const needed = permissionsFor(objects, target, snapshot, client.discovery.pluralsFor(target));
   const blocks = [
+    ...(await unmetRequirements(client, writes, target, snapshot)),
     ...missingKinds(writes, target, snapshot.cluster),
     ...deniedPermissions(await missingPermissions(client, needed)),
     ...conflicts(objects),

@@ -168,6 +168,26 @@ export type OperatorSettings = {
    */
   watchNamespaces?: string[];
   /**
+   * Sets OPERATOR_CONDITION_NAME in a bundle's containers, as OLM does. With auto, not if the operator would then need an OperatorCondition. Default: false.
+   */
+  operatorConditionName?: boolean | 'auto';
+  /**
+   * Adds a bundle's kinds to Kubernetes' roles admin, edit and view, as OLM does. Default: false.
+   */
+  aggregatedRoles?: boolean;
+  /**
+   * Lets a bundle's webhook servers have the API server authenticate and authorize their callers, as OLM does. Default: false.
+   */
+  authDelegation?: boolean;
+  /**
+   * The oldest Kubernetes that the operator is installed on, such as "1.31.0". Default: what its bundle says.
+   */
+  minKubeVersion?: string;
+  /**
+   * The APIs that the cluster must serve for the operator. Default: what its bundle says.
+   */
+  nativeAPIs?: NativeApi[];
+  /**
    * False removes the operator's admission webhooks. Default: true.
    */
   webhooks?: boolean;
@@ -200,6 +220,23 @@ export type OperatorSettings = {
    * Give this operator the images of all others (true), or of the named ones, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
    */
   exportImages?: boolean | string[];
+}
+/**
+ * A kind in one version of its API.
+ */
+export type NativeApi = {
+  /**
+   * The API group. Default: the core group.
+   */
+  group?: string;
+  /**
+   * The version, such as v1.
+   */
+  version: string;
+  /**
+   * The kind.
+   */
+  kind: string;
 }
 /**
  * Matches the objects that have all the given values.
@@ -300,6 +337,26 @@ export type OperatorConfig = {
    * Items: A namespace. Lower-case letters, digits and dashes.
    */
   watchNamespaces?: string[];
+  /**
+   * Sets OPERATOR_CONDITION_NAME in a bundle's containers, as OLM does. With auto, not if the operator would then need an OperatorCondition. Default: false.
+   */
+  operatorConditionName?: boolean | 'auto';
+  /**
+   * Adds a bundle's kinds to Kubernetes' roles admin, edit and view, as OLM does. Default: false.
+   */
+  aggregatedRoles?: boolean;
+  /**
+   * Lets a bundle's webhook servers have the API server authenticate and authorize their callers, as OLM does. Default: false.
+   */
+  authDelegation?: boolean;
+  /**
+   * The oldest Kubernetes that the operator is installed on, such as "1.31.0". Default: what its bundle says.
+   */
+  minKubeVersion?: string;
+  /**
+   * The APIs that the cluster must serve for the operator. Default: what its bundle says.
+   */
+  nativeAPIs?: NativeApi[];
   /**
    * False removes the operator's admission webhooks. Default: true.
    */

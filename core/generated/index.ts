@@ -87,6 +87,7 @@ export type IndexedOperator = {
    */
   version?: string;
   source: LockedSource;
+  requires?: Requirements;
   /**
    * Containers, init containers, RELATED_IMAGE_* values and related images.
    */
@@ -158,6 +159,16 @@ export type CatalogRequirement = {
   package?: string;
   range?: string;
   api?: string;
+}
+/**
+ * What the operator needs of the cluster.
+ */
+export type Requirements = {
+  minKubeVersion?: string;
+  nativeAPIs?: {
+    apiVersion: string;
+    kind: string;
+  }[];
 }
 export type IndexedObject = {
   apiVersion: string;

@@ -105,7 +105,7 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
 }
 
 function indexedOperator(part: Part): IndexedOperator {
-  const { settings, namespace, format, version, source, pinnedImages } = part;
+  const { settings, namespace, format, version, source, requires, pinnedImages } = part;
   return {
     name: settings.name,
     stage: settings.stage,
@@ -113,6 +113,7 @@ function indexedOperator(part: Part): IndexedOperator {
     format,
     version,
     source,
+    requires,
     images: imagesIn(part),
     pinnedImages,
   };

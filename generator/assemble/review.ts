@@ -113,22 +113,23 @@ const foreignKinds: Review = (members) => {
   }));
 };
 
-const idleWatchNamespaces: Review = (_members, parts) =>
+const BUNDLE_SETTINGS = ['watchNamespaces', 'operatorConditionName', 'aggregatedRoles', 'authDelegation'] as const;
+
+const idleBundleSettings: Review = (_members, parts) =>
   parts
-    .filter(
-      ({ format, settings, inherits }) =>
-        format !== 'bundle' && settings.watchNamespaces && !inherits('watchNamespaces'),
-    )
-    .map(({ settings, placeOf }) => ({
-      ...placeOf('watchNamespaces'),
-      message: `watchNamespaces has no effect on ${settings.name}, which is not an OLM bundle`,
-      remedy: "Remove it, and set the operator's own option with a patch or chart values.",
-    }));
+    .filter(({ format }) => format !== 'bundle')
+    .flatMap(({ settings, inherits, placeOf }) =>
+      BUNDLE_SETTINGS.filter((key) => settings[key] && !inherits(key)).map((key) => ({
+        ...placeOf(key),
+        message: `${key} has no effect on ${settings.name}, which is not an OLM bundle`,
+        remedy: "Remove it, and set the operator's own option with a patch or chart values.",
+      })),
+    );
 
 const ERRORS: readonly Review[] = [
   (_members, parts) => unmatched('patches', parts),
   contestedSecrets,
-  idleWatchNamespaces,
+  idleBundleSettings,
 ];
 const WARNINGS: readonly Review[] = [
   (_members, parts) => parts.flatMap(({ warnings }) => warnings),

@@ -1,3 +1,4 @@
+import type { OperatorConfig } from '../../core/generated/config.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { isKind } from '../../core/kube/object.ts';
 import { InputError, type Place } from '../../core/problems.ts';
@@ -13,6 +14,7 @@ export type Bundle = {
   /** The bundle's manifests apart from the ClusterServiceVersion. */
   readonly others: readonly Manifest[];
   readonly operator: string;
+  readonly settings: OperatorConfig;
   readonly namespace: string;
   /** Empty when the operator watches all. */
   readonly watched: readonly string[];
@@ -35,6 +37,7 @@ export function openBundle(manifests: readonly Manifest[], context: TransformCon
     origin: first.origin,
     others: manifests.filter(({ object }) => !isKind(object, CSV)),
     operator: context.settings.name,
+    settings: context.settings,
     namespace: context.namespace,
     watched: watchedNamespaces(csv, context),
   };

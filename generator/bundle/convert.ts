@@ -6,7 +6,9 @@ import { mapEvery } from '../../core/every.ts';
 import { mapObjects, ofKind, type Manifest, type TransformContext } from '../model/manifest.ts';
 import { callsOf } from '../transform/calls.ts';
 import { mapSubjects, moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
-import { apiServices, authDelegation } from './api-services.ts';
+import { aggregatedRoles } from './aggregated-roles.ts';
+import { apiServices } from './api-services.ts';
+import { authDelegation } from './auth-delegation.ts';
 import type { Bundle } from './bundle.ts';
 import { accountNames, deployments, serviceAccounts } from './deployments.ts';
 import { clusterPermissions, leaderElectionWarnings, permissions } from './permissions.ts';
@@ -24,6 +26,7 @@ const GENERATORS: readonly ((bundle: Bundle) => KubeObject[])[] = [
   conversionWebhooks,
   apiServices,
   authDelegation,
+  aggregatedRoles,
 ];
 
 /** The objects that installing the bundle gives. A generated one takes the place of a shipped one of its name. */

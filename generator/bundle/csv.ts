@@ -35,9 +35,11 @@ const apisView = fields({ owned: listOf(apiView), required: listOf(apiView) });
 
 /** A ClusterServiceVersion, as far as it decides what is installed. */
 export const csvView = withJson({
-  metadata: fields({ namespace: text, annotations: mapping }),
+  metadata: fields({ name: text, namespace: text, annotations: mapping }),
   spec: fields({
     version: text,
+    minKubeVersion: text,
+    nativeAPIs: listOf(apiView),
     installModes: listOf(fields({ type: text, supported: flag })),
     install: fields({
       spec: fields({

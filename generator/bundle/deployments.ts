@@ -4,6 +4,7 @@ import { unique } from '../../core/lists.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { ofKind } from '../model/manifest.ts';
 import { accountOf, deploymentSpec, installOf, requiredText, type Bundle } from './bundle.ts';
+import { withConditionName } from './operator-condition.ts';
 import { accountIn } from './permissions.ts';
 
 const POD_ANNOTATIONS = ['template', 'metadata', 'annotations'];
@@ -20,11 +21,11 @@ export function deployments(bundle: Bundle): KubeObject[] {
       'olm.operatorNamespace': namespace,
       'olm.targetNamespaces': watched.join(','),
     };
-    return {
+    return withConditionName(bundle, {
       ...DEPLOYMENT,
       metadata: { name, namespace, labels: entry.label },
       spec: { ...withValue(spec.json, POD_ANNOTATIONS, annotations), revisionHistoryLimit: 1 },
-    };
+    });
   });
 }
 

@@ -5,7 +5,7 @@ import { allContainers, mapPodSpec, mergeByName, podSpecView, type ContainerView
 import { jsonOf } from '../../core/json/view.ts';
 import { mapObjects, ofKind, type Transform } from '../model/manifest.ts';
 import { calledServices, calls, selects } from './calls.ts';
-import { mountPathOf, webhookCertDir } from './mounts.ts';
+import { mountPathOf, webhookCertDir, withoutVolumes } from './mounts.ts';
 
 /** Where aggregated API servers, and webhooks written for early OLM, look. The files have other names there. */
 const API_CERT_DIR = '/apiserver.local.config/certificates';
@@ -22,6 +22,7 @@ type CertificateMount = {
 
 const WEBHOOK_MOUNT: CertificateMount = { volume: 'webhook-cert', dirOf: webhookCertDir };
 const API_MOUNT: CertificateMount = { volume: 'apiservice-cert', dirOf: () => API_CERT_DIR, items: API_FILES };
+const OLM_MOUNTS = [WEBHOOK_MOUNT, API_MOUNT];
 
 /** A bundle counts on OLM to mount a serving certificate, in place of whatever it has at those paths. */
 export const mountBundleCertificates: Transform = (manifests, { format }) => {
@@ -31,14 +32,14 @@ export const mountBundleCertificates: Transform = (manifests, { format }) => {
     ofKind(manifests, API_SERVICE).some(({ object }) => calls(object, service));
   return mapObjects(manifests, (object) => {
     const service = services.find((candidate) => selects(candidate, object));
-    if (!service) return object;
+    if (!service) return mapPodSpec(object, withoutDanglingMounts);
     const secret = `${service.metadata.name}-cert`;
     return mapPodSpec(object, (pod) => {
       // A volume at the webhook path shows where the operator looks. Without one it may be either place.
       const needsBoth =
         servesApi(service) || volumesAt(pod, WEBHOOK_MOUNT).length === 0 || volumesAt(pod, API_MOUNT).length > 0;
-      const mounts = needsBoth ? [WEBHOOK_MOUNT, API_MOUNT] : [WEBHOOK_MOUNT];
-      return mounts.reduce((rest, wanted) => mount(rest, wanted, secret), pod);
+      const mounts = needsBoth ? OLM_MOUNTS : [WEBHOOK_MOUNT];
+      return mounts.reduce((rest, wanted) => mount(rest, wanted, secret), withNamedVolumes(pod, secret));
     });
   });
 };
@@ -49,11 +50,30 @@ function volumesAt(pod: JsonObject, { dirOf }: CertificateMount): string[] {
   );
 }
 
-function mount(pod: JsonObject, wanted: CertificateMount, secretName: string): JsonObject {
+const usualVolumes = (pod: JsonObject): string[] => OLM_MOUNTS.flatMap((wanted) => volumesAt(pod, wanted));
+
+/** OLM defines its two volumes, in place of any of their names, so a container may mount them wherever it likes. */
+function withNamedVolumes(pod: JsonObject, secretName: string): JsonObject {
   const spec = podSpecView(pod);
   const mounted = allContainers(spec).flatMap(({ volumeMounts }) => volumeMounts.map(({ name }) => name));
+  const named = OLM_MOUNTS.filter(({ volume }) => mounted.includes(volume) && !usualVolumes(pod).includes(volume));
+  const volumes = named.map(({ volume, items }) => ({ name: volume, secret: { secretName, items } }));
+  return { ...pod, volumes: mergeByName(jsonOf(spec.volumes), volumes) };
+}
+
+/** Once its webhooks are switched off, a Pod has no certificate to mount. */
+function withoutDanglingMounts(pod: JsonObject): JsonObject {
+  const defined = podSpecView(pod).volumes.map(({ name }) => name);
+  return withoutVolumes(
+    pod,
+    OLM_MOUNTS.map(({ volume }) => volume).filter((name) => !defined.includes(name)),
+  );
+}
+
+function mount(pod: JsonObject, wanted: CertificateMount, secretName: string): JsonObject {
+  const spec = podSpecView(pod);
   const existing = volumesAt(pod, wanted);
-  const freeName = mounted.includes(wanted.volume) ? `olm-${wanted.volume}` : wanted.volume;
+  const freeName = usualVolumes(pod).includes(wanted.volume) ? `olm-${wanted.volume}` : wanted.volume;
   const names = existing.length > 0 ? existing : [freeName];
   const containers = spec.containers.map((container) => {
     const { volumeMounts, json } = container;
