@@ -6,8 +6,10 @@ import { INJECT_CA_FROM } from '../../core/names.ts';
 import { annotationOf } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
 import { certificateView, tlsSecretView } from './cert-manager-views.ts';
-import { ControlLoop, type Task } from './control-loop.ts';
+import { ControlLoop, type Cache, type Task } from './control-loop.ts';
 
+/** It reads the caches that it is given, so their owner wakes it. */
+type Injector = Pick<ControlLoop, 'wake' | 'stop'>;
 type Inject = (object: JsonObject, ca: string) => JsonObject;
 
 const configurationView = fields({ webhooks: mappings });
@@ -29,12 +31,12 @@ const TARGETS: Readonly<Record<string, Inject>> = {
       : object,
 };
 
-/** Writes as cert-manager's injector does by default: an update, under the same field manager. Returns its stop. */
-export async function startCaInjectorStandIn(access: Access): Promise<() => void> {
-  const api = new Api(access, 'cert-manager-cainjector');
-  const loop = new ControlLoop(api);
-  const certificates = await loop.watch('/apis/cert-manager.io/v1/certificates');
-  const secrets = await loop.watch('/api/v1/secrets');
+/** Keeps the CA that `caFor` gives, in base64, in every `caBundle` of an object. It is given the object's metadata. */
+export async function injectionTasks(
+  api: Api,
+  loop: ControlLoop,
+  caFor: (metadata: JsonObject) => string | undefined,
+): Promise<() => Task[]> {
   const targets = await Promise.all(
     Object.entries(TARGETS).map(async ([path, inject]) => ({
       path,
@@ -45,23 +47,32 @@ export async function startCaInjectorStandIn(access: Access): Promise<() => void
   const checked = new Map<string, string>();
 
   function taskFor(path: string, metadata: JsonObject, inject: Inject): Task | [] {
-    const certificate = certificates.get(annotationOf(metadata, INJECT_CA_FROM) ?? '');
-    const secret = secrets.get(`${certificate?.metadata.namespace}/${certificateView(certificate).spec.secretName}`);
-    const ca = tlsSecretView(secret).data['ca.crt'];
+    const ca = caFor(metadata);
     const state = `${metadataOf(metadata).resourceVersion} ${ca}`;
     if (ca === undefined || checked.get(path) === state) return [];
     return async () => {
       const object = mapping(await api.send('GET', path)) ?? {};
-      const injected = inject(object, ca);
+      const injected = caFor(object) === ca ? inject(object, ca) : object;
       if (!equal(object, injected)) await api.send('PUT', path, injected);
       checked.set(path, state);
     };
   }
 
-  loop.start(() =>
+  return () =>
     targets.flatMap(({ path, inject, objects }) =>
       [...objects].flatMap(([name, object]) => taskFor(`${path}/${name}`, object, inject)),
-    ),
-  );
-  return () => loop.stop();
+    );
+}
+
+/** Writes as cert-manager's injector does by default: an update, under the same field manager. */
+export async function startCaInjectorStandIn(access: Access, certificates: Cache, secrets: Cache): Promise<Injector> {
+  const api = new Api(access, 'cert-manager-cainjector');
+  const loop = new ControlLoop(api);
+  const tasks = await injectionTasks(api, loop, (metadata) => {
+    const certificate = certificates.get(annotationOf(metadata, INJECT_CA_FROM) ?? '');
+    const secret = secrets.get(`${certificate?.metadata.namespace}/${certificateView(certificate).spec.secretName}`);
+    return tlsSecretView(secret).data['ca.crt'];
+  });
+  loop.start(tasks);
+  return loop;
 }

@@ -5,10 +5,13 @@ export const certificateView = fields({
     secretName: text,
     secretTemplate: fields({ labels: mapping, annotations: mapping }),
     commonName: text,
+    subject: fields({ organizations: texts }),
+    duration: withDefault(text, '2160h'),
+    privateKey: fields({ rotationPolicy: text }),
     dnsNames: texts,
     ipAddresses: texts,
     isCA: flag,
-    issuerRef: fields({ kind: text, name: withDefault(text, '') }),
+    issuerRef: fields({ kind: withDefault(text, 'Issuer'), name: withDefault(text, '') }),
   }),
 });
 

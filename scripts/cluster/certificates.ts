@@ -4,29 +4,43 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { run } from './processes.ts';
 
+const NEW_KEY = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-noenc', '-keyout', 'key.pem'];
+
 /** Both in PEM. */
 export type KeyPair = { readonly cert: string; readonly key: string };
 
 export type CertificateRequest = {
   /** DNS names and IP addresses. */
   readonly hosts: readonly string[];
+  /** Default: the first host. An empty one gives no subject at all. */
   readonly commonName?: string;
+  readonly organizations?: readonly string[];
+  readonly days?: number;
+  /** Without one, a new key is made. */
+  readonly key?: string;
   readonly isCa?: boolean;
   /** Without one, the certificate signs itself. */
   readonly signer?: KeyPair;
 };
 
-export async function issueCertificate({ hosts, commonName, isCa, signer }: CertificateRequest): Promise<KeyPair> {
+function subjectOf({ hosts, commonName = hosts[0] ?? 'unnamed', organizations = [] }: CertificateRequest): string {
+  const part = (type: string, value: string): string => `/${type}=${value.slice(0, 64).replace(/[/+\\]/g, '\\$&')}`;
+  const parts = [...organizations.map((name) => part('O', name)), ...(commonName ? [part('CN', commonName)] : [])];
+  return parts.join('') || '/';
+}
+
+export async function issueCertificate(request: CertificateRequest): Promise<KeyPair> {
+  const { hosts, isCa, signer, key, days = 90 } = request;
   const folder = await mkdtemp(join(tmpdir(), 'bindata-certificate-'));
   const names = hosts.map((host) => `${isIP(host) ? 'IP' : 'DNS'}:${host}`).join(',');
-  const subject = (commonName ?? hosts[0] ?? 'unnamed').slice(0, 64).replace(/[/+\\]/g, '\\$&');
   try {
     if (signer) await writeFile(join(folder, 'signer.pem'), `${signer.cert}\n${signer.key}`);
+    if (key) await writeFile(join(folder, 'key.pem'), key);
     const args = [
-      ['req', '-x509', '-config', '/dev/null', '-days', '90', '-subj', `/CN=${subject}`],
-      ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-noenc', '-keyout', 'key.pem'],
+      ['req', '-x509', '-config', '/dev/null', '-days', String(days), '-subj', subjectOf(request)],
+      key ? ['-key', 'key.pem'] : NEW_KEY,
       ['-addext', `basicConstraints=critical,CA:${isCa ? 'TRUE' : 'FALSE'}`],
-      names === '' ? [] : ['-addext', `subjectAltName=${names}`],
+      names === '' ? [] : ['-addext', `subjectAltName=critical,${names}`],
       signer ? ['-CA', 'signer.pem', '-CAkey', 'signer.pem'] : [],
     ];
     const cert = await run('openssl', args.flat(), { cwd: folder });

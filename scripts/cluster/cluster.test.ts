@@ -68,7 +68,9 @@ describe('the kubelet stand-in', () => {
   it('starts a Pod only once its required Secrets exist', async () => {
     const envFrom = [{ secretRef: { name: 'settings' } }, { secretRef: { name: 'extra', optional: true } }];
     const volumes = [{ name: 'tls', secret: { secretName: 'mounted' } }];
-    await cluster.apply(workload('Deployment', 'needy', { envFrom }, { volumes }));
+    await cluster.apply(
+      workload('Deployment', 'needy', { envFrom, volumeMounts: [{ name: 'tls', mountPath: '/tls' }] }, { volumes }),
+    );
     await expect.poll(() => waitingOf('needy')).toEqual({ reason: 'ContainerCreating' });
     const { items } = await cluster.get(`${CORE}/events?fieldSelector=reason=FailedMount`);
     expect(items[0].message).toBe('MountVolume.SetUp failed for volume "tls" : secret "mounted" not found');
@@ -126,6 +128,30 @@ describe('the cert-manager stand-in', () => {
     expect(leaf.verify(new X509Certificate(atob(data['ca.crt'])).publicKey)).toBe(true);
   });
 
+  it("overwrites another's Secret, and renews it while a Pod keeps the files that it started with", async () => {
+    const metadata = { name: 'left', labels: { by: 'another' } };
+    const left = await cluster.request('POST', `${CORE}/secrets`, { metadata, data: { other: btoa('kept') } });
+    const spec = { commonName: 'name', duration: '72h' };
+    await cluster.apply([resource('Issuer', 'self', { selfSigned: {} }), certificate('left', 'self', spec)]);
+    await expect.poll(() => readyOf('left')).toBe('True');
+    const first = await cluster.get(`${CORE}/secrets/left`);
+    expect(first).toMatchObject({ metadata: { ...metadata, uid: left.body.metadata.uid }, data: left.body.data });
+    expect(new X509Certificate(atob(first.data['tls.crt'])).subject).toBe('CN=name');
+    const { status } = await cluster.get('/apis/cert-manager.io/v1/namespaces/default/certificates/left');
+    expect(Date.parse(status.notAfter) - Date.parse(status.renewalTime)).toBe(24 * 3600_000);
+
+    const volumes = ['left', 'unmounted'].map((name) => ({ name, secret: { secretName: name } }));
+    const volumeMounts = [{ name: 'left', mountPath: '/tls' }];
+    await cluster.apply(workload('Deployment', 'late', { volumeMounts }, { volumes }));
+    const mounted = () => cluster.readyPods().flatMap(({ files }) => files.get('/tls/tls.crt') ?? []);
+    await expect.poll(mounted).toEqual([atob(first.data['tls.crt'])]);
+    await cluster.renew('default', 'left');
+    const renewed = atob((await dataOf('left'))['tls.crt']);
+    expect(mounted()).not.toEqual([renewed]);
+    await cluster.refreshVolumes();
+    expect(mounted()).toEqual([renewed]);
+  });
+
   it('injects the CA into each kind of target, and again when the Secret is reissued', async () => {
     const annotations = { 'cert-manager.io/inject-ca-from': 'default/serving' };
     const service = { namespace: 'default', name: 'absent' };
@@ -175,6 +201,20 @@ describe('the cert-manager stand-in', () => {
     }
     await cluster.request('DELETE', '/apis/apiregistration.k8s.io/v1/apiservices/v1.extra.example.com');
   });
+});
+
+it('the service CA stand-in gives up on a Secret that it did not make, until its count of tries is removed', async () => {
+  await cluster.installServiceCa();
+  await cluster.request('POST', `${CORE}/secrets`, { metadata: { name: 'taken' } });
+  const annotations = { 'service.beta.openshift.io/serving-cert-secret-name': 'taken' };
+  const spec = { ports: [{ port: 443 }] };
+  await cluster.request('POST', `${CORE}/services`, { metadata: { name: 'served', annotations }, spec });
+  const counts = ['alpha', 'beta'].map((age) => `service.${age}.openshift.io/serving-cert-generation-error-num`);
+  const counted = (value) => ({ metadata: { annotations: Object.fromEntries(counts.map((key) => [key, value])) } });
+  await expect.poll(() => cluster.get(`${CORE}/services/served`)).toMatchObject(counted('10'));
+  await cluster.request('DELETE', `${CORE}/secrets/taken`);
+  await cluster.patch(`${CORE}/services/served`, counted(null));
+  await expect.poll(() => cluster.get(`${CORE}/secrets/taken`)).toHaveProperty(['data', 'tls.crt']);
 });
 
 describe('the cluster', () => {

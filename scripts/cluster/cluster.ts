@@ -5,10 +5,11 @@ import { stringifyJson, type Json, type JsonObject } from '../../core/json/json.
 import { fields, text, withDefault } from '../../core/json/view.ts';
 import { Api, kubeconfigOf, type Access, type Headers, type Reply } from './api.ts';
 import { followAuditLog, type Write } from './audit.ts';
-import { startCertManagerStandIn } from './cert-manager-stand-in.ts';
+import { renewCertificate, startCertManagerStandIn } from './cert-manager-stand-in.ts';
 import { startControlPlane, type ControlPlane } from './control-plane.ts';
 import { startKubeletStandIn, type Kubelet } from './kubelet-stand-in.ts';
 import { run, temporaryFolder } from './processes.ts';
+import { startServiceCaStandIn } from './service-ca-stand-in.ts';
 
 export type ClusterOptions = {
   /** Whether to install the stand-in for cert-manager and its CRDs. Default: true. */
@@ -17,7 +18,7 @@ export type ClusterOptions = {
   readonly dualStack?: boolean;
 };
 
-export type Cluster = Pick<Kubelet, 'hold' | 'release'> & {
+export type Cluster = Pick<Kubelet, 'hold' | 'release' | 'readyPods' | 'refreshVolumes'> & {
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
   readonly access: Access;
@@ -42,6 +43,10 @@ export type Cluster = Pick<Kubelet, 'hold' | 'release'> & {
   readonly restartApiServer: ControlPlane['restartApiServer'];
   /** For a cluster that started without it. */
   readonly installCertManager: () => Promise<void>;
+  /** Starts the stand-in for OpenShift's service CA. */
+  readonly installServiceCa: () => Promise<void>;
+  /** Has the stand-in for cert-manager renew a Certificate, and resolves once its Secret has changed. */
+  readonly renew: (namespace: string, certificate: string) => Promise<void>;
   readonly stop: () => Promise<void>;
 };
 
@@ -109,6 +114,12 @@ export async function startCluster({ certManager = true, dualStack }: ClusterOpt
       writes: followAuditLog(plane.auditLog),
       restartApiServer: plane.restartApiServer,
       installCertManager,
+      async installServiceCa() {
+        stops.push(await startServiceCaStandIn(plane.accessAs('service-ca-stand-in')));
+      },
+      renew: (namespace, certificate) => renewCertificate(api, namespace, certificate),
+      readyPods: kubelet.readyPods,
+      refreshVolumes: kubelet.refreshVolumes,
       stop,
     };
   } catch (error) {

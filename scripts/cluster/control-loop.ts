@@ -18,8 +18,8 @@ const listView = fields({ metadata: fields({ resourceVersion: text }), items: ma
 const watchEventView = fields({ type: text, object: mapping });
 
 /** Timestamps in the API have whole seconds. */
-export function now(): string {
-  return new Date().toISOString().replace(/\.\d+/, '');
+export function now(time = Date.now()): string {
+  return new Date(time).toISOString().replace(/\.\d+/, '');
 }
 
 /** Caches some kinds through watches, and runs the tasks that `decide` gives after every change. */

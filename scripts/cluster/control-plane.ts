@@ -7,7 +7,13 @@ import { issueCertificate } from './certificates.ts';
 import { flags, freePort, startDaemon, type Daemon } from './processes.ts';
 
 /** Each has all rights, and a name of its own in the audit log. */
-const USERS = ['admin', 'system:kube-controller-manager', 'kubelet-stand-in', 'cert-manager-stand-in'] as const;
+const USERS = [
+  'admin',
+  'system:kube-controller-manager',
+  'kubelet-stand-in',
+  'cert-manager-stand-in',
+  'service-ca-stand-in',
+] as const;
 type User = (typeof USERS)[number];
 
 export type ControlPlane = {

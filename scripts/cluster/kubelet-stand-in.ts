@@ -1,9 +1,11 @@
-import type { JsonObject } from '../../core/json/json.ts';
+import { at, type JsonObject } from '../../core/json/json.ts';
+import { mappings } from '../../core/json/view.ts';
 import { conditionOf, isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { Api, type Access } from './api.ts';
-import { ControlLoop, now, type Task } from './control-loop.ts';
+import { ControlLoop, now, type Cache, type Task } from './control-loop.ts';
 import { fateOf, podView, statusOf, type Fate } from './pod-status.ts';
+import { mountedFiles, type Files, type Secrets } from './secret-volumes.ts';
 
 const NODE_NAME = 'stand-in';
 /** An EndpointSlice may not hold a loopback address. This range is reserved for documentation, and nothing dials it. */
@@ -17,6 +19,10 @@ export type Kubelet = {
   readonly hold: (pods?: PodChoice) => () => void;
   /** Undoes the holds made with this choice, or all of them. */
   readonly release: (pods?: PodChoice) => void;
+  /** The Pods that are ready and not being deleted, each with the files that it has from Secrets. */
+  readonly readyPods: () => { readonly pod: KubeObject; readonly files: Files }[];
+  /** Lets running Pods see what their Secrets hold now, which a real kubelet does within a minute or two. */
+  readonly refreshVolumes: () => Promise<void>;
   readonly stop: () => void;
 };
 
@@ -30,6 +36,10 @@ function node(): JsonObject {
 
 function pathOf({ metadata: { namespace, name } }: KubeObject): string {
   return `/api/v1/namespaces/${namespace}/pods/${name}`;
+}
+
+function secretsBeside({ metadata: { namespace } }: KubeObject, secrets: Cache): Secrets {
+  return (name) => secrets.get(qualifiedName({ namespace, name }));
 }
 
 function hasStarted(pod: KubeObject): boolean {
@@ -51,13 +61,36 @@ function failedMountEvent({ metadata: { name, namespace, uid } }: KubeObject, me
   };
 }
 
+/** `files` are by the uid of their Pod. */
+function volumesOf(
+  api: Api,
+  pods: Cache,
+  files: Map<string | undefined, Files>,
+): Pick<Kubelet, 'readyPods' | 'refreshVolumes'> {
+  return {
+    readyPods: () =>
+      [...pods.values()]
+        .filter((pod) => conditionOf(pod, 'Ready')?.status === 'True' && !isTerminating(pod))
+        .map((pod) => ({ pod, files: files.get(uidOf(pod)) ?? new Map() })),
+    async refreshVolumes() {
+      // The watch may not have seen the write that the test has just made.
+      const items = mappings(at(await api.get('/api/v1/secrets'), 'items')) as KubeObject[];
+      const fresh = new Map(items.map((secret) => [qualifiedName(secret.metadata), secret]));
+      for (const pod of pods.values()) {
+        files.set(uidOf(pod), mountedFiles(pod, secretsBeside(pod, fresh), files.get(uidOf(pod))));
+      }
+    },
+  };
+}
+
 /** A stand-in for the scheduler and the kubelet. It runs no container: it only reports what they would. */
 export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
   const api = new Api(access, 'kubelet');
   const loop = new ControlLoop(api);
   await api.send('POST', '/api/v1/nodes', node());
   const pods = await loop.watch('/api/v1/pods');
-  const secrets = await loop.watch('/api/v1/secrets', { metadataOnly: true });
+  const secrets = await loop.watch('/api/v1/secrets');
+  const files = new Map<string | undefined, Files>();
   const reported = new Map<string | undefined, string>();
   let holds: { readonly pods: PodChoice }[] = [];
   let addresses = 0;
@@ -69,13 +102,14 @@ export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
     if (fate.failedMount) {
       await api.send('POST', `/api/v1/namespaces/${namespace}/events`, failedMountEvent(pod, fate.failedMount));
     }
+    files.set(uidOf(pod), mountedFiles(pod, secretsBeside(pod, secrets)));
     const metadata = { uid, resourceVersion: pod.metadata['resourceVersion'] };
     await api.send('PATCH', `${pathOf(pod)}/status`, { metadata, status });
     reported.set(uidOf(pod), JSON.stringify(fate));
   }
 
   function taskFor(pod: KubeObject): Task | [] {
-    const { name, namespace, uid } = pod.metadata;
+    const { name, uid } = pod.metadata;
     const { metadata, spec } = podView(pod);
     if (isTerminating(pod)) {
       if (metadata.deletionGracePeriodSeconds === 0) return [];
@@ -87,7 +121,7 @@ export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
     if (hasStarted(pod)) return [];
     const fate = fateOf(pod, {
       isHeld: holds.some((hold) => (typeof hold.pods === 'string' ? name.startsWith(hold.pods) : hold.pods(pod))),
-      hasSecret: (secret) => secrets.has(qualifiedName({ namespace, name: secret })),
+      secrets: secretsBeside(pod, secrets),
     });
     return reported.get(uidOf(pod)) === JSON.stringify(fate) ? [] : () => report(pod, fate);
   }
@@ -105,6 +139,7 @@ export async function startKubeletStandIn(access: Access): Promise<Kubelet> {
       return () => setHolds(holds.filter((other) => other !== hold));
     },
     release: (choice) => setHolds(choice === undefined ? [] : holds.filter((hold) => hold.pods !== choice)),
+    ...volumesOf(api, pods, files),
     stop: () => loop.stop(),
   };
 }

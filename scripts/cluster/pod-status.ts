@@ -2,8 +2,9 @@ import type { JsonObject } from '../../core/json/json.ts';
 import { fields, listOf, number, text, withDefault, withJson, type Viewed } from '../../core/json/view.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { secretsUsedBy } from '../../core/kube/pods.ts';
+import { failedMountOf, type Secrets } from './secret-volumes.ts';
 
-export type Surroundings = { readonly isHeld: boolean; readonly hasSecret: (name: string) => boolean };
+export type Surroundings = { readonly isHeld: boolean; readonly secrets: Secrets };
 
 type Waiting = { readonly reason: string; readonly message?: string };
 
@@ -23,19 +24,15 @@ export const podView = fields({
     restartPolicy: text,
     initContainers: listOf(containerView),
     containers: listOf(containerView),
-    volumes: listOf(withJson({ name: text })),
   }),
   status: fields({ phase: text, podIP: text, startTime: text }),
 });
 
-export function fateOf(pod: KubeObject, { isHeld, hasSecret }: Surroundings): Fate {
+export function fateOf(pod: KubeObject, { isHeld, secrets }: Surroundings): Fate {
   const { spec } = podView(pod);
   const missingSecret = (part: JsonObject): string | undefined =>
-    secretsUsedBy(part).find(({ name, optional }) => !optional && !hasSecret(name))?.name;
-  const failedMount = spec.volumes.flatMap((volume) => {
-    const secret = missingSecret({ volumes: [volume.json] });
-    return secret ? `MountVolume.SetUp failed for volume "${volume.name}" : secret "${secret}" not found` : [];
-  })[0];
+    secretsUsedBy(part).find(({ name, optional }) => !optional && !secrets(name))?.name;
+  const failedMount = failedMountOf(pod, secrets);
 
   function waitingOf({ name, image, json }: Container): Waiting | undefined {
     const secret = missingSecret({ containers: [json] });

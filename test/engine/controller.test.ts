@@ -70,8 +70,9 @@ describe('rollouts', () => {
   it('judges StatefulSets and DaemonSets too, and names a missing Secret', async () => {
     const site = siteOf(cluster, 'sets');
     const pod = { volumes: [{ name: 'key', secret: { secretName: 'key' } }] };
+    const container = { volumeMounts: [{ name: 'key', mountPath: '/key' }] };
     const objects = [
-      { ...deployment('store', { pod }), kind: 'StatefulSet' },
+      { ...deployment('store', { pod, container }), kind: 'StatefulSet' },
       { ...deployment('agent'), kind: 'DaemonSet' },
     ];
     await site.deploy(
