@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { bindata, run, scratch } from '../support/cli.ts';
@@ -14,6 +14,7 @@ import { isPayloadWrite, siteOf, type Site } from '../support/site.ts';
 const isSoak = process.env['BINDATA_SOAK'] === '1';
 const SEED = Number(process.env['BINDATA_SEED'] ?? 1);
 const PAIRS = Number(process.env['BINDATA_PAIRS'] ?? (isSoak ? Infinity : 2));
+const [SHARD = 1, SHARDS = 1] = process.env['BINDATA_SHARD']?.split('/').map(Number) ?? [];
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -21,7 +22,9 @@ beforeAll(async () => {
 });
 
 async function wipe(site: Site, payload: string, ...others: string[]) {
-  await site.run('uninstall', '--payload', payload, '--yes');
+  const isThere = await cluster.get(site.installationPath);
+  const { code = 0, stderr = '' } = isThere ? await site.run('uninstall', basename(site.installationPath), '-y') : {};
+  expect.soft(code, stderr).toBe(0);
   await deleteAll(cluster, [payload, ...others].flatMap(entriesIn).toReversed());
 }
 
@@ -145,10 +148,11 @@ describe.skipIf(!hasShared)('the pairs of a public catalog', () => {
     let compared = 0;
     for (const [place, name] of order.entries()) {
       if (compared >= PAIRS) break;
+      if (place % SHARDS !== SHARD - 1) continue;
       const installs = await compare(`pair-${place}`, join(folder, name));
       compared += Number(installs);
       if (isSoak) process.stdout.write(`${name}: ${installs ? 'compared' : 'does not install here'}\n`);
     }
-    expect(compared).toBeGreaterThanOrEqual(Math.min(PAIRS, all.length / 2));
+    expect(compared).toBeGreaterThanOrEqual(Math.min(PAIRS, all.length / SHARDS / 2));
   });
 });
