@@ -5,8 +5,9 @@ import { stringifyJson, type JsonObject, type Path } from '../core/json/json.ts'
 import { mergeByName } from '../core/kube/pods.ts';
 import { InputError, suggest, type Place, type Problem } from '../core/problems.ts';
 import { stageCondition } from '../core/names.ts';
+import { isRange } from '../core/ranges.ts';
 import { decodeText } from '../core/yaml/text.ts';
-import type { Config, OperatorConfig, OperatorSettings } from '../core/generated/config.ts';
+import type { Config, OperatorConfig, OperatorSettings, Patch } from '../core/generated/config.ts';
 import type { Stage } from '../core/generated/index.ts';
 import { validator } from '../core/json/validate.ts';
 import configSchema from '../schemas/config.schema.json' with { type: 'json' };
@@ -58,6 +59,7 @@ function operatorsOf(config: Config, file: string, lastStage: string, placeOf: L
     envOf(level, { file, version }, (...rest) => placeOf(...path, ...rest));
   const sharedEnv = once(() => [...envAt(config), ...envAt(defaults, 'defaults')]);
   const sharedPatches = config.patches ?? [];
+  const typed = (patch: Patch): Patch => ({ type: config.patchType, ...patch });
   return config.operators.map((own, index): Operator => {
     const inherits = (key: string | number): boolean => !(key in own) && key in defaults;
     const placeOfOwn = (...path: Path): Place =>
@@ -68,7 +70,7 @@ function operatorsOf(config: Config, file: string, lastStage: string, placeOf: L
         : placeOfOwn('patches', place - sharedPatches.length, ...rest);
     const settings = { stage: lastStage, pinImages, ...defaults, env: undefined, envFiles: undefined, ...own };
     return {
-      settings: config.patches ? { ...settings, patches: [...sharedPatches, ...(settings.patches ?? [])] } : settings,
+      settings: { ...settings, patches: [...sharedPatches, ...(settings.patches ?? [])].map(typed) },
       readEnv: () => mergeByName(sharedEnv(), envAt(own, 'operators', index)),
       placeOf: (...path) =>
         path[0] === 'patches' && typeof path[1] === 'number'
@@ -101,8 +103,8 @@ export function parseConfig(text: string, file: string, assignments: readonly st
     operators,
     placeOf,
   };
-  const problems = [stageProblems, operatorProblems, certificateProblems, controllerProblems].flatMap((check) =>
-    check(loaded),
+  const problems = [stageProblems, operatorProblems, certificateProblems, controllerProblems, rangeProblems].flatMap(
+    (check) => check(loaded),
   );
   if (problems.length > 0) throw new InputError(problems);
   return loaded;
@@ -157,4 +159,10 @@ function controllerProblems({ config: { controller }, placeOf }: LoadedConfig): 
   if (image === undefined || image.includes('$') || (parseReference(image) && !image.includes('://'))) return [];
   const remedy = 'Write it as registry/repository, in lower case and without a scheme.';
   return [{ ...placeOf('controller', 'image'), message: 'controller.image is not an image reference', remedy }];
+}
+
+function rangeProblems({ config: { upgradeFrom }, placeOf }: LoadedConfig): Problem[] {
+  if (upgradeFrom === undefined || isRange(upgradeFrom)) return [];
+  const remedy = 'Write it as 1.4.0, 1.x or ">=1.4 <2".';
+  return [{ ...placeOf('upgradeFrom'), message: 'upgradeFrom is not a range of versions', remedy }];
 }

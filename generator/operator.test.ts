@@ -172,7 +172,7 @@ describe('exclude and patches', () => {
       [{ op: 'remove', path: '/spec/templat' }],
       /bindata.yaml:\d+: the patch does not fit Deployment test-system\/a.*\n.*Did you mean "template"/,
     ],
-    [{ spec: { template: { spec: { containers: [{ name: 'manager', args: [] }] } } } }, /no image\n.*use a JSON patch/],
+    [{ spec: { template: { spec: { containers: [{ name: 'manager', args: [] }] } } } }, /no image\n.*type: strategic/],
     [{ $patch: 'delete' }, /strategic merge/],
     [{ metadata: null }, /leaves no apiVersion, kind or name/],
     ['patch.yaml', /not a patch/],

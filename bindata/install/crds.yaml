@@ -116,7 +116,7 @@ spec:
                 additionalProperties:
                   properties:
                     enabled:
-                      description: False removes the operator. Its CRDs and custom resources stay.
+                      description: False removes the operator, whose CRDs and custom resources stay. True installs one that is off by default.
                       type: boolean
                     env:
                       description: Merged by name into the environment of the main container.

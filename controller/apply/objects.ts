@@ -1,14 +1,16 @@
 import { isFreshCopy } from '../../core/kube/copies.ts';
 import { areImmutable } from '../../core/kube/immutable.ts';
 import { metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { SERVICE } from '../../core/kube/kinds.ts';
+import { podSpecPath } from '../../core/kube/pods.ts';
+import { describeRef, isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { whyKept, whyNotRecreated } from '../../core/kube/retention.ts';
 import { holdsValues } from '../../core/kube/values.ts';
 import { FailedError } from '../../core/problems.ts';
 import { successorFault, type SuccessorFault } from '../check/successor.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
-import { asSuccessor, bodyOf, contentOf, type Write } from '../model/change.ts';
+import { asSuccessor, bodyOf, contentOf, type Prune, type Write } from '../model/change.ts';
 import { DATA_LOSS } from '../model/findings.ts';
 import type { Failure, ObjectStep, StepOf } from '../model/step.ts';
 
@@ -42,6 +44,12 @@ export async function deleteObject(
   const because = live && uidOf(live) === uid && !isAsJudged(live, judgedAt) ? whyKept(live, {}) : undefined;
   if (because) throw new DataLossError({ message: `${describeRef(ref)} is not deleted, because ${because}` });
   return client.delete(ref, uid, metadataOf(live).resourceVersion);
+}
+
+export function prune(client: Client, { ref, uid, judgedAt, isRetired }: Prune): Promise<boolean> {
+  if (!isRetired) return deleteObject(client, ref, uid, judgedAt);
+  // Nobody knows what another installer has hung on its objects. Only Pods and endpoints have to go with theirs.
+  return client.delete(ref, uid, undefined, podSpecPath(ref) || isKind(ref, SERVICE) ? 'Background' : 'Orphan');
 }
 
 export async function recreate(client: Client, step: StepOf<'recreate'>): Promise<KubeObject> {

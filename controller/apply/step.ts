@@ -10,7 +10,7 @@ import { recheckCrd, removeConversion, writeCrd } from './crd.ts';
 import { addFinalizer, removeFinalizer } from './finalizers.ts';
 import { takeFields } from './managed-fields.ts';
 import { migrateStorage, rewriteManagedFields } from './migration.ts';
-import { deleteObject, recreate, write } from './objects.ts';
+import { deleteObject, prune, recreate, write } from './objects.ts';
 import { allowDeletion, grant, removeOwner, writeInstallation } from './own-objects.ts';
 
 /** What steps are done with. Only the steps that keep the inventory or the status need more than the client. */
@@ -80,7 +80,7 @@ function send(
     case 'removeFinalizer':
       return removeFinalizer(client, step, tools.areSecretsInSync);
     case 'prune':
-      return deleteObject(client, step.ref, step.change.uid, step.change.judgedAt);
+      return prune(client, step.change);
     case 'delete':
       return deleteObject(client, step.ref, step.uid);
     case 'deleteInstallation':

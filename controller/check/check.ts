@@ -1,7 +1,13 @@
 import type { Payload } from '../../core/payload/payload.ts';
 import { backoff } from '../../io/retry.ts';
 import { compareKept, comparePayload, writesIn } from '../compare/changes.ts';
-import { departingOperators, operatorsLosing, prunable, type Departure } from '../compare/departing.ts';
+import {
+  departingInstaller,
+  departingOperators,
+  operatorsLosing,
+  prunable,
+  type Departure,
+} from '../compare/departing.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { isSettledAt, obstacleIn, payloadToBegin, targetOf } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
@@ -26,15 +32,17 @@ export type CheckerOptions = {
 const RECOUNT_MS = 2000;
 
 /** Pruning waits until an update has made all its writes. */
+function mayPruneAt(target: Payload, writes: readonly Write[], snapshot: Snapshot, isForecast = false): boolean {
+  return isForecast || isSettledAt(target, snapshot.inventory) || writes.every(({ action }) => action === 'repair');
+}
+
 function aboutToBeDeleted(
   writes: readonly Write[],
   found: Findings['writes'],
   snapshot: Snapshot,
   target: Payload,
-  isForecast = false,
+  mayPrune: boolean,
 ): Placed[] {
-  const mayPrune =
-    isForecast || isSettledAt(target, snapshot.inventory) || writes.every(({ action }) => action === 'repair');
   const pruned = prunable(snapshot, target).filter((record) => mayPrune || record.released);
   return [
     ...writes.filter((write) => found.get(findingsKey(write))?.immutableFields),
@@ -93,8 +101,10 @@ export class Checker {
     const target = targetOf(snapshot, moving === undefined);
     const found = await this.#writes.check(writes, retries, snapshot.installation);
     const departing = departingOperators(snapshot, target);
-    const finalized = await this.#resourcesOf(departing, snapshot.now);
-    const doomed = aboutToBeDeleted(writes, found, snapshot, target, isForecast);
+    const mayPrune = mayPruneAt(target, writes, snapshot, isForecast);
+    const installer = mayPrune ? departingInstaller(snapshot, target) : [];
+    const finalized = await this.#resourcesOf(new Map([...departing, ...installer]), snapshot.now);
+    const doomed = aboutToBeDeleted(writes, found, snapshot, target, mayPrune);
     const others = await this.#resourcesOf(operatorsLosing(doomed, departing, snapshot, target), snapshot.now);
     return {
       blocks,
@@ -128,7 +138,7 @@ export class Checker {
       let known = this.#finalizedResources.get(operator);
       if (!known || now >= known.until) {
         known = { found: await finalizedResources(this.#client, departure), until: Date.now() + RECOUNT_MS };
-        this.#finalizedResources.set(operator, known);
+        this.#finalizedResources.set(operator, { ...known, found: { ...known.found, isStale: true } });
       } else this.#recountAt = Math.min(this.#recountAt, known.until);
       finalized.set(operator, known.found);
     }

@@ -37,11 +37,11 @@ export async function preflight(
 ): Promise<Preflight> {
   const objects = comparePayload(target, snapshot);
   const writes = writesIn(objects);
-  await awaitNewKinds(client, unprovided(writes, target, snapshot.cluster));
+  await awaitNewKinds(client, unprovided(writes, target, snapshot));
   const needed = permissionsFor(objects, target, snapshot, client.discovery.pluralsFor(target));
   const blocks = [
     ...(await unmetRequirements(client, writes, target, snapshot)),
-    ...missingKinds(writes, target, snapshot.cluster),
+    ...missingKinds(writes, target, snapshot),
     ...deniedPermissions(await missingPermissions(client, needed)),
     ...conflicts(objects),
     ...(await overwrites(client, writes, snapshot)),

@@ -23,7 +23,7 @@ export async function unmetRequirements(
 ): Promise<Block[]> {
   const written = new Set(writes.map(({ desired }) => desired.entry.operator));
   const operators = target.index.operators.filter(
-    ({ name, requires }) => requires && written.has(name) && isEnabled(installation.spec, name),
+    ({ name, requires }) => requires && written.has(name) && isEnabled(installation.spec, name, target),
   );
   return [...(await tooOld(client, operators)), ...(await missingApis(client, operators, target))];
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { widget, widgetCrd } from '../../test/support/product.ts';
-import { bare, observed, release, sourceIn, writeOf } from '../../test/support/snapshot.ts';
+import { bare, release, snapshot, sourceIn, writeOf } from '../../test/support/snapshot.ts';
 import { READY, stalled } from '../model/health.ts';
 import { conflicts, deniedPermissions, missingKinds } from './blocks.ts';
 
@@ -44,8 +44,8 @@ it.each([
 ])('finds the blocks for %s', (_, object, objects, stage, reasons) => {
   const payload = release('1', { user: { stage: 'core', objects: [object] }, provider: { stage, objects } });
   const writes = [writeOf(sourceIn(payload, 'a'))];
-  expect(missingKinds(writes, payload, observed([], { serves: () => false })).map(({ reason }) => reason)).toEqual(
-    reasons,
-  );
-  expect(missingKinds(writes, payload, observed())).toEqual([]);
+  expect(
+    missingKinds(writes, payload, snapshot({ cluster: { serves: () => false } })).map(({ reason }) => reason),
+  ).toEqual(reasons);
+  expect(missingKinds(writes, payload, snapshot())).toEqual([]);
 });

@@ -8,8 +8,9 @@ import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { ObjectStatus, Write } from '../model/change.ts';
 import { FINALIZERS_REMAIN, type Block } from '../model/findings.ts';
-import type { Observed } from '../model/snapshot.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { CONFLICT } from './object.ts';
+import { isEnabled } from './overrides.ts';
 
 export function finalizerBlocks(objects: readonly ObjectStatus[]): Block[] {
   const messages = objects.flatMap(({ health, operator }) =>
@@ -39,7 +40,11 @@ export function deniedPermissions(denied: readonly Permission[]): Block[] {
 const isCertManagers = (kind: Kind): boolean => groupOf(kind) === groupOf(CERTIFICATE);
 
 /** cert-manager has to be running before its kinds are used. For any other kind the CRD is enough. */
-export function unprovided(writes: readonly Write[], target: Payload, cluster: Observed): IndexedObject[] {
+export function unprovided(
+  writes: readonly Write[],
+  target: Payload,
+  { cluster, installation }: Snapshot,
+): IndexedObject[] {
   const { stages, objects } = target.index;
   const turnOf = (entry: IndexedObject): number =>
     stages.findIndex(({ name }) => name === layoutOf(target).stageOf(entry));
@@ -48,7 +53,8 @@ export function unprovided(writes: readonly Write[], target: Payload, cluster: O
       (crd) =>
         crd.defines !== undefined &&
         `${crd.defines}.${splitCrdName(crd.name).group}` === groupKindOf(entry) &&
-        (!isCertManagers(entry) || turnOf(crd) <= turnOf(entry)),
+        (!isCertManagers(entry) ||
+          (turnOf(crd) <= turnOf(entry) && isEnabled(installation.spec, crd.operator, target))),
     );
   // An aggregated API brings its kinds only once it runs.
   const isAggregated = (entry: IndexedObject): boolean =>
@@ -60,8 +66,8 @@ export function unprovided(writes: readonly Write[], target: Payload, cluster: O
     .filter((entry) => !cluster.serves(entry) && !isProvided(entry) && !isAggregated(entry));
 }
 
-export function missingKinds(writes: readonly Write[], target: Payload, cluster: Observed): Block[] {
-  const lacking = unprovided(writes, target, cluster);
+export function missingKinds(writes: readonly Write[], target: Payload, snapshot: Snapshot): Block[] {
+  const lacking = unprovided(writes, target, snapshot);
   return [...groupBy(lacking, (entry) => (isCertManagers(entry) ? '' : `${entry.kind} in ${entry.apiVersion}`))].map(
     ([kind, users]) => {
       const examples = summarize(users.map(describeRef), 3);

@@ -5,9 +5,11 @@ import { groupBy } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Placed } from '../model/change.ts';
+import { RETIRED } from '../model/findings.ts';
 import type { Records, Snapshot } from '../model/snapshot.ts';
 import { isEnabled } from './overrides.ts';
 import { whyRecordIsKept } from './retention.ts';
+import { retireesIn, whyNotRetired } from './retired.ts';
 
 export type Departure = {
   /** The operator's CRDs that no other operator takes on. */
@@ -23,7 +25,7 @@ function operatorsOf(record: InventoryRecord, payload: Payload | undefined): (st
 
 /** Whether an enabled operator of the payload has the object. */
 export function isStillWanted(record: InventoryRecord, payload: Payload, { installation }: Records): boolean {
-  return operatorsOf(record, payload).some((name) => isEnabled(installation.spec, name));
+  return operatorsOf(record, payload).some((name) => isEnabled(installation.spec, name, payload));
 }
 
 /** The objects that are no longer wanted, and that nothing about themselves keeps. */
@@ -38,7 +40,7 @@ export function prunable(snapshot: Snapshot, target: Payload): InventoryRecord[]
 export function departingOperators(snapshot: Snapshot, target: Payload): Map<string, Departure> {
   const { inventory, installation, revisions } = snapshot;
   const isStaying = (name: string): boolean =>
-    isEnabled(installation.spec, name) && target.index.operators.some((operator) => operator.name === name);
+    isEnabled(installation.spec, name, target) && target.index.operators.some((operator) => operator.name === name);
   const leaving = inventory.objects.filter((record) => !isStillWanted(record, target, snapshot));
   const going = prunable(snapshot, target).filter(({ operator }) => operator && !isStaying(operator));
   const crdsOf = (name: string): string[] =>
@@ -47,6 +49,15 @@ export function departingOperators(snapshot: Snapshot, target: Payload): Map<str
       .map((crd) => crd.name);
   const byOperator = [...groupBy(going, (record) => record.operator ?? '')];
   return new Map(byOperator.map(([name, own]) => [name, { crds: crdsOf(name), going: new Set(own.map(identityOf)) }]));
+}
+
+/** What the payload retires may own resources of any of our kinds. */
+export function departingInstaller(snapshot: Snapshot, target: Payload): Map<string, Departure> {
+  const going = retireesIn(snapshot, target).filter((retiree) => !whyNotRetired(retiree, target));
+  const crds = target.index.objects.flatMap((it) => (isKind(it, CRD) && snapshot.cluster.get(it) ? it.name : []));
+  return new Map(
+    going.length > 0 ? [[RETIRED, { crds, going: new Set(going.map(({ ref }) => identityOf(ref))) }]] : [],
+  );
 }
 
 /** By name, the operators that stay and of which one of these objects is about to be deleted, with their CRDs. */

@@ -4,6 +4,8 @@ import { withRegistry } from '../../core/kube/image.ts';
 import { DEPLOYMENT, STATEFUL_SET } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { mainContainerName, mapContainers, mapImages, mapPodSpec, mergeByName } from '../../core/kube/pods.ts';
+import { isOnByDefault } from '../../core/payload/disabled.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import type { ImageMirror, InstallationSpec, OperatorOverride } from '../../core/generated/installation.ts';
 
 export function overrideFor(spec: InstallationSpec, operator: string | undefined): OperatorOverride {
@@ -11,8 +13,8 @@ export function overrideFor(spec: InstallationSpec, operator: string | undefined
   return (operator !== undefined && Object.hasOwn(operators, operator) ? operators[operator] : undefined) ?? {};
 }
 
-export function isEnabled(spec: InstallationSpec, operator: string | undefined): boolean {
-  return overrideFor(spec, operator).enabled !== false;
+export function isEnabled(spec: InstallationSpec, operator: string | undefined, { index }: Payload): boolean {
+  return overrideFor(spec, operator).enabled ?? isOnByDefault(index, operator);
 }
 
 export function mirrored(image: string, mirrors: readonly ImageMirror[]): string {

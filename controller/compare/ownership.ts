@@ -1,9 +1,9 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
-import { managedFieldsHash, managedFieldsOf } from '../../core/kube/managed-fields.ts';
+import { isCopy, managedFieldsHash, managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { annotationOf, labelOf, type KubeObject } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
-import { INSTALLATION_LABEL, UNMANAGED } from '../../core/names.ts';
+import { FIELD_MANAGER, INSTALLATION_LABEL, UNMANAGED } from '../../core/names.ts';
 
 export type Owner =
   | { readonly is: 'us' }
@@ -32,6 +32,13 @@ export function uidToDelete(
 ): string | undefined {
   if (!live || isTerminating(live)) return undefined;
   return ownerOf(live, record, installation).is === 'us' ? uidOf(live) : undefined;
+}
+
+/** Whether someone else has installed a CRD of ours again. Our label outlasts that. */
+export function isTakenOver(crd: KubeObject): boolean {
+  return managedFieldsOf(crd).some(
+    (entry) => entry.manager !== FIELD_MANAGER && !isCopy(entry, crd) && manages(entry, 'spec', 'versions'),
+  );
 }
 
 function installerOf(live: KubeObject): string {

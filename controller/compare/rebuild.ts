@@ -75,7 +75,9 @@ function isInstalled(payload: Payload, evidence: Evidence): boolean {
     if (entry.preinstalled ?? entry.phase === 'namespaces') return true;
     if (sighting) return isLike(sighting, payload);
     return (
-      isKind(entry, JOB) || !isEnabled(evidence.installation.spec, entry.operator) || leftOutHook({ entry, payload })
+      isKind(entry, JOB) ||
+      !isEnabled(evidence.installation.spec, entry.operator, payload) ||
+      leftOutHook({ entry, payload })
     );
   });
 }
@@ -119,7 +121,8 @@ function recordsIn(known: Case, course: Course): InventoryRecord[] {
     const [first] = [...inPlay, ...same];
     const sighting = first && sightingIn(known, first);
     if (!first || !sighting) {
-      const isMissing = said && !said.entry.preinstalled && isEnabled(installation.spec, said.entry.operator);
+      const isMissing =
+        said && !said.entry.preinstalled && isEnabled(installation.spec, said.entry.operator, said.payload);
       return isMissing ? recordOf(said, { uid: UNKNOWN }) : [];
     }
     const { uid } = sighting;

@@ -15,7 +15,7 @@ export function relevanceAmong(objects: readonly ObjectRef[], records: Records):
   const services = new Set(objects.filter((ref) => isKind(ref, SERVICE)).map(identityOf));
   const awaited = once(() => {
     const leaving = inventory.objects.filter((record) => !isStillWanted(record, wanted ?? bundledPayload, records));
-    return new Set([...leaving, ...finalizedRefs(inventory)].map(identityOf));
+    return new Set([...leaving, ...finalizedRefs(inventory), ...(wanted?.index.retire ?? [])].map(identityOf));
   });
   return (changed) => {
     if (isKind(changed, ENDPOINT_SLICE)) {

@@ -6,6 +6,7 @@ import type { Payload } from '../../core/payload/payload.ts';
 import type { Installation } from '../model/installation.ts';
 import type { Hold } from '../model/plan.ts';
 import type { Records } from '../model/snapshot.ts';
+import { upgradeFault } from './upgrade-from.ts';
 
 export function knownVersions(inventory: Inventory, bundledPayload: Payload): string[] {
   const stored = inventory.revisions.filter((revision) => revision.complete);
@@ -63,6 +64,8 @@ export function obstacleIn(records: Records): Hold | undefined {
     return { cause: 'passing', reason: 'WaitingForController', message };
   }
   if (!wanted) return { cause: 'fault', reason: 'UnknownVersion', message: unknownVersion(records) };
+  const leap = upgradeFault(wanted, inventory);
+  if (leap) return { cause: 'fault', reason: 'UnsupportedUpgrade', message: leap };
   const fault = isSettledAt(wanted, inventory) ? undefined : annotationFault(installation, wanted.index.stages);
   return fault === undefined ? undefined : { cause: 'fault', reason: 'InvalidAnnotation', message: fault };
 }

@@ -222,8 +222,13 @@ export class Client {
   }
 
   /** With a uid, only that very object is deleted. Gives false if another has its name. Being gone is no error. */
-  async delete(ref: ObjectRef, uid?: string, resourceVersion?: string): Promise<boolean> {
-    const body = stringifyJson({ propagationPolicy: 'Background', preconditions: { uid, resourceVersion } });
+  async delete(
+    ref: ObjectRef,
+    uid?: string,
+    resourceVersion?: string,
+    propagationPolicy: 'Background' | 'Orphan' = 'Background',
+  ): Promise<boolean> {
+    const body = stringifyJson({ propagationPolicy, preconditions: { uid, resourceVersion } });
     const headers = { 'content-type': 'application/json' };
     try {
       await unless([404], this.#call(ref, {}, { method: 'DELETE', headers, body }));

@@ -55,6 +55,8 @@ export type Prune = Placed & {
   readonly uid: string;
   /** Whether its record stays, without a uid, for the sake of its last Pods. */
   readonly leavesPods?: boolean;
+  /** Whether it is an earlier installer's, which the payload names. */
+  readonly isRetired?: boolean;
   /** The resourceVersion at which the plan has found that it may go. */
   readonly judgedAt?: string;
 };

@@ -34,6 +34,8 @@ export type WriteFindings = {
 
 /** The resources of an operator's kinds that have finalizers. */
 export type FinalizedResources = {
+  /** Whether they were counted in an earlier pass. */
+  readonly isStale?: boolean;
   readonly count: number;
   /** How many of them are being deleted, or are about to be pruned. */
   readonly terminating: number;
@@ -84,3 +86,6 @@ export const NO_FINDINGS: Findings = {
 };
 
 export const findingsKey = ({ ref, desired }: Write): string => `${identityOf(ref)} ${desired.payload.index.digest}`;
+
+/** Stands among the names of operators for the earlier installer, whose objects the payload retires. */
+export const RETIRED = '(retired)';

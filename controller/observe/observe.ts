@@ -41,7 +41,10 @@ export function labelledSecretsIn(installation: string, namespace?: string): Sco
 function objectsInPlay({ revisions, inventory }: Records, writesPreinstalled: boolean): ObjectRef[] {
   const entries = [...revisions.values()].flatMap(({ index }) => index.objects);
   const others = new Set(entries.filter((entry) => entry.preinstalled && !writesPreinstalled).map(identityOf));
-  return [...entries, ...inventory.objects].filter((ref) => others.size === 0 || !others.has(identityOf(ref)));
+  const retired = [...revisions.values()].flatMap(({ index }) => index.retire ?? []);
+  return [...entries, ...inventory.objects, ...retired].filter(
+    (ref) => others.size === 0 || !others.has(identityOf(ref)),
+  );
 }
 
 /** Pods tell how a rollout stands, and whether an object that is about to be pruned is still in use. */
@@ -50,10 +53,11 @@ function podScopes(objects: readonly ObjectRef[], records: Records): Scope[] {
   const leaving = inventory.objects.filter(
     (it) => isUsedByPods(it) && !isStillWanted(it, wanted ?? bundledPayload, records),
   );
+  const retired = [...records.revisions.values()].flatMap(({ index }) => index.retire ?? []).filter(isUsedByPods);
   const scopesOf = (kind: Kind, beside: readonly ObjectRef[]): Scope[] =>
     unique(beside.flatMap(({ namespace }) => namespace ?? [])).map((namespace) => ({ ...kind, namespace }));
   const workloads = objects.filter(isWorkload);
-  return [...scopesOf(POD, [...workloads, ...leaving]), ...scopesOf(ENDPOINT_SLICE, workloads)];
+  return [...scopesOf(POD, [...workloads, ...leaving, ...retired]), ...scopesOf(ENDPOINT_SLICE, workloads)];
 }
 
 /** Takes snapshots of the cluster. What it keeps between them only spares reading again. */

@@ -11,7 +11,7 @@ import { isUsedByPods } from '../../core/kube/usage.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
 import { controllerName, INSTALLATION_LABEL, inventoryName, protectionName } from '../../core/names.ts';
-import { isExempt } from '../compare/ownership.ts';
+import { isExempt, isTakenOver } from '../compare/ownership.ts';
 import { namespacesIn, retainedRoleRefs } from '../compare/retained-roles.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { ApiError, hasCode, unless } from '../kube/errors.ts';
@@ -57,7 +57,10 @@ export async function findOurs(
   records?: readonly InventoryRecord[],
 ): Promise<KubeObject[]> {
   const scopes = of.map((kind) => ({ ...kind, metadataOnly: true }));
-  return (await findWritten(client, installation, scopes, records)).filter((it) => !isExempt(it));
+  const recorded = new Set(records?.map(identityOf));
+  const isGivenUp = (it: KubeObject): boolean =>
+    records !== undefined && isTakenOver(it) && !recorded.has(identityOf(refOf(it)));
+  return (await findWritten(client, installation, scopes, records)).filter((it) => !isExempt(it) && !isGivenUp(it));
 }
 
 export async function hasTraces(client: Client, installation: string): Promise<boolean> {

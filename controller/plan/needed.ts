@@ -19,7 +19,7 @@ export function whyNeededAmong(
 ): Map<string, string> {
   const { cluster } = snapshot;
   const liveOf = (objects: readonly ObjectStatus[]): KubeObject[] =>
-    objects.flatMap(({ ref, record }) => (record && cluster.get(ref)) ?? []);
+    objects.flatMap(({ ref, record, change, notice }) => ((record ?? change ?? notice) && cluster.get(ref)) ?? []);
   const going = leaving.filter(isGoing);
   const namespaces = unique([...staying, ...leaving].flatMap(({ ref }) => ref.namespace ?? []));
   const pods = namespaces.flatMap((namespace) => cluster.list(POD, namespace));

@@ -12,6 +12,7 @@ import { READY } from '../model/health.ts';
 import { isFrozen, objectsOf, type Hold, type Objects, type StagePlan } from '../model/plan.ts';
 import { makeRoom } from './held-ports.ts';
 import { planLeaving } from './prune.ts';
+import { planRetiring } from './retire.ts';
 import { passes, planStage } from './stages.ts';
 import { advance, defer, type Planning } from './turn.ts';
 
@@ -28,7 +29,8 @@ function partOf(
   { target, baseline }: Planning,
 ): 'foundation' | 'stages' | 'ignored' | 'unwanted' {
   const { snapshot, records } = baseline;
-  if (!isWanted(entry, snapshot)) return entry.preinstalled && !snapshot.writesPreinstalled ? 'ignored' : 'unwanted';
+  if (entry.preinstalled && !snapshot.writesPreinstalled) return 'ignored';
+  if (!isWanted({ entry, payload: target }, snapshot)) return 'unwanted';
   if (!isKind(entry, CRD)) return isKind(entry, NAMESPACE) ? 'foundation' : 'stages';
   // Operators watch each other's kinds, so a new CRD does not wait for its stage.
   const record = records.get(identityIn(entry));
@@ -69,7 +71,8 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
   const withRoom = (objects: readonly ObjectStatus[]): ObjectStatus[] =>
     objects.map((status) => room.statuses.get(status.identity) ?? status);
   const stages = planned.map((stage) => ({ ...stage, objects: withRoom(stage.objects) }));
-  const [staying, leaving] = [withRoom(unhindered), withRoom(planLeaving(unwanted, progress, planning))];
+  const [staying, pruned] = [withRoom(unhindered), withRoom(planLeaving(unwanted, progress, planning))];
+  const leaving = [...pruned, ...(isThrough ? planRetiring(staying, planning) : [])];
 
   // A webhook that is gone from its operator must not outlast the server that answered it.
   const isUrgent = ({ phase, identity }: ObjectStatus): boolean =>

@@ -1,9 +1,9 @@
 import type { Stage } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { permissionsToRemove, pluralsIn } from '../../core/install/permissions.ts';
-import { isWorkload, POD } from '../../core/kube/kinds.ts';
+import { CRD, isWorkload, NAMESPACE, POD } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
-import { annotationOf, describeRef, identityOf } from '../../core/kube/object.ts';
+import { annotationOf, describeRef, identityOf, isKind } from '../../core/kube/object.ts';
 import { describePermission } from '../../core/kube/rbac.ts';
 import { isReplaceableKind } from '../../core/kube/retention.ts';
 import { isUsedByPods } from '../../core/kube/usage.ts';
@@ -83,7 +83,7 @@ function whyDue(record: InventoryRecord, { stages, isThrough }: Progress, planni
   const { target } = planning;
   const { installation, inventory } = planning.baseline.snapshot;
   // An object of the target gets here only if its operator is disabled.
-  if (layoutOf(target).byIdentity.has(identityOf(record)) || !isEnabled(installation.spec, record.operator)) {
+  if (layoutOf(target).byIdentity.has(identityOf(record)) || !isEnabled(installation.spec, record.operator, target)) {
     return 'its operator is disabled';
   }
   const stage = target.index.operators.find(({ name }) => name === record.operator)?.stage;
@@ -95,6 +95,10 @@ function whyDue(record: InventoryRecord, { stages, isThrough }: Progress, planni
 function planOne(record: InventoryRecord, progress: Progress, planning: Planning): ObjectStatus {
   const { cluster, revisions } = planning.baseline.snapshot;
   const { index } = planning.target;
+  // The site has its own copy of a disabled operator now, or has deleted what that one left.
+  if (isKind(record, CRD, NAMESPACE) && layoutOf(planning.target).byIdentity.has(identityOf(record))) {
+    return forgotten(record);
+  }
   const [why, live] = [whyDue(record, progress, planning), cluster.get(record)];
   const because = live && whyRecordIsKept(record, live, revisions.get(record.revision), index);
   // Once they are written again, its values no longer pass for someone else's.

@@ -40,7 +40,7 @@ function withConversion(status: ObjectStatus, { target, baseline: { snapshot } }
   const entry = layoutOf(target).byIdentity.get(status.identity);
   const live = snapshot.cluster.get(status.ref);
   if (!entry || !live || !isKind(entry, CRD) || status.record?.revision !== target.index.digest) return status;
-  const isRunning = isEnabled(snapshot.installation.spec, entry.operator);
+  const isRunning = isEnabled(snapshot.installation.spec, entry.operator, target);
   if (!isRunning) return { ...status, notice: status.notice ?? conversionNotice(live) };
   const health = conversionHealth(live, { entry, payload: target }, snapshot.cluster);
   return { ...status, health: worstOf([status.health, health]) };

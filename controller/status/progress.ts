@@ -85,7 +85,7 @@ export function operatorProgress(
   const records = groupBy(written, (record) => record.operator);
 
   return plan.target.index.operators.map(({ name, stage }): OperatorStatus => {
-    if (!isEnabled(spec, name)) return { name, stage, state: 'Disabled', message: 'Disabled' };
+    if (!isEnabled(spec, name, plan.target)) return { name, stage, state: 'Disabled', message: 'Disabled' };
     const own = records.get(name) ?? [];
     const revision = (own.find(isWorkload) ?? own.find((record) => record.phase !== 'crds'))?.revision;
     const version = inventory.revisions.find(({ digest }) => digest === revision)?.version;

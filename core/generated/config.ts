@@ -41,6 +41,10 @@ export type Config = {
    */
   version?: string;
   /**
+   * The range of versions that may update to this one, such as ">=1.4 <2". Default: any.
+   */
+  upgradeFrom?: string;
+  /**
    * The namespace of the controller, and of operators that set none. Default: <name>-system. Lower-case letters, digits and dashes.
    */
   namespace?: string;
@@ -57,6 +61,10 @@ export type Config = {
    * Changes to the objects of every operator, made before its own patches.
    */
   patches?: Patch[];
+  /**
+   * How a patch that is a mapping applies, unless it has its own type. Default: merge, which replaces lists.
+   */
+  patchType?: 'merge' | 'strategic';
   env?: Env;
   /**
    * Files of NAME=VALUE lines, for every operator.
@@ -74,6 +82,27 @@ export type Config = {
    * More kinds of custom resources that hold no data and may be deleted, each as Kind.group, such as Dashboard.example.com.
    */
   replaceableKinds?: string[];
+  /**
+   * Objects of an earlier installer, to be deleted once the Installation is ready.
+   */
+  retire?: {
+    /**
+     * As in its manifest, such as apps/v1.
+     */
+    apiVersion: string;
+    /**
+     * The kind.
+     */
+    kind: string;
+    /**
+     * The name, with no wildcard.
+     */
+    name: string;
+    /**
+     * Default: the payload's, for a kind that has one.
+     */
+    namespace?: string;
+  }[];
   /**
    * How to reach a registry, by host.
    */
@@ -153,6 +182,10 @@ export type OperatorSettings = {
    * The stage that installs the operator. Default: the last one.
    */
   stage?: string;
+  /**
+   * False ships the operator, but installs it only where the Installation enables it. Default: true.
+   */
+  enabled?: boolean;
   /**
    * How to read the source. Detected when absent.
    */
@@ -265,7 +298,11 @@ export type Selector = {
 export type Patch = {
   target: Selector;
   /**
-   * A JSON patch (a list) or a merge patch (a mapping), inline or as YAML text.
+   * For a mapping: strategic merges containers, variables and the like by name. Default: the top-level patchType.
+   */
+  type?: 'merge' | 'strategic';
+  /**
+   * A JSON patch (a list) or a merge or strategic merge patch (a mapping), inline or as YAML text.
    */
   patch: JsonObject[] | JsonObject | string;
 }
@@ -323,6 +360,10 @@ export type OperatorConfig = {
    * The stage that installs the operator. Default: the last one.
    */
   stage?: string;
+  /**
+   * False ships the operator, but installs it only where the Installation enables it. Default: true.
+   */
+  enabled?: boolean;
   /**
    * How to read the source. Detected when absent.
    */

@@ -60,6 +60,14 @@ export type PayloadIndex = {
    */
   replaceableKinds?: string[];
   /**
+   * The range of versions that may update to this one.
+   */
+  upgradeFrom?: string;
+  /**
+   * An earlier installer's objects, to be deleted once all is ready.
+   */
+  retire?: RetiredObject[];
+  /**
    * In order.
    */
   stages: Stage[];
@@ -70,6 +78,12 @@ export type PayloadIndex = {
    */
   files: string[];
 }
+export type RetiredObject = {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+}
 export type Stage = {
   name: string;
   infrastructure: boolean;
@@ -77,6 +91,10 @@ export type Stage = {
 export type IndexedOperator = {
   name: string;
   stage: string;
+  /**
+   * False if it is installed only where the Installation enables it.
+   */
+  enabled?: boolean;
   namespace: string;
   /**
    * How the source was read.

@@ -60,7 +60,7 @@ export type InstallationSpec = {
 }
 export type OperatorOverride = {
   /**
-   * False removes the operator. Its CRDs and custom resources stay.
+   * False removes the operator, whose CRDs and custom resources stay. True installs one that is off by default.
    */
   enabled?: boolean;
   /**

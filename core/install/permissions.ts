@@ -122,7 +122,7 @@ function permissionsToMigrate(crd: IndexedObject): Permission[] {
 
 export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(payload)): Permission[] {
   const entries = payload.index.objects.filter((entry) => !entry.preinstalled);
-  return entries.flatMap((entry) => [
+  const overEntries = entries.flatMap((entry) => [
     ...permissionsToRead(entry, plurals),
     ...permissionsToExplain(entry),
     ...permissionsToWrite(entry, payload, plurals),
@@ -131,6 +131,11 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
     ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
     ...(isKind(entry, kinds.STATEFUL_SET) ? permissionsToUnblock(entry, payload) : []),
   ]);
+  const overRetired = (payload.index.retire ?? []).flatMap((ref) => [
+    ...permissionsToRead(ref, plurals),
+    ...permissionsToRemove(ref, plurals, payload.index),
+  ]);
+  return [...overEntries, ...overRetired];
 }
 
 export function permissionsToTrack(secrets: readonly ObjectRef[]): Permission[] {

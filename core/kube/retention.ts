@@ -49,12 +49,18 @@ const hasClaims = (object: KubeObject): boolean =>
 
 /** Why a manifest or a live object is never deleted, in words that follow "because". Undefined if it may be. */
 export function whyKept(object: KubeObject, retention: Retention): string | undefined {
+  const keys = foreignKeys(object);
+  return keys.length > 0
+    ? `it holds values that bindata did not write (${summarize(keys)})`
+    : whyKeptWithItsValues(object, retention);
+}
+
+/** The same for an object whose values may go with it, whoever wrote them. */
+export function whyKeptWithItsValues(object: KubeObject, retention: Retention): string | undefined {
   if (!isReplaceableKind(object, retention)) return 'it holds data';
   if (hasClaims(object) && claimsView(object).spec.persistentVolumeClaimRetentionPolicy.whenDeleted === 'Delete') {
     return 'its volume claims would be deleted with it';
   }
-  const keys = foreignKeys(object);
-  if (keys.length > 0) return `it holds values that bindata did not write (${summarize(keys)})`;
   const mark = keepMarkOf(object);
   return mark && `it is marked ${mark}`;
 }

@@ -26,8 +26,11 @@ export type ReadFile = (file: string) => Uint8Array | undefined;
 
 export type UnsealedIndex = Omit<PayloadIndex, 'digest' | 'version'> & { version?: string };
 
-/** A reader of format 1 would install a payload that asks for protection without any. */
-export const formatOf = ({ protect }: Pick<PayloadIndex, 'protect'>): number => (protect ? PAYLOAD_FORMAT : 1);
+/** A reader of format 1 would pass over each of these, and install the payload all the same. */
+export function formatOf({ protect, upgradeFrom, retire, operators }: Omit<UnsealedIndex, 'formatVersion'>): number {
+  const unknownToFirst = [protect, upgradeFrom, retire, operators.some(({ enabled }) => enabled === false)];
+  return unknownToFirst.some(Boolean) ? PAYLOAD_FORMAT : 1;
+}
 
 const versionFrom = (digest: string): string => digest.slice(0, 12);
 

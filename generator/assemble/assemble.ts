@@ -19,6 +19,7 @@ import { fileNamer } from './layout.ts';
 import { marked, waveOf } from '../transform/marks.ts';
 import { membersOf, type Member, type Part } from './members.ts';
 import { phaseFinder } from './phases.ts';
+import { retiredObjects } from './retire.ts';
 import { review } from './review.ts';
 
 export type Assembly = {
@@ -32,14 +33,13 @@ type Filed = { readonly entry: IndexedObject; readonly text: string };
 
 /** Joins the operators into one payload, in memory. */
 export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly {
-  const { name, version, controller, protect, replaceableKinds } = loaded.config;
+  const { name, version, controller, protect, replaceableKinds, upgradeFrom } = loaded.config;
   const members = withOwnEndpoints(membersOf(parts, loaded));
   const { errors, warnings } = review(members, parts);
   refuse(distinct(errors));
 
   const filed = fileAll([...members, ...protection(members, loaded)], parts, loaded);
-  const index = sealIndex({
-    formatVersion: formatOf({ protect }),
+  const contents = {
     name,
     version,
     namespace: loaded.namespace,
@@ -47,16 +47,19 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
     // A controller that cannot grant itself permissions needs those to prune the policy, so there a no counts too.
     protect: controller?.rbac === 'preinstalled' ? protect : protect || undefined,
     replaceableKinds,
+    upgradeFrom,
+    retire: retiredObjects(members, loaded),
     stages: [...loaded.stages],
     operators: parts.map(indexedOperator),
     objects: filed.map(({ entry }) => entry),
     files: [KUSTOMIZATION_FILE, ...(controller ? INSTALL_FILES : [])],
-  });
+  };
+  const index = sealIndex({ formatVersion: formatOf(contents), ...contents });
   const files = new Map(filed.map(({ entry, text }) => [entry.file, Buffer.from(text)]));
   files.set(INDEX_FILE, Buffer.from(`${stringifyJson(index, 2)}\n`));
   const install = controller ? installFiles({ index, files }, controller) : [];
   for (const [file, text] of install) files.set(file, Buffer.from(text));
-  files.set(KUSTOMIZATION_FILE, Buffer.from(kustomizationOf(index)));
+  files.set(KUSTOMIZATION_FILE, Buffer.from(kustomizationOf({ index, files })));
   return { index, files, warnings: distinct(warnings) };
 }
 
@@ -109,6 +112,7 @@ function indexedOperator(part: Part): IndexedOperator {
   return {
     name: settings.name,
     stage: settings.stage,
+    enabled: settings.enabled === false ? false : undefined,
     namespace,
     format,
     version,

@@ -1,6 +1,8 @@
-import { isObject, stringifyJson, type Json } from '../../core/json/json.ts';
+import { isObject, type Json } from '../../core/json/json.ts';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
 import { allContainers, podOf } from '../../core/kube/pods.ts';
+import { hasDirectives, strategicMerge } from '../../core/kube/strategic-merge.ts';
+import { summarize } from '../../core/lists.ts';
 import { InputError, type Place } from '../../core/problems.ts';
 import type { Patch } from '../../core/generated/config.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -9,18 +11,18 @@ import { describeObject, mapObjects, type Transform } from '../model/manifest.ts
 import { matches } from './exclude.ts';
 import { jsonPatch, mergePatch, PatchError } from '../../core/json/patch.ts';
 
-const USE_JSON_PATCH = 'A merge patch replaces a list as a whole. To change one item, use a JSON patch.';
+const USE_STRATEGIC = 'A merge patch replaces a list as a whole. To merge its items, give the patch "type: strategic".';
 
 export const patches: Transform = (manifests, { settings, placeOf, matched }) => {
   let current = manifests;
-  mapEvery(settings.patches ?? [], ({ target, patch }, index) => {
+  mapEvery(settings.patches ?? [], ({ target, type, patch }, index) => {
     const place = (): Place => placeOf('patches', index);
     const body = bodyOf(patch, place);
     current = mapObjects(current, (object) => {
       if (!matches(target, object)) return object;
       matched('patches', index);
       try {
-        return patched(object, body);
+        return patched(object, body, type);
       } catch (error) {
         if (!(error instanceof PatchError)) throw error;
         const message = `the patch does not fit ${describeObject(object)}: ${error.message}`;
@@ -39,16 +41,22 @@ function bodyOf(patch: Patch['patch'], place: () => Place): Json {
   throw new InputError({ ...place(), message: 'the text of the patch is not a patch', remedy });
 }
 
-function patched(object: KubeObject, body: Json): KubeObject {
-  if (isObject(body) && /"\$(patch|retainKeys|setElementOrder\/\w+)":/.test(stringifyJson(body))) {
-    throw new PatchError('it has a directive of strategic merge patch', USE_JSON_PATCH);
-  }
-  const result = Array.isArray(body) ? jsonPatch(object, body) : mergePatch(object, body);
+function applied(object: KubeObject, body: Json, type: Patch['type']): Json {
+  if (Array.isArray(body)) return jsonPatch(object, body);
+  if (type === 'strategic' && isObject(body)) return strategicMerge(object, body);
+  if (hasDirectives(body)) throw new PatchError('it has a directive of strategic merge patch', USE_STRATEGIC);
+  return mergePatch(object, body);
+}
+
+function patched(object: KubeObject, body: Json, type: Patch['type']): KubeObject {
+  const result = applied(object, body, type);
   if (!isKubeObject(result))
     throw new PatchError('it leaves no apiVersion, kind or name', 'Use "exclude" to drop an object.');
   const hasImages = (candidate: KubeObject): boolean =>
     allContainers(podOf(candidate)).every(({ json }) => json['image']);
-  if (hasImages(object) && !hasImages(result))
-    throw new PatchError('it leaves a container with no image', USE_JSON_PATCH);
-  return result;
+  if (!hasImages(object) || hasImages(result)) return result;
+  const names = summarize(allContainers(podOf(object)).flatMap(({ name }) => name ?? []));
+  const isMerge = type !== 'strategic' && !Array.isArray(body);
+  const remedy = isMerge ? USE_STRATEGIC : `Give it one, or name a container that is there: ${names}.`;
+  throw new PatchError('it leaves a container with no image', remedy);
 }
