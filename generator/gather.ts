@@ -87,7 +87,9 @@ async function readChart(chart: FetchedSource, { settings }: Operator, loaded: L
     kubeVersion,
     apiVersions,
   });
-  const [about] = readAll([inside(chart, 'Chart.yaml')].filter(({ path }) => statOf(path))).flatMap(parseDocuments);
+  const [about] = readAll([inside(chart, 'Chart.yaml')].filter(({ path }) => statOf(path))).flatMap((file) =>
+    parseDocuments(file, () => {}),
+  );
   const file = { file: `${chart.label} (as rendered by helm)`, bytes: Buffer.from(rendered.text) };
   return {
     manifests: [file],

@@ -222,6 +222,13 @@ describe('what the API server would refuse', () => {
   it.each([
     [{ ...crd('Thing'), apiVersion: 'apiextensions.k8s.io/v1beta1' }, 'v1beta1, which Kubernetes no longer serves'],
     [huge, /takes 1,502,\d+ bytes.*\n.*descriptions: drop/],
+    [
+      crd('Thing', {
+        schema: { properties: { spec: { properties: { light: {}, heavy: { enum: ['<'.repeat(250_000)] } } } } },
+      }),
+      /\n {2}v1.spec.heavy takes 1,500,\d+ bytes. With a patch, replace [^,]*$/,
+    ],
+    [configMap('c', { light: '', heavy: '<'.repeat(250_000) }), 'data.heavy takes 1,500,002 bytes'],
     [sharing(['v1', 'v2', 'v3', 'v4']), /takes 3,600,\d+ bytes to send/],
     [crd('Thing', { group: 'other.com' }), 'Name it things.other.com'],
     [crd('Thing', { versions: [] }), 'lacks spec.group'],

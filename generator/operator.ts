@@ -9,6 +9,7 @@ import type { CertificatesConfig, OperatorConfig } from '../core/generated/confi
 import type { Requirements } from '../core/generated/index.ts';
 import { stringifyYaml } from '../core/yaml/writer.ts';
 import { FIRST_WAVE, marked } from './transform/marks.ts';
+import { withOlmApiVersion } from './bundle/api-versions.ts';
 import { CSV, openBundle } from './bundle/bundle.ts';
 import { convertBundle } from './bundle/convert.ts';
 import { factsOf, holdsFacts, type BundleFacts, type MetadataDocument } from './bundle/facts.ts';
@@ -84,7 +85,15 @@ export type BuiltOperator = {
 /** Turns one operator's files into its objects. Pure, and independent of every other operator. */
 export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (...path: Path) => Place): BuiltOperator {
   const { settings } = recipe;
-  const [shipped = [], resources = []] = mapEvery([input.manifests, input.resources], parseManifests);
+  const warnings: Problem[] = [];
+  const warn = (problem: Problem): void => void warnings.push(problem);
+  const [shipped = [], resources = []] = mapEvery(
+    [
+      () => parseManifests(input.manifests, { warn, prepare: (value) => withOlmApiVersion(value, input.format) }),
+      () => parseManifests(input.resources, { warn }),
+    ],
+    (parse) => parse(),
+  );
   if (shipped.length === 0) {
     const remedy = 'Name a file or folder with Kubernetes manifests in .yaml, .yml or .json files.';
     throw new InputError({ ...placeOf('source'), message: `the source of ${settings.name} has no objects`, remedy });
@@ -92,14 +101,13 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const format = input.format ?? (ofKind(shipped, CSV).length > 0 ? 'bundle' : 'manifests');
   const namespace = settings.namespace ?? ownNamespace(shipped, format) ?? recipe.payloadNamespace;
 
-  const warnings: Problem[] = [];
   const matched: BuiltOperator['matched'] = { exclude: [], patches: [] };
   const context: TransformContext = {
     ...recipe,
     format,
     namespace,
     placeOf,
-    warn: (problem) => warnings.push(problem),
+    warn,
     matched: (setting, index) => matched[setting].push(index),
   };
   const bundle = format === 'bundle' ? openBundle(shipped, context) : undefined;
@@ -110,7 +118,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const manifests = TRANSFORMS.reduce((current, transform) => transform(current, context), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,
   );
-  const facts = bundle && factsOf(bundle, parseMetadata(input));
+  const facts = bundle && factsOf(bundle, parseMetadata(input, warn));
   return {
     format,
     namespace,
@@ -128,11 +136,20 @@ function ownNamespace(shipped: readonly Manifest[], format: Format): string | un
   return home && !PLACEHOLDERS.includes(home) ? home : undefined;
 }
 
-function parseMetadata({ metadata }: OperatorInput): MetadataDocument[] {
-  const known = metadata.filter(({ file }) => holdsFacts(file));
-  return mapEvery(known, (input) =>
-    parseDocuments(input).map((document) => ({ ...document, file: input.file })),
-  ).flat();
+/** No object depends on these files, and OLM's catalog builder skips one that it cannot read. */
+function parseMetadata({ metadata }: OperatorInput, warn: (problem: Problem) => void): MetadataDocument[] {
+  return metadata
+    .filter(({ file }) => holdsFacts(file))
+    .flatMap((input) => {
+      try {
+        return parseDocuments(input, warn).map((document) => ({ ...document, file: input.file }));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        const remedy = 'The file is skipped, so what it says about the package and its dependencies is not checked.';
+        for (const problem of error.problems) warn({ ...problem, remedy });
+        return [];
+      }
+    });
 }
 
 function finishedCrd(manifest: Manifest, payload: string): BuiltManifest {

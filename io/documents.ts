@@ -1,5 +1,6 @@
 import { isObject, type Json } from '../core/json/json.ts';
 import { anything, fields, list, text, withDefault } from '../core/json/view.ts';
+import type { Problem } from '../core/problems.ts';
 import { decodeText } from '../core/yaml/text.ts';
 import { parseYaml, type YamlDocument } from '../core/yaml/yaml.ts';
 import type { InputFile } from './files.ts';
@@ -11,10 +12,9 @@ const listView = fields({
   items: anything,
 });
 
-export function parseDocuments({ file, bytes }: InputFile): YamlDocument[] {
-  const content = decodeText(bytes, file);
-  // kubectl reads JSON objects in a row, as jq prints them. YAML wants a marker between them.
-  return parseYaml(content.startsWith('{') ? content.replace(/(\}\n+)\{/g, '$1--- {') : content, file);
+/** Someone else's file, so what kubectl passes over is at most a warning. */
+export function parseDocuments({ file, bytes }: InputFile, warn: (problem: Problem) => void): YamlDocument[] {
+  return parseYaml(decodeText(bytes, file), file, warn);
 }
 
 /** What an array or a List holds, and undefined for anything else. */

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { asAscii, QUICK_START_UP } from './start-up.ts';
 
@@ -29,8 +28,6 @@ const options = {
   lineLimit: 200,
   legalComments: 'none',
   loader: { '.hbs': 'text' },
-  // The Node build of yaml reads process.env once for every token, which is slow.
-  alias: { yaml: resolve('node_modules/yaml/browser/index.js') },
   define: { 'process.env.BINDATA_BUILD_ID': JSON.stringify(buildId()) },
   plugins: QUICK_START_UP,
   metafile: true,

@@ -67,7 +67,7 @@ function importPatterns({ path, imports = [], isPure }: Layer): object[] {
   return [
     { regex: anyOf([...otherTops, ...otherSiblings]), allowTypeImports, message },
     ...(isNested && !isOnTop ? [{ regex: '^\\.\\./[^/]+\\.ts$', allowTypeImports, message }] : []),
-    ...(path === 'core/yaml' ? [] : [{ regex: '^yaml$', message: 'Use core/yaml/, which reads as kubectl does.' }]),
+    { regex: '^yaml$', message: 'Use core/yaml/, which reads as kubectl does.' },
     ...(isPure ? [{ group: ['node:*', 'node:*/*', '!node:crypto', '!node:path'], message: `${path} is pure.` }] : []),
   ];
 }

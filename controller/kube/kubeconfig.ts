@@ -101,7 +101,7 @@ export function loadConnection(choice: ClusterChoice, env: NodeJS.ProcessEnv = p
 
 function load(file: string): Loaded {
   const bytes = read(file, { file, remedy: 'Correct --kubeconfig or KUBECONFIG.' });
-  return { file, ...kubeconfigView(parseYaml(decodeText(bytes, file), file)[0]?.value) };
+  return { file, ...kubeconfigView(parseYaml(decodeText(bytes, file), file, () => {})[0]?.value) };
 }
 
 function read(path: string, problem: { file: string; remedy: string }): Buffer {

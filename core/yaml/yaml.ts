@@ -1,15 +1,9 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
-import type { Alias, Node, Scalar as ScalarNode, YAMLError, YAMLMap } from 'yaml';
-import { entriesOf, isObject, type Json, type JsonObject, type Path } from '../json/json.ts';
+import { at, isObject, type Json, type Path } from '../json/json.ts';
 import { InputError, type Problem } from '../problems.ts';
-import { readBlockYaml } from './block-reader.ts';
-import { readPlainScalar } from './scalars.ts';
-
-export const MAX_NESTING = 200;
-/** The full parser takes about a kilobyte of memory for each. */
-export const MAX_ITEMS = 1_000_000;
-export const MAX_ALIAS_EXPANSION = 200_000;
-export const MAX_ALIAS_TEXT = 64 * 1024 * 1024;
+import { Anchors } from './anchors.ts';
+import { MAX_ITEMS, YamlError } from './errors.ts';
+import { Parser, type Offsets, type ParserContext } from './parser.ts';
+import { END, Scanner } from './scanner.ts';
 
 export type YamlDocument = {
   readonly value: Json;
@@ -18,7 +12,15 @@ export type YamlDocument = {
   readonly lineOf: (path: Path) => number;
 };
 
-const TOO_DEEP = { message: `nested more than ${MAX_NESTING} levels deep`, remedy: 'Flatten the document.' };
+/** `offset` counts from `base`, where the document's part of the file begins. */
+type Root = { readonly value: Json; readonly base: number; readonly offset: number };
+type Fault = { readonly error: YamlError; readonly base: number };
+type Reading = { readonly roots: Root[]; readonly errors: Fault[]; readonly doubts: Fault[] };
+
+/** A file that is all duplicates would otherwise give a million messages. */
+const MOST_FAULTS = 100;
+const SEPARATOR = /(?:^|\n)---(?=[ \t\n#])/g;
+const UNICODE_BREAKS = /[\u0085\u2028\u2029]/g;
 
 const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
   [/^<{7} /m, 'Resolve the merge conflict in this file.'],
@@ -26,45 +28,110 @@ const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
   [/(^ *|:)\u00a0/m, 'Replace the no-break spaces (U+00A0) with ordinary ones.'],
   [/^ *\/\/ /m, 'Remove the // comments, or start them with #.'],
   [/^ *\{\{/m, 'Template syntax such as {{ }} must be rendered first.'],
+  [/^ *\t/m, 'Indent with spaces.'],
 ];
 
-/** Reads YAML or JSON as kubectl does. Empty documents are left out. Throws an InputError with every problem. */
-export function parseYaml(text: string, file: string): YamlDocument[] {
-  refuseTooManyItems(text, file);
-  let full: YamlDocument[] | undefined;
-  const parsed = (): YamlDocument[] => (full ??= parseAnyYaml(text, file));
-  // Lines within a document are wanted only for messages, so the full parser runs only if someone asks for one.
-  const quick = readBlockYaml(text)?.map(({ value, line }, index) => ({
+/**
+ * Reads YAML or JSON as kubectl does. Empty documents are left out. Throws an InputError with every problem.
+ * kubectl passes over a duplicate key, and over text after a document's end. Those go to `warn`, or else are errors.
+ */
+export function parseYaml(content: string, file: string, warn?: (problem: Problem) => void): YamlDocument[] {
+  refuseTooManyItems(content, file);
+  const text = withPlainLines(content);
+  const lineAt = lineCounter(text);
+  const { roots, errors, doubts } = read(text);
+  const problemOf = ({ error: { offset, message, remedy }, base }: Fault): Problem => ({
+    file,
+    line: lineAt(base + offset),
+    message,
+    remedy: remedy ?? likelyRemedy(text),
+  });
+  const refused = warn ? errors : [...doubts, ...errors];
+  if (refused.length > 0) throw new InputError(refused.map(problemOf));
+  for (const doubt of doubts) warn?.(problemOf(doubt));
+
+  const offsets: Offsets = new Map();
+  let located: Root[] | undefined;
+  return roots.map(({ value, base, offset }, index) => ({
     value,
-    line,
-    lineOf: (path: Path) => parsed()[index]?.lineOf(path) ?? line,
+    line: lineAt(base + offset),
+    lineOf: (path) => {
+      located ??= read(text, offsets).roots;
+      return lineAt(base + (offsetOf(located[index]?.value, path, offsets) ?? offset));
+    },
   }));
-  return quick ?? parsed();
 }
 
-/** `parseYaml` without its shortcut for block style. */
-export function parseAnyYaml(text: string, file: string): YamlDocument[] {
-  // The library would build the whole tree before it noticed.
-  if (/[[{]{1000}/.test(text)) throw new InputError({ file, ...TOO_DEEP });
-  const lines = new LineCounter();
-  const lineAt = (offset = 0): number => lines.linePos(offset).line;
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, resolveKnownTags: false };
-  const problems: Problem[] = [];
-  const documents: YamlDocument[] = [];
-  const reader = new NodeReader((node, problem) => ({ file, line: lineAt(node.range?.[0]), ...problem }), problems);
+function withPlainLines(content: string): string {
+  const text = content.includes('\r') ? content.replace(/\r\n?/g, '\n') : content;
+  const start = text.startsWith('\ufeff') ? 1 : 0;
+  return text.endsWith('\n') ? text.slice(start) : `${text.slice(start)}\n`;
+}
 
-  for (const { contents, errors } of withinStack(file, () =>
-    parseAllDocuments(text, { ...options, lineCounter: lines }),
-  )) {
-    // Later errors in a document are mostly echoes of the first.
-    const [error] = errors;
-    if (error) problems.push({ file, line: lineAt(error.pos[0]), ...explain(error, text) });
-    const value = error ? null : reader.read(contents, 0);
-    const lineOf = (path: Path): number => lineAt(offsetOf(contents, path));
-    if (value !== null) documents.push({ value, line: lineOf([]), lineOf });
+/** kubectl cuts a file at `---` before it parses anything, so a fault in one document leaves the others readable. */
+function read(text: string, offsets?: Offsets): Reading {
+  const reading: Reading = { roots: [], errors: [], doubts: [] };
+  const anchors = new Anchors();
+  let base = 0;
+  for (const separator of [...text.matchAll(SEPARATOR), undefined]) {
+    const next = separator ? separator.index + separator[0].length : text.length + 3;
+    readPart(text.slice(base, next - 3), base, reading, { anchors, offsets });
+    if (reading.errors.length >= MOST_FAULTS) break;
+    base = next;
   }
-  if (problems.length > 0) throw new InputError(problems);
-  return documents;
+  return reading;
+}
+
+/** To kubectl, three Unicode characters are line breaks too, except in JSON. Where that fails, they are text. */
+function scannersFor(part: string): Scanner[] {
+  const literal = new Scanner(part, part);
+  if (part.search(UNICODE_BREAKS) < 0 || /^\s*\{\s*"/.test(part)) return [literal];
+  return [new Scanner(part.replace(UNICODE_BREAKS, '\n'), part.replaceAll('\u0085', '\n')), literal];
+}
+
+function readPart(part: string, base: number, reading: Reading, context: Omit<ParserContext, 'onDoubt'>): void {
+  let failure: YamlError | undefined;
+  for (const scanner of scannersFor(part)) {
+    const doubts: Fault[] = [];
+    const onDoubt = (error: YamlError): void => {
+      if (reading.doubts.length + doubts.length < MOST_FAULTS) doubts.push({ error, base });
+    };
+    try {
+      for (const root of rootsIn(scanner, { ...context, onDoubt })) reading.roots.push({ ...root, base });
+      reading.doubts.push(...doubts);
+      return;
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      failure ??= error;
+    }
+  }
+  if (failure) reading.errors.push({ error: failure, base });
+}
+
+/** There is more than one where JSON objects stand in a row, as jq prints them, and after a `...`. */
+function rootsIn(scanner: Scanner, context: ParserContext): Omit<Root, 'base'>[] {
+  const parser = new Parser(scanner, context);
+  const roots: Omit<Root, 'base'>[] = [];
+  while (scanner.findDocument()) {
+    const { at: offset, character } = scanner;
+    try {
+      const value = parser.root();
+      if (value !== null) roots.push({ value, offset });
+      if (scanner.indent === END || (character === '{' && isObject(value))) continue;
+      if (!isObject(value)) throw scanner.unexpected('the end of the document');
+      context.onDoubt(ignoredFrom(scanner.at));
+    } catch (error) {
+      if (!scanner.hasPassedEndMarker || !(error instanceof YamlError)) throw error;
+      context.onDoubt(ignoredFrom(offset));
+    }
+    break;
+  }
+  return roots;
+}
+
+function ignoredFrom(offset: number): YamlError {
+  const remedy = 'kubectl ignores it too. Indent it like the first line, or put "---" above it.';
+  return new YamlError(offset, 'the rest of this document is ignored', remedy);
 }
 
 function refuseTooManyItems(text: string, file: string): void {
@@ -76,131 +143,24 @@ function refuseTooManyItems(text: string, file: string): void {
   throw new InputError({ file, message: `more than ${MAX_ITEMS} lines and list items`, remedy: 'Split the file.' });
 }
 
-function withinStack<T>(file: string, parse: () => T): T {
-  try {
-    return parse();
-  } catch (error) {
-    throw error instanceof RangeError ? new InputError({ file, ...TOO_DEEP }) : error;
-  }
+function likelyRemedy(text: string): string {
+  const [, remedy] = LIKELY_CAUSES.find(([sign]) => sign.test(text)) ?? [];
+  return remedy ?? 'Check the indentation, quotes and brackets at or just above this line.';
 }
 
-function explain(error: YAMLError, text: string): Problem {
-  if (error.code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
-  const message = `not valid YAML: ${error.message}`;
-  if (error.code === 'TAB_AS_INDENT') return { message, remedy: 'Indent with spaces.' };
-  const [, remedy = 'Check the indentation, quotes and brackets at or just above this line.'] =
-    LIKELY_CAUSES.find(([sign]) => sign.test(text)) ?? [];
-  return { message, remedy };
+/** Counts on from the last offset that was asked for, since most come in order. */
+function lineCounter(text: string): (offset: number) => number {
+  let [line, start, end] = [1, 0, text.indexOf('\n')];
+  return (offset) => {
+    for (; offset > end && end < text.length - 1; line += 1) [start, end] = [end + 1, text.indexOf('\n', end + 1)];
+    for (; offset < start; line -= 1) [start, end] = [start < 2 ? 0 : text.lastIndexOf('\n', start - 2) + 1, start - 1];
+    return line;
+  };
 }
 
-function offsetOf(node: unknown, [key, ...rest]: Path): number | undefined {
-  const own = isNode(node) ? node.range?.[0] : undefined;
-  if (key === undefined) return own;
-  if (isSeq(node)) return offsetOf(node.items[Number(key)], rest) ?? own;
-  if (!isMap(node)) return own;
-  const pair = node.items.find((item) => isScalar(item.key) && item.key.value === String(key));
-  return offsetOf(rest.length === 0 ? pair?.key : pair?.value, rest) ?? own;
-}
-
-const isMergeKey = (key: Json, node: Node): boolean => key === '<<' && isScalar(node) && node.type === 'PLAIN';
-
-function setKey(object: JsonObject, key: string, value: Json): void {
-  if (key !== '__proto__') object[key] = value;
-  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-}
-
-/** Turns syntax nodes into values. The library only parses; types, merges and limits are decided here. */
-class NodeReader {
-  readonly #anchors = new Map<string, Node>();
-  readonly #targets = new Map<Alias, Node | undefined>();
-  readonly #place: (node: Node, problem: Problem) => Problem;
-  readonly #problems: Problem[];
-  #alias: Alias | undefined;
-  #expandedNodes = 0;
-  #expandedText = 0;
-
-  constructor(place: (node: Node, problem: Problem) => Problem, problems: Problem[]) {
-    this.#place = place;
-    this.#problems = problems;
-  }
-
-  read(node: unknown, depth: number): Json {
-    if (!isNode(node)) return null;
-    if (depth > MAX_NESTING) throw new InputError(this.#place(node, TOO_DEEP));
-    if (this.#alias) this.#countExpansion(this.#alias, node);
-    if (isAlias(node)) return this.#expand(node, depth);
-    if (node.anchor !== undefined && !this.#alias) this.#anchors.set(node.anchor, node);
-    if (isScalar(node)) return this.#scalar(node);
-    if (isMap(node)) return this.#map(node, depth);
-    return node.items.map((item) => this.read(item, depth + 1));
-  }
-
-  #report(node: Node, message: string, remedy: string): null {
-    if (!this.#alias) this.#problems.push(this.#place(node, { message, remedy }));
-    return null;
-  }
-
-  #countExpansion(alias: Alias, node: Node): void {
-    this.#expandedNodes += 1;
-    this.#expandedText += isScalar(node) ? String(node.value).length : 0;
-    if (this.#expandedNodes <= MAX_ALIAS_EXPANSION && this.#expandedText <= MAX_ALIAS_TEXT) return;
-    const message = `aliases expand to more than ${MAX_ALIAS_EXPANSION} values or ${MAX_ALIAS_TEXT} characters`;
-    throw new InputError(this.#place(alias, { message, remedy: 'Write the values out, or nest fewer aliases.' }));
-  }
-
-  #expand(alias: Alias, depth: number): Json {
-    // An anchor's name can be reused, so an alias keeps the meaning it had where it stands.
-    if (!this.#targets.has(alias)) this.#targets.set(alias, this.#anchors.get(alias.source));
-    const target = this.#targets.get(alias);
-    if (!target) {
-      return this.#report(alias, `the alias *${alias.source} has no anchor`, 'Define it above, or quote the value.');
-    }
-    const outer = this.#alias;
-    this.#alias ??= alias;
-    const value = this.read(target, depth);
-    this.#alias = outer;
-    return value;
-  }
-
-  #scalar(node: ScalarNode): Json {
-    const text = String(node.value);
-    const tag = node.tag?.replace('tag:yaml.org,2002:', '');
-    if (tag === 'binary') return Buffer.from(text, 'base64').toString();
-    if (tag === undefined ? node.type !== 'PLAIN' : !['int', 'float', 'bool', 'null'].includes(tag)) return text;
-    const value = readPlainScalar(text);
-    if (typeof value !== 'number' || Number.isFinite(value)) return value;
-    return this.#report(node, `${text} is not a number that Kubernetes can store`, 'Quote it if it is meant as text.');
-  }
-
-  #map(node: YAMLMap, depth: number): JsonObject {
-    const object: JsonObject = {};
-    let merged: Set<string> | undefined;
-    for (const pair of node.items) {
-      const keyNode = isNode(pair.key) ? pair.key : node;
-      const key = this.read(pair.key, depth + 1);
-      const value = this.read(pair.value, depth + 1);
-      if (isMergeKey(key, keyNode)) {
-        merged ??= new Set();
-        // As in kubectl, a merge overwrites the keys above it, and the first of several mappings wins.
-        for (const [name, item] of this.#mergedEntries(keyNode, value)) {
-          if (!Object.hasOwn(object, name)) merged.add(name);
-          setKey(object, name, item);
-        }
-      } else if (typeof key === 'object') {
-        this.#report(keyNode, 'a key must be text', 'Quote it. Template syntax such as {{ }} must be rendered first.');
-      } else if (Object.hasOwn(object, String(key)) && !merged?.delete(String(key))) {
-        this.#report(keyNode, `duplicate key "${key}"`, 'Keep one of them, or put "---" between two objects.');
-      } else {
-        setKey(object, String(key), value);
-      }
-    }
-    return object;
-  }
-
-  #mergedEntries(node: Node, value: Json): [string, Json][] {
-    const sources = Array.isArray(value) ? value : [value];
-    if (sources.every(isObject)) return sources.toReversed().flatMap(entriesOf);
-    this.#report(node, '"<<" merges a mapping or a list of mappings', 'Point it at one, or quote the key.');
-    return [];
-  }
+function offsetOf(value: Json | undefined, [key, ...rest]: Path, offsets: Offsets): number | undefined {
+  const known = offsets.get(value ?? null);
+  if (!known || key === undefined) return undefined;
+  const child = at(value, Array.isArray(value) ? Number(key) : String(key));
+  return offsetOf(child, rest, offsets) ?? known.entries.get(String(key)) ?? known.own;
 }

@@ -1,5 +1,15 @@
 import { describe, expect, it } from 'vitest';
-import { configMap, crd, csv, deployment, generated, webhookDefinition } from '../../test/support/manifests.ts';
+import {
+  configMap,
+  crd,
+  csv,
+  deployment,
+  generated,
+  object,
+  role,
+  webhookDefinition,
+  yaml,
+} from '../../test/support/manifests.ts';
 
 const ALL = { operatorConditionName: 'auto', aggregatedRoles: true, authDelegation: true };
 const VARIABLE = { name: 'OPERATOR_CONDITION_NAME', value: 'a.v1.0.0' };
@@ -103,5 +113,26 @@ describe("OLM's volumes, mounted by name", () => {
     const objects = bundle({ deployments: [deployment('a', { volumeMounts: mounts })] });
     const { pod } = await generated({ a: { objects, webhooks: false } });
     expect(pod('a').containers[0].volumeMounts).toBeUndefined();
+  });
+});
+
+describe('what OLM lets pass', () => {
+  it.each(['v1alpha1', 'other.example.com/v1', undefined])('a ClusterServiceVersion of %s', async (apiVersion) => {
+    expect((await generated({ a: [{ ...csv('a'), apiVersion }] })).names('Deployment')).toEqual(['a']);
+  });
+
+  it.each(['rbac.authorization.k8s.io/v1beta1', undefined])('a role of %s', async (apiVersion) => {
+    const objects = [csv('a'), { ...role('ClusterRole', 'r'), apiVersion }, object('iam.example.com/v1', 'Role', 'r')];
+    const { get } = await generated({ a: { objects, format: 'bundle' } });
+    expect([get('ClusterRole').apiVersion, get('Role').apiVersion]).toEqual([
+      'rbac.authorization.k8s.io/v1',
+      'iam.example.com/v1',
+    ]);
+  });
+
+  it('a broken file of dependencies', async () => {
+    const files = { 'a/manifests/csv.yaml': yaml(csv('a')), 'a/metadata/dependencies.yaml': 'a: b\n  c: d\n' };
+    const { warnings } = await generated({ a: {} }, { files });
+    expect(warnings).toMatchObject([{ line: 2, message: expect.stringContaining('not valid YAML') }]);
   });
 });

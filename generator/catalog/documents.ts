@@ -50,7 +50,7 @@ function valuesIn(document: string, file: string): Json[] {
   try {
     return [JSON.parse(document) as Json];
   } catch {
-    return parseYaml(document, file).map(({ value }) => value);
+    return parseYaml(document, file, () => {}).map(({ value }) => value);
   }
 }
 

@@ -45,6 +45,15 @@ describe('files as people save them', () => {
     expect((await fromFiles(files)).index).toEqual((await fromFiles({ 'a/m.yaml': CLEAN })).index);
   });
 
+  it('take the last value of a duplicate key, with a warning, though the config may have none', async () => {
+    const { get, warnings } = await fromFiles({ 'a/m.yaml': `${yaml(configMap('c'))}data: {a: b}\n` });
+    expect([get('ConfigMap').data, warnings]).toMatchObject([
+      { a: 'b' },
+      [{ line: 6, message: 'duplicate key "data"' }],
+    ]);
+    await expect(fromFiles({ 'bindata.yaml': 'name: a\nname: b\n' })).rejects.toThrow('yaml:2: duplicate key "name"');
+  });
+
   it('are read once through a link that loops', async () => {
     const folder = project({ a: [one] });
     symlinkSync('.', join(folder, 'a/again'));
@@ -67,7 +76,6 @@ describe('files as people save them', () => {
 describe('bad input', () => {
   it.each([
     [`${yaml(one)}---\na: [1\nb: 2\n`, /m.yaml:\d+: not valid YAML/],
-    ['kind: A\nkind: B\n', /m.yaml:2: duplicate key "kind"/],
     ['# note\napiVersion: v1\nmetadata: {name: a}\n', /m.yaml:2: the object lacks kind\n {2}Add/],
     ['apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Secret\n', /m.yaml:4: Secret lacks metadata.name/],
     ['apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}\n', /Replace generateName/],

@@ -15,22 +15,28 @@ const headView = fields({
 });
 const MOVE_IT = 'If this is not a manifest, move it out of the source.';
 
-/** The objects in these files, with lists unpacked. Throws an InputError with every problem. */
-export function parseManifests(files: readonly InputFile[]): Manifest[] {
-  return mapEvery(files, (input) =>
-    mapEvery(parseDocuments(input), (document) => manifestsAt(document.value, [], document, input.file)).flat(),
-  ).flat();
-}
+type Reader = {
+  readonly warn: (problem: Problem) => void;
+  /** Sees each object before it is checked. */
+  readonly prepare?: (value: Json) => Json;
+};
 
-function manifestsAt(value: Json, path: Path, document: YamlDocument, file: string): Manifest[] {
-  const items = itemsOf(value);
-  if (items) {
-    const itemsPath = Array.isArray(value) ? path : [...path, 'items'];
-    return mapEvery(items, (item, index) => manifestsAt(item, [...itemsPath, index], document, file)).flat();
-  }
-  const origin = { file, line: path.length === 0 ? document.line : document.lineOf(path) };
-  if (isKubeObject(value)) return [{ object: value, origin }];
-  throw new InputError({ ...origin, ...whyNotAnObject(value) });
+/** The objects in these files, with lists unpacked. Throws an InputError with every problem. */
+export function parseManifests(files: readonly InputFile[], { warn, prepare = (value) => value }: Reader): Manifest[] {
+  const manifestsAt = (value: Json, path: Path, document: YamlDocument, file: string): Manifest[] => {
+    const items = itemsOf(value);
+    if (items) {
+      const itemsPath = Array.isArray(value) ? path : [...path, 'items'];
+      return mapEvery(items, (item, index) => manifestsAt(item, [...itemsPath, index], document, file)).flat();
+    }
+    const object = prepare(value);
+    const origin = { file, line: path.length === 0 ? document.line : document.lineOf(path) };
+    if (isKubeObject(object)) return [{ object, origin }];
+    throw new InputError({ ...origin, ...whyNotAnObject(object) });
+  };
+  return mapEvery(files, (input) =>
+    mapEvery(parseDocuments(input, warn), (document) => manifestsAt(document.value, [], document, input.file)).flat(),
+  ).flat();
 }
 
 function whyNotAnObject(value: Json): Problem {

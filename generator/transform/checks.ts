@@ -12,6 +12,7 @@ import { anything, fields, mappings } from '../../core/json/view.ts';
 import { crdView } from '../../core/crd/definition.ts';
 import { describeObject, type Transform } from '../model/manifest.ts';
 import { resourceEntries } from './leftovers.ts';
+import { howToShrink } from './weight.ts';
 
 /** Each message goes on from the name of the object. */
 type Check = (object: KubeObject) => Problem[];
@@ -182,10 +183,7 @@ const tooLarge: Check = (object) => {
     stored >= STORABLE_LIMIT
       ? `takes ${grouped(stored)} bytes, and the API server cannot store ${grouped(STORABLE_LIMIT)} or more`
       : `takes ${grouped(sent)} bytes to send, and the API server cannot take ${grouped(SENDABLE_LIMIT)} or more`;
-  const remedy = isKind(object, CRD)
-    ? 'Set "descriptions: drop" for the operator, or remove an old version with a patch.'
-    : 'Split the object.';
-  return [{ message, remedy }];
+  return [{ message, remedy: howToShrink(object) }];
 };
 
 const CHECKS = [

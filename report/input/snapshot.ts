@@ -94,7 +94,7 @@ export class SnapshotReader {
       const mayHoldCrd = !files.isFolder || MAY_HOLD_CRD.test(content);
       if (!mayHoldCrd && !content.includes('apiVersion')) continue;
       try {
-        entries.push(...this.#entriesIn(file, bytes, placeOf(files, file)));
+        entries.push(...this.#entriesIn(file, bytes, placeOf(files, file), notes));
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         if (mayHoldCrd) problems.push(...error.problems);
@@ -104,11 +104,15 @@ export class SnapshotReader {
     return { entries, files: files.contents, notes, problems };
   }
 
-  #entriesIn(file: string, bytes: Uint8Array, place: string): Entry[] {
+  #entriesIn(file: string, bytes: Uint8Array, place: string, notes: string[]): Entry[] {
+    const warn = ({ line, message }: Problem): void =>
+      void notes.push(`Read ${place} as kubectl does (line ${line}: ${message}).`);
     const hash = sha256(bytes);
     const objects =
       this.#parsed.get(hash) ??
-      parseDocuments({ file: place, bytes }).flatMap(({ value, line }) => objectsIn(value, { file: place, line }));
+      parseDocuments({ file: place, bytes }, warn).flatMap(({ value, line }) =>
+        objectsIn(value, { file: place, line }),
+      );
     this.#parsed.set(hash, objects);
     return objects.map((object, position) => ({
       ...refOf(object),

@@ -70,8 +70,8 @@ describe('bindata generate', () => {
     const folder = small();
     await generate(folder);
     const before = payloadIn(folder);
-    writeFiles(folder, { 'a/all.yaml': yaml(deployment('other')), 'b/all.yaml': 'kind: A\nkind: B\n' });
-    const stderr = 'error: b/all.yaml:2: duplicate key "kind"\n  Keep one of them, or put "---" between two objects.\n';
+    writeFiles(folder, { 'a/all.yaml': yaml(deployment('other')), 'b/all.yaml': 'spec:\n\ta: 1\n' });
+    const stderr = 'error: b/all.yaml:2: not valid YAML: a tab as indentation\n  Indent with spaces.\n';
     expect(await generate(folder)).toEqual({ code: 2, stdout: '', stderr });
     expect(payloadIn(folder)).toEqual(before);
   });

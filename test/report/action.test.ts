@@ -122,11 +122,11 @@ test('a passing outage is retried, and a lasting one or a bad token fails after 
 test('a report that cannot be made replaces the earlier verdict, and keeps its own exit code', async () => {
   const [github, change] = [await startGitHub(), harmless()];
   await runAction(change, github);
-  writeFiles(change.cwd, { 'my crds/widget.yaml': 'kind: CustomResourceDefinition\nkind: again\n' });
-  const stderr = expect.stringContaining('error: my crds/widget.yaml:2: duplicate key');
+  writeFiles(change.cwd, { 'my crds/widget.yaml': 'kind: CustomResourceDefinition\nspec: *unknown\n' });
+  const stderr = expect.stringContaining('error: my crds/widget.yaml:2: the alias');
   const broken = await runAction(change, github);
   expect(broken).toMatchObject({ code: 2, stderr, output: 'verdict=fail\n' });
-  expect(broken.summary).toMatch(/The report could not be made[^]*widget.yaml:2.*duplicate key.*Keep one/);
+  expect(broken.summary).toMatch(/The report could not be made[^]*widget.yaml:2.*has no anchor.*Define it/);
   expect(github.comments).toEqual([{ id: 1, user: BOT, body: broken.summary }]);
 
   github.failures.push(502, 502, 502);

@@ -65,7 +65,7 @@ describe('without a payload or config', () => {
   test.each([
     [[], /^error: bindata: no such file or folder\n.*bindata generate/],
     [['other'], /^error: other: holds no CRD/],
-    [['bad'], /^error: bad\/a.yaml:\d+: .*\n.*\nerror: bad\/b.yaml:\d+: duplicate key/],
+    [['bad'], /^error: bad\/a.yaml:\d+: .*\n.*\nerror: bad\/b.yaml:\d+: the alias/],
     [['nameless.yaml'], /^error: nameless.yaml:1: this CRD is incomplete/],
     [['good', '--base=missing'], /is no path, and cannot be a git ref/],
     [['good', '--base='], /the base is empty/],
@@ -80,7 +80,7 @@ describe('without a payload or config', () => {
       'nameless.yaml': yaml({ ...crd({}), metadata: {} }),
       'other/a.yaml': yaml(deployment()),
       'bad/a.yaml': `${WIDGET}\t[`,
-      'bad/b.yaml': WIDGET + WIDGET,
+      'bad/b.yaml': `${WIDGET}\nmore: *unknown\n`,
     });
     const result = await bindata(['report', ...args], { cwd, env: { GITHUB_EVENT_PATH: undefined } });
     expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });

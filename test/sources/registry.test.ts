@@ -81,6 +81,14 @@ describe('content', () => {
 });
 
 describe('failures', () => {
+  test.each([
+    ['application/vnd.oci.image.layer.v1.tar+lz9', Buffer.alloc(2048, 'packed')],
+    ['application/wasm', Buffer.from([0, 0x61, 0x73, 0x6d, 0xff])],
+  ])('name the unknown layer type %s', async (mediaType, bytes) => {
+    registry.tag('v1', { layers: [registry.put(bytes, { mediaType })] });
+    await expect(fetched({ image })).rejects.toThrow(`a layer of the unknown type ${mediaType}`);
+  });
+
   test('name the place, the operator, the source and the cause', async () => {
     const missing = image.replace('v1', 'v9');
     expect(await failureOf(fetched({ image: missing }))).toMatchObject({
