@@ -16,6 +16,8 @@ export type ClusterOptions = {
   readonly certManager?: boolean;
   /** Whether Services may have IPv6 addresses too. Those are for documentation, so no webhook may use one. */
   readonly dualStack?: boolean;
+  /** The garbage collector knows these from the start. It finds a later CRD only after up to 30 seconds. */
+  readonly crds?: readonly JsonObject[];
 };
 
 export type Cluster = Pick<Kubelet, 'hold' | 'release' | 'readyPods' | 'refreshVolumes'> & {
@@ -85,7 +87,7 @@ function clientOf(api: Api, access: Access, folder: string): Client {
 }
 
 /** A throwaway cluster on loopback. The stand-ins run in this process, so never block it while you wait for them. */
-export async function startCluster({ certManager = true, dualStack }: ClusterOptions = {}): Promise<Cluster> {
+export async function startCluster({ certManager = true, dualStack, crds }: ClusterOptions = {}): Promise<Cluster> {
   const folder = temporaryFolder('bindata-cluster-');
   const stops: (() => unknown)[] = [folder.remove];
   const stop = async (): Promise<void> => {
@@ -93,7 +95,7 @@ export async function startCluster({ certManager = true, dualStack }: ClusterOpt
   };
 
   try {
-    const plane = await startControlPlane(folder.path, dualStack);
+    const plane = await startControlPlane(folder.path, dualStack, crds);
     const access = plane.accessAs('admin');
     const api = new Api(access, 'local-cluster');
     stops.push(plane.stop, () => api.disconnect());
@@ -125,7 +127,7 @@ export async function startCluster({ certManager = true, dualStack }: ClusterOpt
   } catch (error) {
     await stop();
     // Another process can take a port between our probe and the server's start.
-    if (String(error).includes('address already in use')) return startCluster({ certManager, dualStack });
+    if (String(error).includes('address already in use')) return startCluster({ certManager, dualStack, crds });
     throw error;
   }
 }

@@ -1,6 +1,9 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { objectsAt, type JsonObject } from '../../core/json/json.ts';
+import { conditionOf } from '../../core/kube/metadata.ts';
+import { pollUntil } from '../../io/retry.ts';
 import { Api, kubeconfigOf, type Access } from './api.ts';
 import { AUDIT_POLICY } from './audit.ts';
 import { issueCertificate } from './certificates.ts';
@@ -107,8 +110,20 @@ async function writeCredentials({ folder, port }: Site): Promise<(user: User) =>
   return accessAs;
 }
 
+async function installCrds(api: Api, crds: readonly JsonObject[]): Promise<void> {
+  const path = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  for (const crd of crds) await api.send('POST', path, crd);
+  const isServed = async (): Promise<boolean> =>
+    objectsAt(await api.get(path), 'items').every((crd) => conditionOf(crd, 'Established')?.status === 'True');
+  await pollUntil(isServed, { firstMs: 25, mostMs: 200 });
+}
+
 /** Real etcd, kube-apiserver and kube-controller-manager on loopback, with their files and logs in `folder`. */
-export async function startControlPlane(folder: string, dualStack = false): Promise<ControlPlane> {
+export async function startControlPlane(
+  folder: string,
+  dualStack = false,
+  crds: readonly JsonObject[] = [],
+): Promise<ControlPlane> {
   const site = { folder, etcd: `http://127.0.0.1:${await freePort()}`, port: await freePort() };
   const accessAs = await writeCredentials(site);
   writeFileSync(join(folder, 'audit-policy.json'), JSON.stringify(AUDIT_POLICY));
@@ -137,6 +152,7 @@ export async function startControlPlane(folder: string, dualStack = false): Prom
   try {
     await etcd.until(async () => (await fetch(`${site.etcd}/health`)).ok);
     await restartApiServer();
+    await installCrds(api, crds);
     controllers = startControllers(site);
     await controllers.until(answers('/api/v1/namespaces/default/serviceaccounts/default'));
   } catch (error) {
