@@ -25,10 +25,11 @@ export type ApplyFlags = ClusterFlags &
   WaitFlags & { wait: boolean; recheckInterval: number; progressDeadline: number };
 
 const doneWord = ({ action }: ObjectStep): string => `${action.replace(/e$/, '')}ed`;
-const readyMessage = (status: InstallationStatus): string => findCondition(status.conditions, 'Ready')?.message ?? '';
+export const readyMessage = (status: InstallationStatus): string =>
+  findCondition(status.conditions, 'Ready')?.message ?? '';
 
 /** Says when each stage has become ready, and in between what is being waited for. */
-function statusReporter(session: Session): ApplyOptions['onStatus'] {
+export function statusReporter(session: Session): ApplyOptions['onStatus'] {
   const { progress, onWait } = session;
   const unready = new Set<string>();
   return (status, installation) => {
@@ -45,7 +46,11 @@ function statusReporter(session: Session): ApplyOptions['onStatus'] {
 }
 
 /** Routine writes only pass by. What an administrator may want to look up later stays on the screen. */
-function resultReporter({ progress, onWait }: Session, done: ObjectStep[], patched: Step[]): (result: Result) => void {
+export function resultReporter(
+  { progress, onWait }: Session,
+  done: ObjectStep[],
+  patched: Step[],
+): (result: Result) => void {
   return (result) => {
     const { step, failure } = result;
     if (failure) return onWait(failure.message);

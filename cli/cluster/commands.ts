@@ -2,7 +2,8 @@ import { Option, type Command } from 'commander';
 import { formatOption } from '../output.ts';
 import type { ApplyFlags } from './apply.ts';
 import type { ControllerFlags } from './controller.ts';
-import { deadlineOption, durationOption, leaseOption, parseAddress, parseList } from './options.ts';
+import type { MigrateFlags } from './migrate.ts';
+import { dataLossOption, deadlineOption, durationOption, leaseOption, parseAddress, parseList } from './options.ts';
 import { withCluster, withGates, withWaiting } from './options.ts';
 import type { PlanFlags } from './plan.ts';
 import type { RolloutFlags } from './rollout.ts';
@@ -22,6 +23,13 @@ export function addClusterCommands(program: Command): void {
     .addOption(durationOption('--recheck-interval', 'how often to look again when no watch reports a change', '5s'))
     .addOption(deadlineOption())
     .action(async (flags: ApplyFlags) => (await import('./apply.ts')).runApply(flags));
+
+  withWaiting(command('migrate', "take the payload's operators over from OLM, which may keep running"))
+    .option('--payload <dir>', 'the payload folder', 'bindata')
+    .option('--dry-run', 'show the steps, and change nothing')
+    .option('-y, --yes', 'do not ask first')
+    .addOption(dataLossOption())
+    .action(async (flags: MigrateFlags) => (await import('./migrate.ts')).runMigrate(flags));
 
   command('status [name]', 'show stages, operators and what is being waited for')
     .option('--watch', 'show it again after every change')

@@ -52,6 +52,12 @@ export const leaseOption = (): Option =>
 export const deadlineOption = (): Option =>
   durationOption('--progress-deadline', 'when a wait with no progress counts as stuck', '10m');
 
+export const dataLossOption = (): Option =>
+  new Option(
+    '--allow-data-loss <names>',
+    'for this run, let unsafe changes of these CRDs or adopted objects go ahead',
+  ).argParser(parseList);
+
 export function withCluster(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'the kubeconfig to use in place of KUBECONFIG or ~/.kube/config')
@@ -67,11 +73,7 @@ export function withGates(command: Command): Command {
   return command
     .option('--payload <dir>', 'the payload folder', 'bindata')
     .option('--adopt', 'for this run, take over objects that OLM, Helm or kubectl installed')
-    .option(
-      '--allow-data-loss <names>',
-      'for this run, let unsafe changes of these CRDs or adopted objects go ahead',
-      parseList,
-    )
+    .addOption(dataLossOption())
     .option(
       '--abandon-finalizers <operators>',
       'for this run, prune these operators although their resources have finalizers',

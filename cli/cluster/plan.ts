@@ -47,7 +47,7 @@ function changeLines(change: ForecastChange, steps: readonly Step[], colors: Col
   return [`${paint(action.padEnd(8))} ${describeRef(change)}${operator}`, ...details.map((line) => `    ${line}`)];
 }
 
-function describeForecast(
+export function describeForecast(
   { name, deployedVersion, targetVersion, changes, steps, held, blocks, notices }: Forecast,
   colors: Colors,
 ): string {

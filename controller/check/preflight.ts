@@ -18,6 +18,7 @@ import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { checkData } from './data-loss.ts';
 import { awaitNewKinds } from './new-kinds.ts';
+import { claimsOfOlm } from './olm.ts';
 import { unmetRequirements } from './requirements.ts';
 import type { WriteChecker } from './writes.ts';
 
@@ -44,6 +45,7 @@ export async function preflight(
     ...missingKinds(writes, target, snapshot),
     ...deniedPermissions(await missingPermissions(client, needed)),
     ...conflicts(objects),
+    ...(await claimsOfOlm(client, writes, snapshot.installation)),
     ...(await overwrites(client, writes, snapshot)),
   ];
   const [keptCrds, undecided]: [string[], string[]] = [[], []];

@@ -9,6 +9,7 @@ import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { leftoversOf, type Desired, type Write } from '../model/change.ts';
+import { isFromOlm } from '../model/olm.ts';
 import { manifestOf } from './desired.ts';
 import { contestOver } from './other-writers.ts';
 import type { Owner } from './ownership.ts';
@@ -20,6 +21,7 @@ export type Need = Pick<Write, 'action' | 'why' | 'contest'>;
 /** The values for which an object was kept are no drift when it comes back. An uninstall leaves no record of it. */
 export function adoptionOf(owner: Owner, live?: KubeObject, record?: InventoryRecord): Need | undefined {
   if (owner.is !== 'us') return { action: 'adopt', why: `it was installed by ${owner.name}` };
+  if (live && isFromOlm(live)) return { action: 'adopt', why: 'it was taken back by OLM' };
   const comesBack = live && (record?.uid === undefined || record.released) && foreignKeys(live).length > 0;
   return comesBack ? { action: 'adopt', why: 'it was kept with values that bindata did not write' } : undefined;
 }

@@ -8,10 +8,13 @@ import { UNMANAGED } from '../../core/names.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { placeOf, type ObjectStatus, type Source } from '../model/change.ts';
 import { READY, stalled, untimed, waiting, type Health } from '../model/health.ts';
+import type { Installation } from '../model/installation.ts';
+import { CSV, owningCsvOf } from '../model/olm.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { desire, type Stamper } from './desired.ts';
 import { leftOutHook } from './hooks.ts';
 import { adoptionOf, needOf, type Need } from './need.ts';
+import { takenBackBy } from './olm-operators.ts';
 import { respectingOthers } from './outgoing.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
@@ -65,7 +68,7 @@ function compareAfresh(source: Source, baseline: Baseline): ObjectStatus {
   if (owner.is !== 'us' && (isKind(entry, NAMESPACE) || entry.preinstalled)) {
     return { ...status, health: READY, record: undefined };
   }
-  const conflict = conflictWith(owner, installation.spec.adopt === true);
+  const conflict = conflictWith(owner, live, installation);
   if (conflict) return { ...status, health: stalled(CONFLICT, `${describeRef(entry)} ${conflict}`), hasFailed: true };
   return { ...status, ...compareContent(source, owner, baseline) };
 }
@@ -82,11 +85,13 @@ function whyUnavailable({ entry }: Source, live: KubeObject | undefined, baselin
     : undefined;
 }
 
-function conflictWith(owner: Owner, mayAdopt: boolean): string | undefined {
+function conflictWith(owner: Owner, live: KubeObject | undefined, installation: Installation): string | undefined {
   if (owner.is === 'another installation') {
     return `belongs to the Installation "${owner.name}"; exclude it from one of the two`;
   }
-  const isTaken = owner.is === 'another tool' && !mayAdopt;
+  const csv = live && !installation.isLeavingOlm ? owningCsvOf(live) : undefined;
+  if (csv !== undefined) return takenBackBy({ ...CSV, namespace: live?.metadata.namespace, name: csv });
+  const isTaken = owner.is === 'another tool' && !installation.spec.adopt;
   return isTaken ? `was installed by ${owner.name}; set spec.adopt (--adopt) to take it over` : undefined;
 }
 

@@ -24,6 +24,8 @@ export type Installation = {
   /** By its annotation: it has had no records yet, or it had them under another uid. */
   readonly origin?: 'unmarked' | 'restored';
   readonly isUnlabelled?: boolean;
+  /** For a forecast of `migrate`, which counts on OLM having let go. */
+  readonly isLeavingOlm?: boolean;
   readonly spec: InstallationSpec;
   readonly status: InstallationStatus;
 };
@@ -101,17 +103,19 @@ export function rolloutOf(object: KubeObject): Rollout {
 /** Settings that hold for one run of `apply` or `plan`, and are not stored. */
 export type Permits = {
   readonly adopt?: boolean;
+  readonly isLeavingOlm?: boolean;
   readonly allowDataLoss?: readonly string[];
   readonly abandonFinalizers?: readonly string[];
 };
 
 export function withPermits(
   installation: Installation,
-  { adopt, allowDataLoss = [], abandonFinalizers = [] }: Permits,
+  { adopt, isLeavingOlm, allowDataLoss = [], abandonFinalizers = [] }: Permits,
 ): Installation {
   const { spec } = installation;
   return {
     ...installation,
+    isLeavingOlm,
     spec: {
       ...spec,
       adopt: adopt || spec.adopt,

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { PROGRAM, run, scratch } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
-import { configMap, deployment, payloadOf, role, webhooks, widget, widgetCrd } from '../support/product.ts';
+import { deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
 import { ROOT } from '../support/shared.ts';
-import { CLUSTER_ROLES, CRDS, siteOf, WEBHOOKS } from '../support/site.ts';
+import { CRDS, siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -95,57 +95,9 @@ describe('adoption', () => {
     expect(JSON.stringify(await objects())).not.toMatch(/meta\.helm\.sh|managed-by/);
   });
 
-  it('follows the migration guide from objects owned as OLM owns them', async () => {
-    const olmCrd = (kind: string, plural = `${kind.toLowerCase()}s`) => ({
-      ...widgetCrd('olm', {}, ['v1alpha1'], { group: 'operators.coreos.com', names: { kind, plural } }),
-      metadata: { name: `${plural}.operators.coreos.com` },
-    });
-    await cluster.apply([olmCrd('ClusterServiceVersion'), olmCrd('Subscription')]);
-    const olmObject = (kind: string, name: string, more = {}) => ({
-      apiVersion: 'operators.coreos.com/v1alpha1',
-      kind,
-      metadata: { name, namespace: 'olm', ...more },
-    });
-    const csv = olmObject('ClusterServiceVersion', 'api.v1', { finalizers: ['operators.coreos.com/csv-cleanup'] });
-    const labels = {
-      'olm.managed': 'true',
-      'olm.owner': 'api.v1',
-      'olm.owner.namespace': 'olm',
-      'operators.coreos.com/api.olm': '',
-    };
-
-    const { site, payload, objects, expectAdopted } = await installedBy('olm', async () => {
-      await expect.poll(() => cluster.apply([csv, olmObject('Subscription', 'api')])).toBeDefined();
-      const { uid } = (await cluster.get(`/apis/${csv.apiVersion}/namespaces/olm/clusterserviceversions/api.v1`))
-        .metadata;
-      const ownerReferences = [{ apiVersion: csv.apiVersion, kind: csv.kind, name: 'api.v1', uid }];
-      const marked = (object: any, more = {}) => ({ ...object, metadata: { ...object.metadata, labels, ...more } });
-      const create = (manager: string, ...items: object[]) =>
-        cluster.kubectl(['create', '-n', 'olm', '--field-manager', manager, '-f', '-'], list(...items));
-      await create('catalog', marked(widgetCrd('olm')), deployment('olm-operator'), deployment('catalog-operator'));
-      const owned = [oldApi, configMap('leftover')].map((object) => marked(object, { ownerReferences }));
-      await create(
-        'olm',
-        ...owned,
-        marked(webhooks('vapi.kb.io-x7k2p', 'a')),
-        marked(role('api.v1-5d8f', 'pods', 'ClusterRole')),
-      );
-    });
-    await site.deploy(payload);
-    await site.until('Stalled', {
-      reason: 'Conflict',
-      message: expect.stringContaining('Deployment olm/api was installed by OLM'),
-    });
-    await site.stopController();
-
-    await followGuide('From OLM', payload, { NS: 'olm', SUBSCRIPTION: 'api', CSV: 'api.v1' });
-    const adopted = (await objects()).map(({ metadata }) => [metadata.labels, metadata.ownerReferences]);
-    expect(JSON.stringify(adopted)).not.toMatch(/olm\.|operators\.coreos\.com/);
-    expect([
-      await cluster.get(`${WEBHOOKS}/vapi.kb.io-x7k2p`),
-      await cluster.get(`${CLUSTER_ROLES}/api.v1-5d8f`),
-    ]).toEqual([undefined, undefined]);
-    await expect.poll(() => site.get('configmaps', 'leftover')).toBeUndefined();
-    await expectAdopted();
+  it('does not migrate on a cluster without OLM', async () => {
+    const payload = await payloadOf('none', '1', { api: { objects: [newApi] } });
+    const { code, stderr } = await siteOf(cluster, 'none').run('migrate', '--payload', payload, '--yes');
+    expect([code, stderr]).toEqual([1, expect.stringContaining('OLM has installed none of the operators of none')]);
   });
 });
