@@ -4,6 +4,8 @@ export const FIELD_MANAGER = 'bindata';
 export const IGNORED_MANAGER = 'bindata-ignored';
 /** Holds those fields of a restored object that were not ours. */
 export const RESTORED_MANAGER = 'bindata-restored';
+/** Holds the values that were made in the cluster, so that no later write of the payload removes them. */
+export const GENERATED_MANAGER = 'bindata-generated';
 
 export const INSTALLATION_LABEL = 'bindata.dev/installation';
 export const KEEP_UNTIL_SYNCED = 'bindata.dev/keep-until-synced';
@@ -14,6 +16,14 @@ export const UPDATE_TARGET_STAGE = 'bindata.dev/update-target-stage';
 export const UNMANAGED = 'bindata.dev/unmanaged';
 export const ALLOW_DELETE = 'bindata.dev/allow-delete';
 export const SECRET_HASHES = 'bindata.dev/secret-hashes';
+/** On an Installation. Each new value has the hooks that failed tried again. */
+export const RETRY_HOOKS = 'bindata.dev/retry-hooks';
+/** On a hook's Job or Pod, the run that it belongs to. */
+export const HOOK_RUN = 'bindata.dev/hook-run';
+/** On a Secret, how its missing values are made. */
+export const GENERATED = 'bindata.dev/generated';
+/** On an object whose caBundle is made in the cluster, the generated Secret that holds it, as NAME/KEY. */
+export const CA_FROM = 'bindata.dev/ca-from';
 /** On an Installation that has records, its uid. A restored copy has another, and so knows to wait for them. */
 export const RECORDED_UID = 'bindata.dev/recorded-uid';
 /** On a Rollout, how far it has come, since a restore does not bring its status back. */

@@ -7,17 +7,23 @@ import type { Gathered, Run } from './gather.ts';
 import { buildOperator, type BuiltOperator } from './operator.ts';
 import { pinImages } from './fetch/pin-images.ts';
 
+const cacheOf = ({ context }: Run): ResultCache<BuiltOperator> => new ResultCache(context.cacheDir, 'operators');
+
+export function builtFrom({ operator, input, recipe, key }: Gathered, run: Run): BuiltOperator {
+  const cache = cacheOf(run);
+  return cache.get(key) ?? cache.set(key, buildOperator(input, recipe, operator.placeOf));
+}
+
 /** Takes promises, so that one operator's failed fetch is reported along with another's broken manifest. */
 export async function buildPayload(operators: readonly Promise<Gathered>[], run: Run): Promise<Assembly> {
-  const cache = new ResultCache<BuiltOperator>(run.context.cacheDir, 'operators');
-  cache.trim();
-  const parts = await awaitEvery(operators.map(async (gathered) => partOf(await gathered, cache, run)));
+  cacheOf(run).trim();
+  const parts = await awaitEvery(operators.map(async (gathered) => partOf(await gathered, run)));
   return assemble(withExportedImages(parts), run.loaded);
 }
 
-async function partOf(gathered: Gathered, cache: ResultCache<BuiltOperator>, run: Run): Promise<Part> {
-  const { operator, input, recipe, key, lock, version, warnings = [] } = gathered;
-  const built = cache.get(key) ?? cache.set(key, buildOperator(input, recipe, operator.placeOf));
+async function partOf(gathered: Gathered, run: Run): Promise<Part> {
+  const { operator, lock, version, warnings = [] } = gathered;
+  const built = builtFrom(gathered, run);
   const part: Part = {
     ...operator,
     ...built,

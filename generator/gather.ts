@@ -1,19 +1,15 @@
 import { createHash } from 'node:crypto';
-import { resolve } from 'node:path';
 import { canonicalJson, equal, type Path } from '../core/json/json.ts';
-import { fields, text } from '../core/json/view.ts';
 import type { IndexedOperator, LockedSource } from '../core/generated/index.ts';
 import type { LoadedConfig, Operator } from '../config/config.ts';
 import { refuse } from '../core/every.ts';
+import type { KubeObject } from '../core/kube/object.ts';
 import type { Recipe } from './operator.ts';
-import { parseDocuments } from '../io/documents.ts';
-import { inside, readAll, statOf } from '../io/files.ts';
 import { locate, readManifests, readResources, type OperatorInput, type Reading } from './render/input.ts';
 import { fetchSource } from './fetch/fetch.ts';
-import { renderChart } from './render/helm.ts';
-import type { FetchedSource } from './fetch/source.ts';
 import type { FetchContext } from '../io/context.ts';
 import { CHART_KEYS } from './fetch/spec.ts';
+import { matches } from './transform/exclude.ts';
 
 /** What the operators of one run share. */
 export type Run = {
@@ -35,25 +31,36 @@ export type Gathered = Pick<Reading, 'version' | 'warnings'> & {
 };
 
 /** Fetches an operator's source and reads it, through kustomize or helm where it takes them. */
-export async function gather(operator: Operator, locked: IndexedOperator | undefined, run: Run): Promise<Gathered> {
+export async function gather(
+  operator: Operator,
+  locked: IndexedOperator | undefined,
+  run: Run,
+  payloadApis?: readonly string[],
+): Promise<Gathered> {
   const { loaded, skipped, context } = run;
   const { settings, placeOf } = operator;
   const origin = { ...placeOf('source'), placeOf: (path: Path) => placeOf('source', ...path) };
-  const fetched = await fetchSource({ operator: settings.name, source: settings.source, origin, locked }, context);
+  const request = { operator: settings.name, source: settings.source, origin, locked };
+  const fetched = await fetchSource(request, context);
   const { source, format } = locate(fetched, operator, loaded);
   if (format !== 'helm') refuseChartSettings(operator);
-  const { version, warnings, ...files } =
+  const isExcluded = (object: KubeObject): boolean => (settings.exclude ?? []).some((it) => matches(it, object));
+  const job = { request, loaded, context, payloadApis, isExcluded };
+  const { version, warnings, lock, ...files } =
     format === 'helm'
-      ? await readChart(source, operator, loaded)
-      : await readManifests(source, format, operator, { skipped, offline: context.offline });
+      ? await (await import('./render/chart.ts')).readChart(source, settings, job)
+      : {
+          ...(await readManifests(source, format, operator, { skipped, offline: context.offline })),
+          lock: source.lock,
+        };
   const input = { format, ...files, resources: readResources(operator, loaded, skipped) };
 
   const { name, certificates = {} } = loaded.config;
   const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings, env: operator.readEnv() };
   const key = keyOf(input, recipe);
   // A new release may name the same tag, such as latest, and must not run the old release's image.
-  const pinnedImages = equal(locked?.source, source.lock) ? locked?.pinnedImages : undefined;
-  return { operator, input, recipe, key, lock: source.lock, pinnedImages, version, warnings };
+  const pinnedImages = equal(locked?.source, lock) ? locked?.pinnedImages : undefined;
+  return { operator, input, recipe, key, lock, pinnedImages, version, warnings };
 }
 
 function refuseChartSettings({ settings: { name, source }, placeOf }: Operator): void {
@@ -64,37 +71,17 @@ function refuseChartSettings({ settings: { name, source }, placeOf }: Operator):
   );
 }
 
-function keyOf({ format, manifests, metadata, resources }: OperatorInput, recipe: Recipe): string {
+function keyOf(
+  { format, manifests, metadata, resources, skippedPreHooks = [] }: OperatorInput,
+  recipe: Recipe,
+): string {
   const lists = [manifests, metadata, resources];
   const outline = lists.map((files) => files.map(({ file, bytes }) => [file, bytes.length]));
   // Where the bytes came from does not matter, and a source's URL may hold credentials.
   const settings = { ...recipe.settings, source: undefined };
-  const hash = createHash('sha256').update(canonicalJson({ format, outline, ...recipe, settings }));
+  const hash = createHash('sha256').update(
+    canonicalJson({ format, outline, skippedPreHooks: [...skippedPreHooks], ...recipe, settings }),
+  );
   for (const { bytes } of lists.flat()) hash.update(bytes);
   return hash.digest('hex');
-}
-
-const chartView = fields({ version: text });
-
-async function readChart(chart: FetchedSource, { settings }: Operator, loaded: LoadedConfig): Promise<Reading> {
-  const { values, valuesFiles = [], kubeVersion, apiVersions } = settings.source;
-  const rendered = await renderChart({
-    operator: settings.name,
-    namespace: settings.namespace ?? loaded.namespace,
-    chart,
-    values,
-    valuesFiles: valuesFiles.map((file) => resolve(loaded.root, file)),
-    kubeVersion,
-    apiVersions,
-  });
-  const [about] = readAll([inside(chart, 'Chart.yaml')].filter(({ path }) => statOf(path))).flatMap((file) =>
-    parseDocuments(file, () => {}),
-  );
-  const file = { file: `${chart.label} (as rendered by helm)`, bytes: Buffer.from(rendered.text) };
-  return {
-    manifests: [file],
-    metadata: [],
-    version: chartView(about?.value).version,
-    warnings: [...rendered.warnings],
-  };
 }

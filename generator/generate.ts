@@ -62,10 +62,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));
-  const inTurn = pLimit(PARALLEL_SOURCES);
-  const operators = loaded.operators.map((operator) =>
-    inTurn(() => gather(operator, lockOf(operator.settings, locks ?? []), run)),
-  );
+  const operators = await gatherAll(locks ?? [], run);
 
   const receipts = new ResultCache<Receipt>(run.context.cacheDir, 'payloads');
   const key = keyOf(loaded, await Promise.allSettled(operators));
@@ -80,6 +77,16 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   receipts.trim();
   const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes, check);
   return locks ? result : { ...result, warnings: [lostPins(output), ...result.warnings] };
+}
+
+async function gatherAll(locks: readonly IndexedOperator[], run: Run): Promise<Promise<Gathered>[]> {
+  const { operators } = run.loaded;
+  const inTurn = pLimit(PARALLEL_SOURCES);
+  const gatherOne = (operator: Operator, payloadApis?: readonly string[]): Promise<Gathered> =>
+    inTurn(() => gather(operator, lockOf(operator.settings, locks), run, payloadApis));
+  if (!operators.some(({ settings }) => settings.capabilities === 'exact')) return operators.map((it) => gatherOne(it));
+  const { gatherWithPayloadApis } = await import('./payload-apis.ts');
+  return gatherWithPayloadApis(gatherOne, run);
 }
 
 function runOf(loaded: LoadedConfig, output: string, options: GenerateOptions): Run {
@@ -110,7 +117,8 @@ function heldLocks(
   const text = indexText(output);
   const hasPins = ({ settings }: Operator): boolean =>
     settings.pinImages === true || localPathOf(settings.source) === undefined;
-  if (text === undefined || update === true || !operators.some(hasPins)) return [];
+  if (text === undefined || update === true) return [];
+  if (!operators.some(hasPins) && !text.includes('"dependencies"')) return [];
   return locksIn(text)?.filter(({ name }) => !update || !update.includes(name));
 }
 

@@ -43,7 +43,8 @@ function changeLines(change: ForecastChange, steps: readonly Step[], colors: Col
     ...(fields.length > FIELDS_SHOWN ? [`and ${fields.length - FIELDS_SHOWN} more; --format json lists them all`] : []),
     ...(warning === undefined ? [] : [colors.yellow(warning)]),
   ];
-  const operator = change.operator === undefined ? '' : colors.dim(`  (${change.operator})`);
+  const role = change.hook ? `, ${change.hook} hook` : '';
+  const operator = change.operator === undefined ? '' : colors.dim(`  (${change.operator}${role})`);
   return [`${paint(action.padEnd(8))} ${describeRef(change)}${operator}`, ...details.map((line) => `    ${line}`)];
 }
 

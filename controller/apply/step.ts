@@ -8,6 +8,7 @@ import type { InventoryStore } from '../state/inventory.ts';
 import { storePart } from '../state/revisions.ts';
 import { recheckCrd, removeConversion, writeCrd } from './crd.ts';
 import { addFinalizer, removeFinalizer } from './finalizers.ts';
+import { generateValues } from './generated.ts';
 import { takeFields } from './managed-fields.ts';
 import { migrateStorage, rewriteManagedFields } from './migration.ts';
 import { deleteObject, prune, recreate, write } from './objects.ts';
@@ -71,6 +72,8 @@ function send(
   switch (step.action) {
     case 'removeConversion':
       return removeConversion(client, step.change);
+    case 'generateValues':
+      return generateValues(client, step);
     case 'removeFields':
       return client.patch(step.ref, step.patch, { metadataOnly: true });
     case 'takeFields':

@@ -8,7 +8,7 @@ import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { adoptsValues, overwriteRisk } from '../compare/adoption.ts';
 import { conflicts, deniedPermissions, missingKinds, unprovided } from '../compare/blocks.ts';
-import { comparePayload, writesIn } from '../compare/changes.ts';
+import { comparePayload, isWanted, writesIn } from '../compare/changes.ts';
 import { missingPermissions } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
@@ -79,12 +79,15 @@ function goesBack({ ref, record }: Write, { revisions, objects }: Inventory): bo
 function permissionsFor(
   objects: readonly ObjectStatus[],
   target: Payload,
-  { cluster }: Snapshot,
+  snapshot: Snapshot,
   plurals: permissions.Plurals,
 ): Permission[] {
-  const entries = objects
+  const { cluster } = snapshot;
+  const { byIdentity, hooks } = layoutOf(target);
+  const written = objects
     .filter(({ change, ref }) => change ?? cluster.unreadable(ref))
-    .flatMap(({ identity }) => layoutOf(target).byIdentity.get(identity) ?? []);
+    .flatMap(({ identity }) => byIdentity.get(identity) ?? []);
+  const entries = [...written, ...hooks.filter((entry) => isWanted({ entry, payload: target }, snapshot))];
   return [
     ...permissions.permissionsToRecord(target.index, 1),
     ...entries.flatMap((entry) => [

@@ -1,3 +1,4 @@
+import type { HookEvent } from '../../core/generated/index.ts';
 import type { Notice } from '../../core/generated/installation.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
@@ -33,6 +34,8 @@ export type ForecastChange = ObjectRef & {
   readonly action: Change['action'] | 'recreate';
   readonly operator?: string;
   readonly stage?: string;
+  /** The event for which a hook is created or deleted. */
+  readonly hook?: HookEvent;
   readonly fields: FieldChange[];
   readonly warning?: string;
 };
@@ -96,7 +99,14 @@ async function withFields(
   snapshot: Snapshot,
 ): Promise<ForecastChange> {
   const action = steps.some((step) => step.action === 'recreate') ? 'recreate' : change.action;
-  const summary = { action, ...change.ref, operator: change.operator, stage: change.stage, fields: [] } as const;
+  const summary = {
+    action,
+    ...change.ref,
+    operator: change.operator,
+    stage: change.stage,
+    hook: change.hookEvent,
+    fields: [],
+  } as const;
   const live = change.action === 'prune' || !change.live ? undefined : await client.get(change.ref);
   if (change.action === 'prune' || !live) return { ...summary, fields: [] };
 

@@ -72,7 +72,7 @@ export function missingKinds(writes: readonly Write[], target: Payload, snapshot
     ([kind, users]) => {
       const examples = summarize(users.map(describeRef), 3);
       const message = kind
-        ? `The cluster does not serve ${kind} (${examples}). Install its CRD, or leave it out with "exclude"`
+        ? `The cluster does not serve ${kind} (${examples}). Install its CRD, or name it under "optional" or "exclude"`
         : `This payload needs cert-manager (${examples}), and neither the cluster nor an earlier stage has it. ` +
           'Install cert-manager first, or add it as an operator of the first stage';
       return { reason: kind ? 'MissingKind' : 'MissingCertManager', message };

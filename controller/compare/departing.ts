@@ -19,7 +19,8 @@ export type Departure = {
 };
 
 function operatorsOf(record: InventoryRecord, payload: Payload | undefined): (string | undefined)[] {
-  const entry = payload && layoutOf(payload).byIdentity.get(identityOf(record));
+  const [layout, identity] = [payload && layoutOf(payload), identityOf(record)];
+  const entry = layout?.byIdentity.get(identity) ?? layout?.hooks.find((hook) => identityOf(hook) === identity);
   return entry ? [entry.operator, ...(entry.sharedWith ?? [])] : [];
 }
 

@@ -37,7 +37,8 @@ function scalarAgreement(asked: Json, value: Json | undefined, isQuantity: boole
 function likeness(source: Source, live: KubeObject, installation: Installation): number {
   const wanted = desire(source, live, installation, keepStamp).object ?? manifestOf(source);
   const ours = managedFieldsOf(live).find(isOurs)?.fieldsV1 ?? {};
-  const written = leavesOf(ours).filter((path) => !path.includes('f:ownerReferences'));
+  const added = ['f:ownerReferences', ...(source.entry.caFrom ? ['f:caBundle'] : [])];
+  const written = leavesOf(ours).filter((path) => !added.some((member) => path.includes(member)));
   if (written.some((path) => valueAt(wanted, path) === undefined)) return MISMATCH;
   const content = withValue({ ...wanted, apiVersion: live.apiVersion }, ['metadata', 'ownerReferences'], undefined);
   return agreement({ ...content, status: undefined }, live);

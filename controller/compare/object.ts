@@ -19,6 +19,8 @@ import { respectingOthers } from './outgoing.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
 import { claimFor, earlierSource } from './copies.ts';
+import { needForValues, whyValuesWait, withGeneratedCa } from './generated.ts';
+import { unservedOptional } from './optional.ts';
 
 /** What objects are compared with. */
 export type Baseline = {
@@ -46,7 +48,7 @@ export function compareObject(source: Source, baseline: Baseline): ObjectStatus 
   const { entry } = source;
   const { snapshot, records } = baseline;
   // Only for these does the rest of the baseline matter.
-  if (isWorkload(entry) || !snapshot.cluster.serves(entry)) return compareAfresh(source, baseline);
+  if (isWorkload(entry) || entry.generated || !snapshot.cluster.serves(entry)) return compareAfresh(source, baseline);
   const [record, known] = [records.get(identityIn(entry)), comparedIn(snapshot).get(entry)];
   const status = known && known.record === record ? known.status : compareAfresh(source, baseline);
   comparedIn(snapshot).set(entry, { record, status });
@@ -60,7 +62,7 @@ function compareAfresh(source: Source, baseline: Baseline): ObjectStatus {
   const [record, live] = [baseline.records.get(identity), cluster.get(entry)];
   const status = { ...placeOf(entry, layoutOf(payload).stageOf(entry)), identity, record };
 
-  const notice = leftOutHook(source);
+  const notice = leftOutHook(source) ?? unservedOptional(source, cluster);
   if (notice) return { ...status, health: READY, isApplied: true, notice, record: record && recordAt(source, record) };
   const unavailable = whyUnavailable(source, live, baseline);
   if (unavailable) return { ...status, health: waiting(unavailable) };
@@ -73,16 +75,16 @@ function compareAfresh(source: Source, baseline: Baseline): ObjectStatus {
   return { ...status, ...compareContent(source, owner, baseline) };
 }
 
-function whyUnavailable({ entry }: Source, live: KubeObject | undefined, baseline: Baseline): string | undefined {
+function whyUnavailable(source: Source, live: KubeObject | undefined, baseline: Baseline): string | undefined {
+  const { entry } = source;
   const { cluster } = baseline.snapshot;
   const unreadable = cluster.unreadable(entry);
   if (unreadable) return `cannot read ${describeRef(entry)}: ${unreadable}`;
   if (!baseline.assumesServed && !cluster.serves(entry)) {
     return `the cluster does not serve ${entry.kind} in ${entry.apiVersion} yet`;
   }
-  return isTerminating(live)
-    ? `${describeRef(entry)} is being deleted, and will be restored once it is gone`
-    : undefined;
+  if (isTerminating(live)) return `${describeRef(entry)} is being deleted, and will be restored once it is gone`;
+  return baseline.assumesServed ? undefined : whyValuesWait(source, live, cluster);
 }
 
 function conflictWith(owner: Owner, live: KubeObject | undefined, installation: Installation): string | undefined {
@@ -105,6 +107,7 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
     ...place,
     revision,
     keptFor,
+    hook: entry.hook && true,
     released: undefined,
     provisional: undefined,
     keepMark: undefined,
@@ -116,7 +119,7 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
 function compareContent(source: Source, owner: Owner, { snapshot, records, stamp }: Baseline): Outcome {
   const { entry } = source;
   const [before, live] = [records.get(identityIn(entry)), snapshot.cluster.get(entry)];
-  const desired = desire(source, live, snapshot.installation, stamp);
+  const desired = withGeneratedCa(desire(source, live, snapshot.installation, stamp), snapshot.cluster);
   const record = recordAt(source, before);
   const health = (): Health => (live ? readinessOf(live, source, snapshot) : READY);
 
@@ -126,7 +129,7 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
     const missesUpdate = before?.revision !== record.revision && before?.applied !== desired.hash;
     return missesUpdate ? { health: untimed(message), notice } : { health: health(), record, notice, isApplied: true };
   }
-  const need = adoptionOf(owner, live, before) ?? needOf(desired, live, before);
+  const need = adoptionOf(owner, live, before) ?? needForValues(desired, live, needOf(desired, live, before));
   if (!need) return { health: health(), record, isApplied: true };
 
   const place = placeOf(record);

@@ -3,7 +3,7 @@ import { isCopy, managedFieldsHash, managedFieldsOf, manages } from '../../core/
 import { isTerminating, uidOf } from '../../core/kube/metadata.ts';
 import { annotationOf, labelOf, type KubeObject } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
-import { FIELD_MANAGER, INSTALLATION_LABEL, UNMANAGED } from '../../core/names.ts';
+import { FIELD_MANAGER, GENERATED_MANAGER, INSTALLATION_LABEL, UNMANAGED } from '../../core/names.ts';
 
 export type Owner =
   | { readonly is: 'us' }
@@ -18,7 +18,9 @@ export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, i
   if (label !== undefined && label !== installation) return { is: 'another installation', name: label };
   const isRecorded = record?.uid !== undefined && (record.uid === uidOf(live) || label !== undefined);
   if (isRecorded || (label !== undefined && managedFieldsHash(live) !== undefined)) return { is: 'us' };
-  return { is: 'another tool', name: installerOf(live) };
+  const name = installerOf(live);
+  // A crash has come between the values of a generated Secret and the rest of it.
+  return record && name === GENERATED_MANAGER ? { is: 'us' } : { is: 'another tool', name };
 }
 
 /**

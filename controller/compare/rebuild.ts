@@ -4,6 +4,7 @@ import { CRD, JOB } from '../../core/kube/kinds.ts';
 import { describeRef, identityOf, isKind } from '../../core/kube/object.ts';
 import { groupBy, summarize, unique } from '../../core/lists.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
+import { isOptional } from '../../core/payload/optional.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { placeOf, type Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
@@ -30,7 +31,7 @@ type Course = { readonly deployed?: Payload; readonly isSettled: boolean };
 
 export function recordOf({ entry, payload }: Source, rest: Partial<InventoryRecord> = {}): InventoryRecord {
   const { ref, ...place } = placeOf(entry, layoutOf(payload).stageOf(entry));
-  return { ...ref, ...place, revision: payload.index.digest, ...rest };
+  return { ...ref, ...place, revision: payload.index.digest, hook: entry.hook && true, ...rest };
 }
 
 function sightingIn({ sightings }: Evidence, { entry }: Pick<Source, 'entry'>): Sighting | undefined {
@@ -70,12 +71,13 @@ function named(version: string | undefined, known: Pick<Case, 'stored'> & Eviden
 
 /** A restore leaves out a Job that has finished. */
 function isInstalled(payload: Payload, evidence: Evidence): boolean {
-  return payload.index.objects.every((entry) => {
+  return layoutOf(payload).entries.every((entry) => {
     const sighting = sightingIn(evidence, { entry });
     if (entry.preinstalled ?? entry.phase === 'namespaces') return true;
     if (sighting) return isLike(sighting, payload);
     return (
       isKind(entry, JOB) ||
+      isOptional(entry, payload) ||
       !isEnabled(evidence.installation.spec, entry.operator, payload) ||
       leftOutHook({ entry, payload })
     );
@@ -108,6 +110,9 @@ function vouchedFor(
   return (operator) => (isSettled && deployedVersion !== undefined ? deployed : at.get(operator));
 }
 
+const isExpected = ({ entry, payload }: Source, { spec }: Installation): boolean =>
+  !entry.preinstalled && !entry.hook && isEnabled(spec, entry.operator, payload);
+
 function recordsIn(known: Case, course: Course): InventoryRecord[] {
   const { stored, bundledPayload, wanted, installation } = known;
   const vouched = vouchedFor(known, course);
@@ -121,13 +126,12 @@ function recordsIn(known: Case, course: Course): InventoryRecord[] {
     const [first] = [...inPlay, ...same];
     const sighting = first && sightingIn(known, first);
     if (!first || !sighting) {
-      const isMissing =
-        said && !said.entry.preinstalled && isEnabled(installation.spec, said.entry.operator, said.payload);
-      return isMissing ? recordOf(said, { uid: UNKNOWN }) : [];
+      return said && isExpected(said, installation) ? recordOf(said, { uid: UNKNOWN }) : [];
     }
     const { uid } = sighting;
     // It has outlived its version, and its owner may have been told that it stays.
     if (inPlay.length === 0) return recordOf(first, { uid, released: true, stray: true });
+    if (first.entry.hook) return recordOf(first, { uid });
     // A schema that differs may be a newer one, under which resources are stored.
     const edited = isKind(first.entry, CRD) ? undefined : said;
     const source = [...inPlay, ...same].find(({ payload }) => isLike(sighting, payload)) ?? edited;

@@ -3,6 +3,7 @@ import { annotationOf, identityOf, isKind, labelOf, type KubeObject, type Object
 import { objectsUsedBy } from '../../core/kube/usage.ts';
 import { once } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
+import { isHookJob } from '../../core/payload/hooks.ts';
 import { finalizedRefs } from '../model/records.ts';
 import type { Records } from '../model/snapshot.ts';
 import { isStillWanted } from './departing.ts';
@@ -11,7 +12,7 @@ import { isOwnedBy } from './workloads.ts';
 /** All Pods and EndpointSlices of a namespace are watched. This tells whose change is worth a pass. */
 export function relevanceAmong(objects: readonly ObjectRef[], records: Records): (changed: KubeObject) => boolean {
   const { inventory, wanted, bundledPayload } = records;
-  const workloads = objects.filter(isWorkload);
+  const workloads = objects.filter((ref) => isWorkload(ref) || isHookJob(ref));
   const services = new Set(objects.filter((ref) => isKind(ref, SERVICE)).map(identityOf));
   const awaited = once(() => {
     const leaving = inventory.objects.filter((record) => !isStillWanted(record, wanted ?? bundledPayload, records));

@@ -7,6 +7,7 @@ import { foreignKeys, keysIn, valuesOf } from '../../core/kube/values.ts';
 import { ARGO_SYNC_OPTIONS } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import type { Source } from '../model/change.ts';
+import { generatedKeys } from './generated.ts';
 
 type Path = readonly string[];
 
@@ -19,6 +20,7 @@ export function yieldedKeys({ entry, payload }: Source, live: KubeObject): strin
   if (keys.length === 0) return [];
   const shipped = valuesOf(objectOf(entry, payload));
   const isEmpty = (key: string): boolean => shipped.has(key) && !shipped.get(key);
+  if (entry.generated) return keys.filter((key) => isEmpty(key) || generatedKeys({ entry, payload }).includes(key));
   if (isKind(live, SECRET)) return [...shipped.keys()].every(isEmpty) ? keys : keys.filter(isEmpty);
   const edits = managedFieldsOf(live).some(isOurs) ? foreignFields(live, false) : [];
   const drifted = edits.flatMap(({ fields }) => keysIn(fields));

@@ -31,6 +31,8 @@ export type CallOptions = Pick<Request, 'attempts' | 'timeoutMs'> & {
   readonly metadataOnly?: boolean;
   readonly subresource?: 'status';
   readonly dryRun?: boolean;
+  /** The field manager of an apply, where it is not our usual one. */
+  readonly manager?: string;
 };
 
 type OnWarning = (warning: ServerWarning) => void;
@@ -166,7 +168,7 @@ export class Client {
   apply(ref: ObjectRef, body: JsonObject | Uint8Array, options: CallOptions = {}): Promise<KubeObject> {
     return this.#call(ref, options, {
       method: 'PATCH',
-      query: { fieldManager: FIELD_MANAGER, force: 'true' },
+      query: { fieldManager: options.manager ?? FIELD_MANAGER, force: 'true' },
       headers: { 'content-type': 'application/apply-patch+yaml' },
       body: body instanceof Uint8Array ? body : stringifyJson(body),
     });

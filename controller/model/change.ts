@@ -1,5 +1,5 @@
 import { SENDABLE_LIMIT } from '../../core/crd/size.ts';
-import type { IndexedObject, Phase } from '../../core/generated/index.ts';
+import type { HookEvent, IndexedObject, Phase } from '../../core/generated/index.ts';
 import type { Notice } from '../../core/generated/installation.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import type { JsonObject } from '../../core/json/json.ts';
@@ -32,6 +32,8 @@ export type Placed = {
   readonly operator?: string;
   readonly stage?: string;
   readonly phase: Phase;
+  /** Given while it has its turn as a hook. */
+  readonly hookEvent?: HookEvent;
 };
 
 export type Write = Placed & {

@@ -6,6 +6,7 @@ import {
   DEPLOYMENT_STAGE,
   INSTALLATION_LABEL,
   RECORDED_UID,
+  RETRY_HOOKS,
   ROLLOUT_PROGRESS,
   UPDATE_TARGET_STAGE,
 } from '../../core/names.ts';
@@ -21,6 +22,7 @@ export type Installation = {
   readonly generation: number;
   readonly deploymentStage?: string;
   readonly updateTargetStage?: string;
+  readonly retryHooks?: string;
   /** By its annotation: it has had no records yet, or it had them under another uid. */
   readonly origin?: 'unmarked' | 'restored';
   readonly isUnlabelled?: boolean;
@@ -63,6 +65,7 @@ export function installationOf(object: KubeObject): Installation {
     generation,
     deploymentStage: annotationOf(object, DEPLOYMENT_STAGE),
     updateTargetStage: annotationOf(object, UPDATE_TARGET_STAGE),
+    retryHooks: annotationOf(object, RETRY_HOOKS),
     origin: recorded === undefined ? 'unmarked' : recorded === uid ? undefined : 'restored',
     isUnlabelled: labelOf(object, INSTALLATION_LABEL) !== object.metadata.name,
     spec: (mapping(object['spec']) ?? {}) as InstallationSpec,

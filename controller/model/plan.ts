@@ -1,6 +1,6 @@
 import type { Stage } from '../../core/generated/index.ts';
 import type { Notice } from '../../core/generated/installation.ts';
-import type { Inventory } from '../../core/generated/inventory.ts';
+import type { HookRun, Inventory } from '../../core/generated/inventory.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import type { Change, ObjectStatus } from './change.ts';
 import type { Rollout } from './installation.ts';
@@ -38,6 +38,8 @@ export type StagePlan = {
   /** Whether the next stage may follow. */
   readonly isPassed: boolean;
   readonly objects: readonly ObjectStatus[];
+  /** How far the hooks of its operators have come, once it is open. */
+  readonly hookRuns?: readonly HookRun[];
 };
 
 /** The hashes of Secrets, by namespace/name. */

@@ -26,11 +26,13 @@ export const UNKNOWN = 'unknown';
 
 export const INVENTORY_FORMAT = 2;
 
-/** A reader of format 1 prunes every released object but these, so it has to refuse an inventory with any other. */
+/** A reader of format 1 prunes what a hook has left, and every released object but these, so it has to refuse them. */
 export function formatFor(records: readonly InventoryRecord[]): number {
   const isSpared = (record: InventoryRecord): boolean =>
     isKind(record, CRD, NAMESPACE, VOLUME, VOLUME_CLAIM) || (record.phase === 'resources' && !isBuiltIn(record));
-  return records.some((record) => record.released && (record.provisional || !isSpared(record))) ? INVENTORY_FORMAT : 1;
+  const isMisread = (record: InventoryRecord): boolean | undefined =>
+    record.hook ?? (record.released && (record.provisional || !isSpared(record)));
+  return records.some(isMisread) ? INVENTORY_FORMAT : 1;
 }
 
 /** The payloads that objects are still kept at. */

@@ -1,3 +1,4 @@
+import type { IndexedObject } from '../../core/generated/index.ts';
 import type { Inventory, MigrationCursor } from '../../core/generated/inventory.ts';
 import type { JsonObject } from '../../core/json/json.ts';
 import type { FieldPath } from '../../core/kube/field-sets.ts';
@@ -28,6 +29,8 @@ export type Preparation =
       readonly resources?: Resources;
     }
   | { readonly action: 'removeConversion' }
+  /** `keys` are those that the Secret lacks, and `origins` the Secrets with which it shares a value. */
+  | { readonly action: 'generateValues'; readonly keys: readonly string[]; readonly origins: readonly IndexedObject[] }
   | { readonly action: 'removeFields'; readonly paths: readonly string[]; readonly patch: JsonObject }
   | {
       readonly action: 'takeFields';

@@ -10,6 +10,7 @@ import { podStatusView } from '../../core/kube/workload-status.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
+import { CERTIFICATES, certificatesIn } from '../compare/generated.ts';
 import { needsContent } from '../compare/other-writers.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
@@ -32,7 +33,7 @@ const keyOf = (scope: Scope): string =>
 
 const keyFor = memoized((ref: ObjectRef): string => keyOf(scopeOf(ref)));
 
-/** No Secret value is kept, not even the copy that kubectl leaves in an annotation. */
+/** No Secret value is kept but a generated certificate, not even the copy that kubectl leaves in an annotation. */
 function slim(object: KubeObject): KubeObject {
   const lean = withValue(
     object,
@@ -40,7 +41,13 @@ function slim(object: KubeObject): KubeObject {
     undefined,
   );
   if (!isKind(lean, kinds.SECRET)) return lean;
-  return { ...lean, data: undefined, [CONTENT_DIGEST]: dataDigestOf(lean), [VALUE_KEYS]: [...valuesOf(lean).keys()] };
+  return {
+    ...lean,
+    data: undefined,
+    [CONTENT_DIGEST]: dataDigestOf(lean),
+    [VALUE_KEYS]: [...valuesOf(lean).keys()],
+    [CERTIFICATES]: certificatesIn(lean),
+  };
 }
 
 /** A namespace may hold thousands of Pods that are not ours. */

@@ -5,6 +5,7 @@ import { identityOf, type KubeObject, type ObjectRef } from '../../core/kube/obj
 import { isUsedByPods } from '../../core/kube/usage.ts';
 import { unique } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
+import { isHookJob } from '../../core/payload/hooks.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { isStillWanted } from '../compare/departing.ts';
 import { relevanceAmong } from '../compare/relevance.ts';
@@ -57,7 +58,10 @@ function podScopes(objects: readonly ObjectRef[], records: Records): Scope[] {
   const scopesOf = (kind: Kind, beside: readonly ObjectRef[]): Scope[] =>
     unique(beside.flatMap(({ namespace }) => namespace ?? [])).map((namespace) => ({ ...kind, namespace }));
   const workloads = objects.filter(isWorkload);
-  return [...scopesOf(POD, [...workloads, ...leaving, ...retired]), ...scopesOf(ENDPOINT_SLICE, workloads)];
+  return [
+    ...scopesOf(POD, [...workloads, ...objects.filter(isHookJob), ...leaving, ...retired]),
+    ...scopesOf(ENDPOINT_SLICE, workloads),
+  ];
 }
 
 /** Takes snapshots of the cluster. What it keeps between them only spares reading again. */

@@ -51,6 +51,11 @@ function describeCrdDeletion({ count }: StepOf<'deleteCrd'>): Description {
   return { description: `deletes it, and ${counted(count, 'resource')} of its kind`, details: { count } };
 }
 
+function describeGeneration({ keys }: StepOf<'generateValues'>): Description {
+  const description = keys.length > 0 ? `makes up ${summarize(keys)}` : 'keeps its made-up values';
+  return { description, details: { keys: [...keys] } };
+}
+
 export function describeStep(step: Step): Description {
   if (isRecordStep(step)) return describeRecordStep(step);
   switch (step.action) {
@@ -80,6 +85,8 @@ export function describeStep(step: Step): Description {
     }
     case 'rewriteManagedFields':
       return describeRewrite(step);
+    case 'generateValues':
+      return describeGeneration(step);
     case 'removeConversion':
       return { description: 'switches its conversion webhook off' };
     case 'removeFields':

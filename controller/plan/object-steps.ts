@@ -6,6 +6,7 @@ import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, type KubeObject } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
 import { holdsKeptKeys, keptKeys } from '../compare/adoption.ts';
+import { inheritedKeys, missingKeys, originsOf } from '../compare/generated.ts';
 import { removalBefore } from '../compare/removals.ts';
 import { whyIrreplaceable } from '../compare/retention.ts';
 import { leftoversOf, type Change, type Write } from '../model/change.ts';
@@ -67,13 +68,22 @@ function takingFields(write: Write, live: KubeObject, earlier: readonly Reasoned
   ];
 }
 
+/** The values come before the write, since the server refuses some types of Secret without them. */
+function generating(change: Write): WriteStep[] {
+  const { ref, desired, live } = change;
+  const keys = missingKeys(desired, live);
+  if (keys.length === 0 && inheritedKeys(desired, live).length === 0) return [];
+  const origins = unique(originsOf(desired, keys).map(([origin]) => origin));
+  return [{ action: 'generateValues', ref, why: 'its values are made once for each cluster', change, keys, origins }];
+}
+
 /** The steps that make one change, in their order. */
 export function stepsFor(change: Change, snapshot: Snapshot, findings: Findings): ObjectStep[] {
   const { ref, why } = change;
   if (change.action === 'prune') return [{ action: 'prune', ref, why, change }];
   const { live } = change;
   const write: WriteStep = { action: change.action, ref, why, change };
-  if (!live) return [write];
+  if (!live) return [...generating(change), write];
   if (refusalOf(change, findings, snapshot)) return [];
 
   const { crd, immutableFields } = findings.writes.get(findingsKey(change)) ?? {};
@@ -85,5 +95,5 @@ export function stepsFor(change: Change, snapshot: Snapshot, findings: Findings)
   const steps = [...patches, ...takingFields(change, live, patches)].map((step) => ({ ...step, ref, change }));
   return change.phase === 'crds'
     ? withRechecks([...steps, write], crd, allowsDataLoss(snapshot.installation, ref.name))
-    : [...steps, write];
+    : [...steps, ...generating(change), write];
 }

@@ -1,5 +1,5 @@
 import type { IndexedObject } from '../../core/generated/index.ts';
-import type { InventoryRecord } from '../../core/generated/inventory.ts';
+import type { HookRun, InventoryRecord } from '../../core/generated/inventory.ts';
 import { CRD, NAMESPACE } from '../../core/kube/kinds.ts';
 import { identityOf, isKind } from '../../core/kube/object.ts';
 import { groupBy } from '../../core/lists.ts';
@@ -11,6 +11,7 @@ import type { Change, ObjectStatus } from '../model/change.ts';
 import { READY } from '../model/health.ts';
 import { isFrozen, objectsOf, type Hold, type Objects, type StagePlan } from '../model/plan.ts';
 import { makeRoom } from './held-ports.ts';
+import { asRestingHook, hookRunsOf } from './hooks.ts';
 import { planLeaving } from './prune.ts';
 import { planRetiring } from './retire.ts';
 import { passes, planStage } from './stages.ts';
@@ -20,6 +21,7 @@ export type ObjectPlan = Objects & {
   readonly changes: readonly Change[];
   /** What the inventory should hold before the changes are made. */
   readonly records: readonly InventoryRecord[];
+  readonly hookRuns?: HookRun[];
   /** Whether the target is installed and ready, and nothing is left to prune. */
   readonly isFinished: boolean;
 };
@@ -65,7 +67,8 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
     new Set(parts.get('ignored')?.map(identityIn)),
   ];
   const rest = [...baseline.records.values()].filter((record) => !wanted.has(identityOf(record)));
-  const unwanted = rest.filter((record) => !ignored.has(identityOf(record)));
+  const untouched = new Map(rest.map((it) => [it, ignored.has(identityOf(it)) ? it : asRestingHook(it, planning)]));
+  const unwanted = rest.filter((record) => !untouched.get(record));
   const progress = { staying: unhindered, stages: planned, isThrough };
   const room = makeRoom(unwanted, progress, planning);
   const withRoom = (objects: readonly ObjectStatus[]): ObjectStatus[] =>
@@ -88,8 +91,9 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
     changes: [...room.first, ...ordered.flatMap(({ change }) => change ?? [])],
     records: [
       ...[...staying, ...leaving].flatMap(({ record }) => record ?? []),
-      ...rest.filter((record) => ignored.has(identityOf(record))),
+      ...rest.flatMap((record) => untouched.get(record) ?? []),
     ],
+    hookRuns: hookRunsOf(stages, planning),
     isFinished: isThrough && passes(leaving, 'wait'),
   };
 }

@@ -68,6 +68,7 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     ...before,
     ...(isFrozen(hold) ? {} : courseOf(before, target, objects)),
     formatVersion: formatFor(objects.records),
+    hookRuns: objects.hookRuns,
     orphaned: undefined,
     removing: undefined,
     secrets: secrets.seen,

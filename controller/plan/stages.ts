@@ -9,11 +9,14 @@ import { conversionHealth, conversionNotice } from '../compare/webhooks.ts';
 import type { ObjectStatus } from '../model/change.ts';
 import { queued, worstOf } from '../model/health.ts';
 import type { StagePlan, WaitMode } from '../model/plan.ts';
+import { planPostHooks, planPreHooks, waitsForHooks } from './hooks.ts';
 import { advance, defer, type Planning } from './turn.ts';
 
 export function passes(objects: readonly ObjectStatus[], waitMode: WaitMode): boolean {
   if (waitMode === 'wait') return objects.every(({ health }) => health.state === 'ready');
-  return waitMode === 'forecast' || !objects.some(({ hasFailed, isMigrating }) => hasFailed || isMigrating);
+  const holdsUp = ({ hasFailed, isMigrating, hookEvent, health }: ObjectStatus): boolean | undefined =>
+    hasFailed || isMigrating || (hookEvent && health.state !== 'ready');
+  return waitMode === 'forecast' || !objects.some(holdsUp);
 }
 
 /** A workload is not changed before what it builds on: its operator's earlier objects, and the Secrets it reads. */
@@ -46,7 +49,10 @@ function withConversion(status: ObjectStatus, { target, baseline: { snapshot } }
   return { ...status, health: worstOf([status.health, health]) };
 }
 
-/** Three waves, each once the one before is ready: the operators, their webhooks, and their custom resources. */
+/**
+ * Three waves, each once the one before is ready: the operators, their webhooks, and their custom resources. An
+ * operator's hooks come before the first and after the last.
+ */
 export function planStage(
   stage: Stage,
   entries: readonly IndexedObject[],
@@ -60,12 +66,20 @@ export function planStage(
   const crds = wave(isOpen, ({ phase }) => phase === 'crds');
   // An operator's new version would find its resources still under the old schema.
   const isMigrating = waitMode !== 'forecast' && crds.some((crd) => crd.isMigrating);
-  const others = wave(isOpen && !isMigrating, ({ phase }) => !['crds', 'webhooks', 'resources'].includes(phase));
-  const setup = inTurn([...crds, ...others], planning);
+  const mayStart = isOpen && !isMigrating;
+  const isOther = ({ phase }: IndexedObject): boolean => !['crds', 'webhooks', 'resources'].includes(phase);
+  const before = planPreHooks(stage, mayStart, crds, planning);
+  const needed = wave(mayStart, (entry) => isOther(entry) && entry.beforeHooks === true);
+  const others = entries
+    .filter((entry) => isOther(entry) && !entry.beforeHooks)
+    .map((entry) => (mayStart && !waitsForHooks(entry, before) ? advance : defer)(entry, planning));
+  const setup = inTurn([...crds, ...needed, ...before.statuses, ...others], planning);
   const webhooks = wave(isOpen && passes(setup, waitMode), ({ phase }) => phase === 'webhooks');
   const running = [...setup.map((status) => withConversion(status, planning)), ...webhooks];
 
   const isDue = isOpen && passes(running, waitMode);
-  const objects = [...running, ...wave(isDue, ({ phase }) => phase === 'resources')];
-  return { stage, isOpen, isPassed: isOpen && passes(objects, waitMode), objects };
+  const resources = wave(isDue, ({ phase }) => phase === 'resources');
+  const after = planPostHooks(before, [...running, ...resources], planning);
+  const objects = [...running, ...resources, ...after.statuses];
+  return { stage, isOpen, isPassed: isOpen && passes(objects, waitMode), objects, hookRuns: after.runs };
 }

@@ -72,6 +72,7 @@ function withStuckPod(status: ObjectStatus, planning: Planning): ObjectStatus {
 /** Repairs an object from the revision that it was last written from. */
 export function keep(record: InventoryRecord, planning: Planning): ObjectStatus {
   const identity = identityOf(record);
+  if (record.hook) return { ...placeOf(record), identity, record, health: READY };
   const payload = planning.baseline.snapshot.revisions.get(record.revision);
   const entry = payload && layoutOf(payload).byIdentity.get(identity);
   if (payload && entry) return moveTo({ entry, payload }, planning);

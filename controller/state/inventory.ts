@@ -16,7 +16,7 @@ import { compress, decompress } from './compression.ts';
 
 const KEY = 'inventory.json.br';
 /** No Secret has this resourceVersion, and an apply that creates one ignores it. RBAC cannot limit a POST by name. */
-const IF_ABSENT = '1';
+export const IF_ABSENT = '1';
 const validate = validator<Inventory>(inventorySchema);
 
 export function emptyInventory(): Inventory {

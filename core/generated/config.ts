@@ -242,6 +242,22 @@ export type OperatorSettings = {
    */
   envFiles?: string[];
   /**
+   * Whether a chart's install, upgrade and rollback hooks are run, or left out (skip, the default).
+   */
+  hooks?: 'run' | 'skip';
+  /**
+   * The chart's Secrets whose made-up values are made once in each cluster, and stay out of the payload. Once it is set, any other Secret with such a value is an error.
+   */
+  generatedSecrets?: string[];
+  /**
+   * What a chart finds in .Capabilities.APIVersions: Helm's own list (helm, the default), or the versions and kinds of kubeVersion and of the payload's CRDs (exact).
+   */
+  capabilities?: 'helm' | 'exact';
+  /**
+   * Objects that are applied only when the cluster serves their kind, besides monitoring and console objects.
+   */
+  optional?: Selector[];
+  /**
    * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
    */
   resources?: string[];
@@ -419,6 +435,22 @@ export type OperatorConfig = {
    * Files of NAME=VALUE lines. Later ones win, and env wins over them.
    */
   envFiles?: string[];
+  /**
+   * Whether a chart's install, upgrade and rollback hooks are run, or left out (skip, the default).
+   */
+  hooks?: 'run' | 'skip';
+  /**
+   * The chart's Secrets whose made-up values are made once in each cluster, and stay out of the payload. Once it is set, any other Secret with such a value is an error.
+   */
+  generatedSecrets?: string[];
+  /**
+   * What a chart finds in .Capabilities.APIVersions: Helm's own list (helm, the default), or the versions and kinds of kubeVersion and of the payload's CRDs (exact).
+   */
+  capabilities?: 'helm' | 'exact';
+  /**
+   * Objects that are applied only when the cluster serves their kind, besides monitoring and console objects.
+   */
+  optional?: Selector[];
   /**
    * Files or folders of custom resources, applied once the operator is ready. The stage waits for them.
    */

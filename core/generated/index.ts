@@ -16,6 +16,9 @@ export type Phase =
   | 'workloads'
   | 'webhooks'
   | 'resources';
+export type HookEvent =
+  'pre-install' | 'post-install' | 'pre-upgrade' | 'post-upgrade' | 'pre-rollback' | 'post-rollback';
+export type DeletePolicy = 'before-hook-creation' | 'hook-succeeded' | 'hook-failed';
 
 /**
  * index.json: the contents of a payload, and the lock for its sources.
@@ -130,6 +133,10 @@ export type LockedSource = {
    */
   resolved?: string;
   /**
+   * The charts that were fetched for a chart that does not hold them.
+   */
+  dependencies?: LockedDependency[];
+  /**
    * The module and version that go.mod gave, after replace.
    */
   requirement?: string;
@@ -146,6 +153,12 @@ export type LockedSource = {
    */
   sha256?: string;
   catalog?: CatalogLock;
+}
+export type LockedDependency = {
+  spec: JsonObject;
+  resolved?: string;
+  digest?: string;
+  sha256?: string;
 }
 /**
  * What the catalog said of the bundle.
@@ -218,8 +231,38 @@ export type IndexedObject = {
    * The bytes of a CRD as minified JSON, with six for each <, > and &.
    */
   size?: number;
+  hook?: Hook;
+  /**
+   * Its operator's hooks need it, so it does not wait for them.
+   */
+  beforeHooks?: boolean;
+  /**
+   * A Secret with values that are made in the cluster, as its annotation bindata.dev/generated describes them.
+   */
+  generated?: boolean;
+  caFrom?: CaSource;
+  /**
+   * The config lets it wait until the cluster serves its kind.
+   */
+  optional?: boolean;
   /**
    * Applied with install/, and not by the controller.
    */
   preinstalled?: boolean;
+}
+/**
+ * Present for a hook of a chart, which exists only for its events.
+ */
+export type Hook = {
+  events: HookEvent[];
+  weight: number;
+  deletePolicies: DeletePolicy[];
+}
+/**
+ * The key of a generated Secret that holds this object's caBundle.
+ */
+export type CaSource = {
+  namespace: string;
+  name: string;
+  key: string;
 }

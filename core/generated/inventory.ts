@@ -73,6 +73,10 @@ export type Inventory = {
     [k: string]: string;
   };
   /**
+   * For each operator with hooks, how far those of its latest release have come.
+   */
+  hookRuns?: HookRun[];
+  /**
    * The last stage of the target that has begun.
    */
   reachedStage?: string;
@@ -100,6 +104,44 @@ export type StoredRevision = {
    * False until every part is written.
    */
   complete: boolean;
+}
+export type HookRun = {
+  operator: string;
+  /**
+   * The hash of the operator's version and objects.
+   */
+  release: string;
+  /**
+   * The digest of the latest payload with that release.
+   */
+  revision: string;
+  action: 'install' | 'upgrade' | 'rollback';
+  /**
+   * Counts the runs and the retries, to tell a Job of this one from an earlier one.
+   */
+  serial: number;
+  /**
+   * Which hooks are still to finish: those before the operator's objects, those after them, or none.
+   */
+  next: 'pre' | 'post' | 'none';
+  /**
+   * The identities of those among them that have succeeded.
+   */
+  done: string[];
+  /**
+   * Why the running hook's Pod last failed. A Job that gives up may delete its Pods.
+   */
+  trouble?: string;
+  /**
+   * Why a hook failed. It outlasts a Job that its policy deletes.
+   */
+  failure?: {
+    message: string;
+    /**
+     * The Installation's annotation bindata.dev/retry-hooks at that time.
+     */
+    retry: string;
+  };
 }
 export type InventoryRecord = {
   apiVersion: string;
@@ -133,6 +175,10 @@ export type InventoryRecord = {
    * The digest of a rollback target that this CRD does not follow.
    */
   keptFor?: string;
+  /**
+   * A hook wrote the object, so it is not repaired.
+   */
+  hook?: boolean;
   /**
    * The object left the payload and stays in the cluster, because it may hold data or is in use.
    */

@@ -125,6 +125,8 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
   const overEntries = entries.flatMap((entry) => [
     ...permissionsToRead(entry, plurals),
     ...permissionsToExplain(entry),
+    // Only its Pod says why a hook has failed.
+    ...(entry.hook && isKind(entry, kinds.JOB) && entry.namespace ? permissionsToSeePods(entry.namespace) : []),
     ...permissionsToWrite(entry, payload, plurals),
     ...permissionsToRemove(entry, plurals, payload.index),
     ...permissionsToRecreate(entry, payload, plurals),

@@ -1,8 +1,9 @@
-/** The one rule for the hooks of Helm and Argo CD. bindata runs none as a hook: each is an ordinary object or left out. */
+/** The one rule for the hooks of Helm and Argo CD. Each is run as a hook, is an ordinary object, or is left out. */
+import type { DeletePolicy, Hook, HookEvent } from '../generated/index.ts';
 import { at, withValue } from '../json/json.ts';
 import { mapping } from '../json/view.ts';
-import { CRD } from './kinds.ts';
-import { annotationOf, type KubeObject } from './object.ts';
+import { CRD, NAMESPACE } from './kinds.ts';
+import { annotationOf, isKind, type KubeObject } from './object.ts';
 import { podSpecPath } from './pods.ts';
 
 const HELM_HOOK = 'helm.sh/hook';
@@ -31,6 +32,28 @@ export const isHelmHook = (object: KubeObject): boolean => eventsOf(object, HELM
 
 export const isHelmTest = (object: KubeObject): boolean =>
   eventsOf(object, HELM_HOOK)?.every((event) => event.startsWith('test')) ?? false;
+
+export const isPreHook = (object: KubeObject): boolean =>
+  eventsOf(object, HELM_HOOK)?.some((event) => event === 'pre-install' || event === 'pre-upgrade') ?? false;
+
+const EVENTS: readonly HookEvent[] = [
+  'pre-install',
+  'post-install',
+  'pre-upgrade',
+  'post-upgrade',
+  'pre-rollback',
+  'post-rollback',
+];
+const POLICIES: readonly DeletePolicy[] = ['before-hook-creation', 'hook-succeeded', 'hook-failed'];
+
+/** With Helm's defaults. A Namespace is never one: it comes first anyway, and is never deleted. */
+export function hookToRun(object: KubeObject): Hook | undefined {
+  const events = EVENTS.filter((event) => eventsOf(object, HELM_HOOK)?.includes(event));
+  if (events.length === 0 || isKind(object, NAMESPACE)) return undefined;
+  const weight = /^[-+]?\d{1,15}$/.exec(annotationOf(object, `${HELM_HOOK}-weight`) ?? '')?.[0];
+  const policies = eventsOf(object, `${HELM_HOOK}-delete-policy`) ?? ['before-hook-creation'];
+  return { events, weight: Number(weight ?? 0), deletePolicies: POLICIES.filter((it) => policies.includes(it)) };
+}
 
 /** The annotation that keeps the object out of every install and update, as `key: value`. */
 export function nonInstallHookOf(object: KubeObject): string | undefined {

@@ -26,8 +26,13 @@ export const workloadView = fields({
 
 export type WorkloadView = Viewed<typeof workloadView>;
 
+const terminated = optional(fields({ exitCode: number, reason: text, message: text }));
 const containerStatuses = listOf(
-  fields({ state: fields({ waiting: optional(fields({ reason: text, message: text })) }) }),
+  fields({
+    name: text,
+    state: fields({ waiting: optional(fields({ reason: text, message: text })), terminated }),
+    lastState: fields({ terminated }),
+  }),
 );
 
 export const podStatusView = fields({

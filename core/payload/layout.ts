@@ -10,8 +10,9 @@ import { mainWorkloadOf } from './workloads.ts';
 
 /** Where each object of a payload stands. */
 export type Layout = {
-  /** In the order of phases. */
+  /** All but the hooks, in the order of phases. */
   readonly entries: readonly IndexedObject[];
+  readonly hooks: readonly IndexedObject[];
   readonly byIdentity: ReadonlyMap<string, IndexedObject>;
   readonly stageOf: (entry: IndexedObject) => string;
   /** For each operator, the workload that runs the operator itself. */
@@ -21,7 +22,8 @@ export type Layout = {
 export const identityIn = memoized((entry: IndexedObject): string => identityOf(entry));
 
 export const layoutOf = memoized((payload: Payload): Layout => {
-  const { objects, operators, stages } = payload.index;
+  const { operators, stages } = payload.index;
+  const objects = payload.index.objects.filter(({ hook }) => !hook);
   const stageByOperator = new Map(operators.map(({ name, stage }) => [name, stage]));
   const ownStage = (entry: IndexedObject): string | undefined => stageByOperator.get(entry.operator ?? '');
 
@@ -36,6 +38,7 @@ export const layoutOf = memoized((payload: Payload): Layout => {
 
   return {
     entries: objects.toSorted((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)),
+    hooks: payload.index.objects.filter(({ hook }) => hook),
     byIdentity: new Map(objects.map((entry) => [identityIn(entry), entry])),
     stageOf: (entry) =>
       ownStage(entry) ?? (isKind(entry, ISSUER) ? firstUse(entry) : undefined) ?? stages[0]?.name ?? '',

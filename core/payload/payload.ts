@@ -27,8 +27,20 @@ export type ReadFile = (file: string) => Uint8Array | undefined;
 export type UnsealedIndex = Omit<PayloadIndex, 'digest' | 'version'> & { version?: string };
 
 /** A reader of format 1 would pass over each of these, and install the payload all the same. */
-export function formatOf({ protect, upgradeFrom, retire, operators }: Omit<UnsealedIndex, 'formatVersion'>): number {
-  const unknownToFirst = [protect, upgradeFrom, retire, operators.some(({ enabled }) => enabled === false)];
+export function formatOf({
+  protect,
+  upgradeFrom,
+  retire,
+  operators,
+  objects,
+}: Omit<UnsealedIndex, 'formatVersion'>): number {
+  const unknownToFirst = [
+    protect,
+    upgradeFrom,
+    retire,
+    operators.some(({ enabled }) => enabled === false),
+    objects.some(({ hook, generated, optional }) => hook ?? generated ?? optional),
+  ];
   return unknownToFirst.some(Boolean) ? PAYLOAD_FORMAT : 1;
 }
 

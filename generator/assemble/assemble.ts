@@ -17,6 +17,8 @@ import { imagesIn } from './images.ts';
 import { KUSTOMIZATION_FILE, kustomizationOf } from './kustomization.ts';
 import { fileNamer } from './layout.ts';
 import { marked, waveOf } from '../transform/marks.ts';
+import { handlingOf } from './handling.ts';
+import { hookWaves, markedAsHook, withNeedsOfHooks } from './hooks.ts';
 import { membersOf, type Member, type Part } from './members.ts';
 import { phaseFinder } from './phases.ts';
 import { retiredObjects } from './retire.ts';
@@ -34,7 +36,7 @@ type Filed = { readonly entry: IndexedObject; readonly text: string };
 /** Joins the operators into one payload, in memory. */
 export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly {
   const { name, version, controller, protect, replaceableKinds, upgradeFrom } = loaded.config;
-  const members = withOwnEndpoints(membersOf(parts, loaded));
+  const members = withOwnEndpoints(withNeedsOfHooks(membersOf(parts, loaded)));
   const { errors, warnings } = review(members, parts);
   refuse(distinct(errors));
 
@@ -73,15 +75,13 @@ function protection(members: readonly Member[], { config, namespace }: LoadedCon
 function fileAll(members: readonly Member[], parts: readonly Part[], { config, stages }: LoadedConfig): Filed[] {
   const partsByName = new Map(parts.map((part) => [part.settings.name, part]));
   const phaseOf = phaseFinder(members);
-  const fileOf = fileNamer();
+  const [fileOf, hookWaveOf] = [fileNamer(), hookWaves(members)];
   return members
     .map((member) => {
       const part = partsByName.get(member.operator ?? '');
       const phase = phaseOf(member);
-      const wave = waveOf(
-        phase,
-        stages.findIndex(({ name }) => name === part?.settings.stage),
-      );
+      const stageIndex = stages.findIndex(({ name }) => name === part?.settings.stage);
+      const wave = hookWaveOf(member, stageIndex) ?? waveOf(phase, stageIndex);
       return { member, part, phase, wave, identity: identityOf(refOf(member.object)) };
     })
     .toSorted(
@@ -92,7 +92,8 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
       const { object, operator, sharedWith, crd } = member;
       const preinstalled = config.controller?.rbac === 'preinstalled' && isKind(object, ...ROLES, ...BINDINGS);
       // In install/, a later wave would wait for the Installation, which waits for these roles.
-      const text = crd?.text ?? stringifyYaml(marked(object, config.name, preinstalled ? undefined : wave, config));
+      const [content, ownWave] = preinstalled ? [object, undefined] : [markedAsHook(member, config), wave];
+      const text = crd?.text ?? stringifyYaml(marked(content, config.name, ownWave, config));
       const entry: IndexedObject = {
         ...refOf(object),
         operator,
@@ -101,7 +102,7 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
         file: fileOf(member, part?.namespace, preinstalled),
         hash: crd?.hash ?? sha256(text),
         ...(crd && { defines: crdView(object).spec.names.kind, size: crd.size }),
-        ...(preinstalled && { preinstalled }),
+        ...(preinstalled ? { preinstalled } : handlingOf(member, part, members)),
       };
       return { entry, text };
     });

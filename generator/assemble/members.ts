@@ -15,7 +15,11 @@ import { clusterScopeTest } from '../transform/scope.ts';
 export type Part = Operator & BuiltOperator & Pick<IndexedOperator, 'source' | 'version' | 'pinnedImages'>;
 
 /** An object of the payload. It has no operator if it belongs to the payload as a whole. */
-export type Member = BuiltManifest & { readonly operator?: string; readonly sharedWith?: string[] };
+export type Member = BuiltManifest & {
+  readonly operator?: string;
+  readonly sharedWith?: string[];
+  readonly beforeHooks?: boolean;
+};
 
 /** The objects of all operators, each identity once. Throws an InputError for every clash. */
 export function membersOf(parts: readonly Part[], { stages, namespace }: LoadedConfig): Member[] {
@@ -32,7 +36,9 @@ export function membersOf(parts: readonly Part[], { stages, namespace }: LoadedC
       ? { ...member, object: withValue(member.object, ['metadata', 'namespace'], undefined) }
       : member,
   );
-  const groups = [...groupBy(scoped, ({ object }) => identityOf(refOf(object))).values()];
+  // Hooks for different events may have one name.
+  const keyOf = ({ object, hook }: Member): string => `${identityOf(refOf(object))} ${hook?.events.join()}`;
+  const groups = [...groupBy(scoped, keyOf).values()];
   return mapEvery(groups, (copies) =>
     copies.reduce((a, b) => (isKind(a.object, NAMESPACE) ? mergedNamespace(a, b) : shared(a, b))),
   ).map((member) => (isKind(member.object, NAMESPACE) ? { object: member.object, origin: member.origin } : member));

@@ -6,11 +6,14 @@ import { annotationsOf, groupKindOf, groupOf, qualifiedName, type KubeObject } f
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
 import { apiServiceView } from '../../core/kube/webhooks.ts';
+import { runsToCompletion } from '../../core/payload/hooks.ts';
+import { isOptionalKind } from '../../core/payload/optional.ts';
 import { describeObject, ofKind } from '../model/manifest.ts';
 import { callsOf, clientsOf } from '../transform/calls.ts';
 import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR } from '../transform/mounts.ts';
 import { definedKind } from '../transform/scope.ts';
 import { unmetDependencies } from './dependencies.ts';
+import { isNamedOptional } from './handling.ts';
 import type { Member, Part } from './members.ts';
 
 /** A look at the payload as a whole, for what no single operator can know. */
@@ -52,15 +55,19 @@ function unmatched(setting: 'exclude' | 'patches', parts: readonly Part[]): Prob
 
 const missingSecrets: Review = (members) => {
   const made = new Set(secretMakers(members).map((member) => secretKey(member)));
-  return members.flatMap((member) =>
-    secretsUsedBy(podSpecOf(member.object))
-      .filter(({ name, optional }) => !optional && !made.has(secretKey(member, name)))
-      .map(({ name }) => ({
-        ...member.origin,
-        message: `${describeObject(member.object)} needs the Secret ${name}, which nothing in the payload makes`,
-        remedy: 'Its Pods start only once the Secret exists. Create it in the cluster, unless an operator does.',
-      })),
-  );
+  // What a hook's Job makes cannot be told from here.
+  const withJobs = new Set(members.filter((it) => it.hook && runsToCompletion(it.object)).map((it) => it.operator));
+  return members
+    .filter(({ operator }) => !withJobs.has(operator))
+    .flatMap((member) =>
+      secretsUsedBy(podSpecOf(member.object))
+        .filter(({ name, optional }) => !optional && !made.has(secretKey(member, name)))
+        .map(({ name }) => ({
+          ...member.origin,
+          message: `${describeObject(member.object)} needs the Secret ${name}, which nothing in the payload makes`,
+          remedy: 'Its Pods start only once the Secret exists. Create it in the cluster, unless an operator does.',
+        })),
+    );
 };
 
 const missingServices: Review = (members) => {
@@ -97,7 +104,13 @@ const untrustedWebhooks: Review = (_members, parts) =>
   });
 
 /** `apply` has its own check for cert-manager, which nearly every payload with a webhook leaves to the cluster. */
-const foreignKinds: Review = (members) => {
+const foreignKinds: Review = (members, parts) => {
+  const isOptional = (member: Member): boolean =>
+    isOptionalKind(member.object) ||
+    isNamedOptional(
+      member,
+      parts.find(({ settings }) => settings.name === member.operator),
+    );
   const defined = new Set(ofKind(members, CRD).map(({ object }) => definedKind(object)));
   const groups = [
     groupOf(CERTIFICATE),
@@ -106,10 +119,15 @@ const foreignKinds: Review = (members) => {
   const foreign = members.filter(
     ({ object }) => !isBuiltIn(object) && !defined.has(groupKindOf(object)) && !groups.includes(groupOf(object)),
   );
-  return [...groupBy(foreign, ({ object }) => groupKindOf(object))].map(([kind, users]) => ({
+  return [
+    ...groupBy(
+      foreign.filter((it) => !isOptional(it)),
+      ({ object }) => groupKindOf(object),
+    ),
+  ].map(([kind, users]) => ({
     ...users[0]?.origin,
     message: `the payload has no CRD for ${kind}, used by ${summarize(unique(users.map(({ operator }) => operator ?? '')))}`,
-    remedy: `The cluster must have it. Otherwise set "exclude: [{kind: ${users[0]?.object.kind}}]".`,
+    remedy: `The cluster must have it. Otherwise set "optional: [{kind: ${users[0]?.object.kind}}]", or "exclude".`,
   }));
 };
 

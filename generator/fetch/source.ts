@@ -2,6 +2,7 @@ import type { JsonObject } from '../../core/json/json.ts';
 import type { Origin } from '../../core/json/validate.ts';
 import type { Source } from '../../core/generated/config.ts';
 import type { IndexedOperator, LockedSource } from '../../core/generated/index.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 
 export type SourceRequest = {
   readonly operator: string;
@@ -20,6 +21,9 @@ export type FetchedSource = {
   readonly lock: LockedSource;
 };
 
+/** A file or folder that a chart lacks, by its path in the chart. */
+export type Addition = { readonly file: string } & ({ readonly from: string } | { readonly text: string });
+
 export type ChartRequest = {
   readonly operator: string;
   readonly namespace: string;
@@ -29,4 +33,11 @@ export type ChartRequest = {
   readonly valuesFiles: readonly string[];
   readonly kubeVersion?: string;
   readonly apiVersions?: readonly string[];
+  /** If given, the chart sees these and the kinds of `kubeVersion` in place of Helm's own list. */
+  readonly payloadApis?: readonly string[];
+  readonly additions?: readonly Addition[];
+  /** Undefined if the config does not say, which leaves hooks out with a warning. */
+  readonly runsHooks?: boolean;
+  readonly generatedSecrets?: readonly string[];
+  readonly isExcluded?: (object: KubeObject) => boolean;
 };

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { posix, relative, resolve, sep } from 'node:path';
+import { join, posix, relative, resolve, sep } from 'node:path';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
 import type { OperatorConfig, Source } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
@@ -7,6 +7,7 @@ import { awaitEvery, mapEvery } from '../../core/every.ts';
 import { fetchSource } from '../fetch/fetch.ts';
 import { withoutCredentials } from '../../io/redact.ts';
 import type { FetchContext } from '../../io/context.ts';
+import { CHART_SETTINGS, chartSettings } from './chart-settings.ts';
 import { guessName, guessSource } from './guess.ts';
 import { inspect } from './inspect.ts';
 
@@ -52,19 +53,28 @@ async function refine({ name, source: given }: OperatorConfig, context: FetchCon
     warnings.push({ message: `${name}: the credentials in its URL are left out`, remedy });
   }
   try {
-    const { path, lock } = await fetchSource({ operator: name, source: given, origin: {} }, context);
-    const { inside, format } = inspect(path, given.git !== undefined && given.path === undefined);
-    const found = {
-      ...versionFor(given, lock),
-      ...(inside === undefined ? {} : { path: posix.join(given.path ?? '', inside) }),
-    };
-    const isArtifact = given.chart !== undefined && format !== 'helm';
-    const image = [given.chart?.slice('oci://'.length), found.version ?? given.version].filter(Boolean).join(':');
-    return { operator: { name, source: isArtifact ? { image } : { ...source, ...found }, format }, warnings };
+    const found = await lookInside({ name, source: given }, context);
+    return { ...found, warnings: [...warnings, ...found.warnings] };
   } catch (error) {
     if (!(error instanceof UnreachableError)) throw error;
-    return { operator: { name, source }, warnings: [...warnings, ...error.problems] };
+    const settings = given.chart === undefined ? {} : CHART_SETTINGS;
+    return { operator: { name, source, ...settings }, warnings: [...warnings, ...error.problems] };
   }
+}
+
+async function lookInside({ name, source: given }: OperatorConfig, context: FetchContext): Promise<Guess> {
+  const { path, label, lock } = await fetchSource({ operator: name, source: given, origin: {} }, context);
+  const { inside, format } = inspect(path, given.git !== undefined && given.path === undefined);
+  const found = {
+    ...versionFor(given, lock),
+    ...(inside === undefined ? {} : { path: posix.join(given.path ?? '', inside) }),
+  };
+  const isArtifact = given.chart !== undefined && format !== 'helm';
+  const image = [given.chart?.slice('oci://'.length), found.version ?? given.version].filter(Boolean).join(':');
+  const operator = { name, source: isArtifact ? { image } : { ...shareable(given), ...found }, format };
+  if (format !== 'helm') return { operator, warnings: [] };
+  const chart = await chartSettings({ path: join(path, inside ?? ''), label, lock }, operator, context);
+  return { operator: { ...operator, ...chart.settings }, warnings: chart.warnings };
 }
 
 /** What has no version in its name gets one that Renovate can move. */

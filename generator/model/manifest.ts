@@ -4,6 +4,7 @@ import { describeRef, isKind, refOf, type KubeObject } from '../../core/kube/obj
 import { mainWorkloadOf } from '../../core/payload/workloads.ts';
 import type { Place, Problem } from '../../core/problems.ts';
 import type { CertificatesConfig, OperatorConfig } from '../../core/generated/config.ts';
+import type { Hook } from '../../core/generated/index.ts';
 
 export type Format = NonNullable<OperatorConfig['format']>;
 
@@ -14,6 +15,8 @@ export type Manifest = {
   readonly origin: Place;
   /** It comes from the operator's `resources`. */
   readonly isResource?: boolean;
+  /** Given if it is run as a hook. */
+  readonly hook?: Hook;
 };
 
 /** What a transform knows about the operator that it works on. */
@@ -43,7 +46,7 @@ export function ofKind<T extends Manifest>(manifests: readonly T[], ...kinds: re
 
 export function mainWorkloadAmong(
   operator: string,
-  manifests: readonly Pick<Manifest, 'object' | 'isResource'>[],
+  manifests: readonly Pick<Manifest, 'object' | 'isResource' | 'hook'>[],
 ): KubeObject | undefined {
   const candidates = manifests.map(
     ({ object, isResource }) => ({ ...refOf(object), phase: isResource ? 'resources' : 'workloads', object }) as const,

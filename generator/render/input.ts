@@ -20,10 +20,12 @@ export type OperatorInput = {
   /** A bundle's metadata/ folder. */
   readonly metadata: readonly InputFile[];
   readonly resources: readonly InputFile[];
+  /** The hooks that a chart would run first and that are left out, each as `Kind name`. */
+  readonly skippedPreHooks?: readonly string[];
 };
 
 /** A source's files, and what reading it brought to light. */
-export type Reading = Pick<OperatorInput, 'manifests' | 'metadata'> & {
+export type Reading = Pick<OperatorInput, 'manifests' | 'metadata' | 'skippedPreHooks'> & {
   /** A chart's. */
   readonly version?: string;
   readonly warnings?: Problem[];

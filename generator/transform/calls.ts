@@ -1,36 +1,14 @@
-import { withChanged, type JsonObject } from '../../core/json/json.ts';
-import { API_SERVICE, CRD, SERVICE, WEBHOOK_CONFIGURATIONS, WORKLOADS } from '../../core/kube/kinds.ts';
+import { SERVICE, WORKLOADS } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { podTemplateOf } from '../../core/kube/pods.ts';
 import { isSelectedByService } from '../../core/kube/selectors.ts';
 import { serviceView } from '../../core/kube/services.ts';
-import { clientConfigView } from '../../core/kube/webhooks.ts';
-import { mappings } from '../../core/json/view.ts';
+import { clientConfigView, clientsOf } from '../../core/kube/webhooks.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
-const CONVERSION_CLIENT = ['spec', 'conversion', 'webhook', 'clientConfig'];
+export { clientsOf, mapClients } from '../../core/kube/webhooks.ts';
 
 export type ServiceName = { readonly name: string; readonly namespace?: string };
-
-/** Rewrites each part of an object that tells the API server whom to call: a `service` beside its `caBundle`. */
-export function mapClients(object: KubeObject, change: (client: JsonObject) => JsonObject): KubeObject {
-  if (isKind(object, CRD)) return withChanged(object, CONVERSION_CLIENT, change);
-  if (isKind(object, API_SERVICE)) return withChanged(object, ['spec'], change);
-  if (!isKind(object, ...WEBHOOK_CONFIGURATIONS) || !Array.isArray(object['webhooks'])) return object;
-  return {
-    ...object,
-    webhooks: mappings(object['webhooks']).map((webhook) => withChanged(webhook, ['clientConfig'], change)),
-  };
-}
-
-export function clientsOf(object: KubeObject): JsonObject[] {
-  const clients: JsonObject[] = [];
-  mapClients(object, (client) => {
-    clients.push(client);
-    return client;
-  });
-  return clients;
-}
 
 /** The Services that the API server calls on behalf of a webhook configuration, CRD or APIService. */
 export function callsOf(object: KubeObject): ServiceName[] {

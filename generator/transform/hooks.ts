@@ -1,15 +1,26 @@
-import { nonInstallHookOf, withoutHookAnnotations, withoutHookAnnotationsInTemplates } from '../../core/kube/hooks.ts';
-import { describeObject, type Transform } from '../model/manifest.ts';
+import { hookToRun, isPreHook, nonInstallHookOf } from '../../core/kube/hooks.ts';
+import { withoutHookAnnotations, withoutHookAnnotationsInTemplates } from '../../core/kube/hooks.ts';
+import { describeObject, type Manifest, type Transform } from '../model/manifest.ts';
 
 const REMEDY = 'To install it all the same, remove the annotation with a patch. To silence this, exclude it.';
 
 /** With the annotations, Argo CD would delete the object and create it again at each sync, even a CRD. */
-export const dropHooks: Transform = (manifests, { warn }) =>
+export const dropHooks: Transform = (manifests, { settings, warn }) =>
   manifests.flatMap((manifest) => {
     const { object, origin } = manifest;
-    const hook = nonInstallHookOf(object);
-    if (!hook) return { ...manifest, object: withoutHookAnnotationsInTemplates(withoutHookAnnotations(object)) };
-    const message = `${describeObject(object)} is left out, because it is no part of an install (${hook})`;
+    const plain = { ...manifest, object: withoutHookAnnotationsInTemplates(withoutHookAnnotations(object)) };
+    const hook = settings.hooks === 'run' ? hookToRun(object) : undefined;
+    if (hook) return { ...plain, hook };
+    const other = nonInstallHookOf(object);
+    if (!other) return plain;
+    const message = `${describeObject(object)} is left out, because it is no part of an install (${other})`;
     warn({ ...origin, message, remedy: REMEDY });
     return [];
   });
+
+/** `resources` wait for the operator. A copy of a hook that Helm runs first cannot, as the operator may wait for it. */
+export function asResource(manifest: Manifest, skippedPreHooks: readonly string[] = []): Manifest {
+  const { object } = manifest;
+  const standsForHook = isPreHook(object) || skippedPreHooks.includes(`${object.kind} ${object.metadata.name}`);
+  return standsForHook ? manifest : { ...manifest, isResource: true };
+}

@@ -7,7 +7,7 @@ import type { Phase } from '../../core/generated/index.ts';
 import { withAnnotation } from '../model/manifest.ts';
 
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
-const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
+export const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
 const FLUX_SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 
 /** Namespaces and CRDs, ahead of every stage, because operators watch each other's kinds. */

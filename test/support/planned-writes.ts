@@ -15,6 +15,7 @@ const REQUESTS: Record<string, string[]> = {
   migrateStorage: ['patch', 'patch status'],
   rewriteManagedFields: ['patch'],
   removeConversion: ['patch'],
+  generateValues: ['apply'],
   removeFields: ['patch'],
   takeFields: ['patch'],
   addFinalizer: ['patch'],
