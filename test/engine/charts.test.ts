@@ -17,7 +17,7 @@ import { PROGRAM, run, scratch, start } from '../support/cli.ts';
 import { startCluster, type TestCluster, type Write } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
-import { binding, configMap, deployment, readsSecret, role, secret, widgetCrd } from '../support/product.ts';
+import { binding, configMap, deployment, role, widgetCrd } from '../support/product.ts';
 import { backUp, restore } from '../support/restore-stand-in.ts';
 import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, isPayloadWrite, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
@@ -212,17 +212,6 @@ describe('hooks', () => {
     expect(runsIn(await writes())).toEqual(['b-seed', 'a-migrate', 'shop', 'check']);
     await site.apply(await chartPayload('hasty', [deployment('shop')], RUN));
     expect([await namesIn(site, 'jobs,configmaps'), await site.notices()]).toEqual([[], '']);
-  });
-
-  it.skip('that are left out and copied into resources run beside the Deployment that needs them', async () => {
-    const site = siteOf(cluster, 'copied');
-    const templates = [deployment('shop', readsSecret('seed')), asHook(job('make-seed'), 'pre-install')];
-    const files = { 'job.json': JSON.stringify(job('make-seed')) };
-    const applying = site.apply(await chartPayload('copied', templates, { resources: ['job.json'] }, {}, files));
-    await expect.poll(() => cluster.get('/apis/batch/v1/namespaces/copied/jobs/make-seed')).toBeDefined();
-    // This stands in for the Job's container.
-    await cluster.apply(secret('seed', 'sown', { namespace: 'copied' }));
-    await applying;
   });
 });
 
