@@ -4,7 +4,7 @@ import { forecastMigrate, type MigrateForecast } from '../../controller/commands
 import { migrate, type Migrated } from '../../controller/commands/migrate.ts';
 import { connect, type Client } from '../../controller/kube/client.ts';
 import type { OlmStep } from '../../controller/model/olm.ts';
-import { describeOlmStep } from '../../controller/plan/olm.ts';
+import { describeOlmStep } from '../../controller/plan/olm-describe.ts';
 import type { JsonObject } from '../../core/json/json.ts';
 import { describeRef } from '../../core/kube/object.ts';
 import { groupBy } from '../../core/lists.ts';
@@ -61,13 +61,13 @@ function describeOutage({ operator, measuredBy, seconds }: Outage): string {
   return `The webhooks of ${operator} were unavailable for ${seconds} s in this run.`;
 }
 
-async function askFirst(name: string, cluster: Client, plan: MigrateForecast): Promise<void> {
+async function askFirst(name: string, cluster: Client, plan: MigrateForecast, isShown: boolean): Promise<void> {
   const screen = terminal();
   if (!screen) {
     const remedy = 'Nothing was changed. Read the plan, and add --yes to carry it out.';
     throw new InputError({ message: 'there is no terminal to ask on', remedy });
   }
-  if (!process.stdout.isTTY) screen.write(`${describePlan(plan, colorsFor(screen))}\n`);
+  if (!isShown) screen.write(`${describePlan(plan, colorsFor(screen))}\n`);
   if (await confirm(screen, `Take ${name} over from OLM on ${cluster.description}?`)) return;
   throw new FailedError({ message: 'cancelled', remedy: 'Nothing was changed.' });
 }
@@ -116,6 +116,6 @@ export async function runMigrate(flags: MigrateFlags): Promise<void> {
   else if (flags.dryRun || isBlocked) printJson(planAsJson(plan));
   if (isBlocked) throw new FailedError({ message: 'the migration is blocked', remedy: 'Nothing was changed.' });
   if (flags.dryRun) return;
-  if (!flags.yes) await askFirst(payload.index.name, cluster, plan);
+  if (!flags.yes) await askFirst(payload.index.name, cluster, plan, !isJson && process.stdout.isTTY);
   report(plan, await carryOut(payload, plan, flags, cluster), isJson);
 }

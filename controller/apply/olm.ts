@@ -41,7 +41,7 @@ export async function doOlmStep(client: Client, step: OlmStep): Promise<unknown>
     case 'delete':
     case 'deleteCsv':
       return deleteThatOne(client, ref, step.uid);
-    case 'keepAccess':
+    case 'create':
       return unless([409], client.create(ref, step.body));
     case 'holdCsv':
       return patchAsItIs(client, ref, holding, false);

@@ -2,7 +2,7 @@ import type { Notice } from '../../core/generated/installation.ts';
 import { at } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
 import { LEASE } from '../../core/kube/kinds.ts';
-import { annotationOf, describeRef, refOf, type ObjectRef } from '../../core/kube/object.ts';
+import { annotationOf, describeRef, identityOf, refOf, type ObjectRef } from '../../core/kube/object.ts';
 import { describePermission, type Permission } from '../../core/kube/rbac.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { controllerName } from '../../core/names.ts';
@@ -16,7 +16,8 @@ import type { Block } from '../model/findings.ts';
 import { installationOf, installationRef, type Installation, type Permits } from '../model/installation.ts';
 import { MIGRATING, type OlmStep } from '../model/olm.ts';
 import { observeOlm, permissionsToObserveOlm } from '../observe/olm.ts';
-import { forecastOlm, permissionsForOlm, type OlmForecast } from '../plan/olm.ts';
+import { permissionsForOlm } from '../plan/olm-describe.ts';
+import { forecastOlm, type OlmForecast } from '../plan/olm.ts';
 import { plan, type Forecast } from './plan.ts';
 
 export type MigrateForecast = OlmForecast & {
@@ -98,7 +99,10 @@ export async function forecastMigrate(client: Client, payload: Payload, permits:
 
   const [own, settings] = [forecastOlm(state, payload), await adoptionSettings(client, payload, hasController)];
   if (own.before.length + own.after.length === 0) refuseFreshInstall(adoption, existing, payload);
-  const [before, after] = [own.before.concat(settings.before), settings.after.concat(own.after)];
+  // The engine itself deletes a Secret that is in the way of a certificate.
+  const pruned = new Set(adoption.steps.flatMap(({ action, ref }) => (action === 'prune' ? identityOf(ref) : [])));
+  const before = [...own.before, ...settings.before];
+  const after = [...settings.after, ...own.after.filter(({ ref }) => !pruned.has(identityOf(ref)))];
   const blocks = [
     ...objectionsToMigrate(state, payload, existing?.spec),
     ...(await lacks(client, permissionsForOlm([...before, ...after], state, client.discovery.pluralsFor(payload)))),

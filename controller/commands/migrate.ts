@@ -122,8 +122,9 @@ async function adopt(run: Run): Promise<Applied> {
   const { payload, onWait } = run;
   const ended = childOf(run.client.signal);
   const client = run.client.until(ended.signal);
+  let isAdopted = false;
   const tend = async (): Promise<void> => {
-    while (!(await retrying(client, onWait, () => handOverWebhooks({ ...run, client })))) {
+    while (!isAdopted && !(await retrying(client, onWait, () => handOverWebhooks({ ...run, client })))) {
       await sleep(PAUSE_MS, ended.signal);
     }
   };
@@ -132,10 +133,12 @@ async function adopt(run: Run): Promise<Applied> {
     const followed = (await isHeldByController(client, payload))
       ? await followController({ ...run, client })
       : undefined;
-    return followed ?? (await apply(client, payload, { ...run, adopt: true }));
+    const applied = followed ?? (await apply(client, payload, { ...run, adopt: true }));
+    isAdopted = true;
+    await tending;
+    return applied;
   } finally {
     ended.abort();
-    await tending;
   }
 }
 

@@ -54,7 +54,9 @@ export function isApiRole(object: KubeObject, csv: KubeObject): boolean {
 
 function isComponent(object: KubeObject, csv: KubeObject): boolean {
   const labels = componentLabels(csv);
-  if (isKind(object, kinds.CRD)) return labels.some((label) => labelOf(object, label) !== undefined);
+  if (isKind(object, kinds.CRD, kinds.ROLE, kinds.ROLE_BINDING, olm.OPERATOR_CONDITION)) {
+    return labels.some((label) => labelOf(object, label) !== undefined);
+  }
   const names = [`${packageOf(csv)}.${csv.metadata.namespace}`, ...labels.map((it) => it.replace(/.*\//, ''))];
   return isKind(object, olm.OPERATOR) && names.includes(object.metadata.name);
 }
@@ -64,9 +66,17 @@ const TIES = [isLabelledFor, isOwnedFor, isDelegation, isApiRole, isComponent];
 export const isMarked = (object: KubeObject, { index }: Payload): boolean =>
   labelOf(object, olm.LEFT_BY_OLM) === index.name;
 
+/** What a Deployment's labels still tell of a ClusterServiceVersion that someone deleted with `--cascade=orphan`. */
+function formerCsvOf(deployment: KubeObject): KubeObject[] {
+  const { name, namespace, labels } = deployment.metadata;
+  const owner = isKind(deployment, kinds.DEPLOYMENT) ? labelOf(deployment, olm.OLM_OWNER) : undefined;
+  const spec = { install: { spec: { deployments: [{ name }] } } };
+  return owner === undefined ? [] : [{ ...olm.CSV, metadata: { name: owner, namespace, labels }, spec }];
+}
+
 /** Once a ClusterServiceVersion is gone, only our mark tells what was its. */
 export function madeByOlm({ csvs, objects }: OlmState, payload: Payload): OfOperator[] {
-  const ours = csvsOf(csvs, payload);
+  const ours = csvsOf([...csvs, ...objects.flatMap(formerCsvOf)], payload);
   return objects.flatMap((object) => {
     const operator = isMarked(object, payload)
       ? operatorNamed(annotationOf(object, olm.LEFT_FOR), payload)

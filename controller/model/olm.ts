@@ -73,7 +73,7 @@ export type OfOperator = { readonly object: KubeObject; readonly operator: Index
 /** One write of `migrate` that is not the engine's. */
 export type OlmStep = { readonly ref: ObjectRef; readonly operator?: string; readonly why: string } & (
   | { readonly action: 'delete' | 'deleteCsv' | 'releaseCsv'; readonly uid?: string }
-  | { readonly action: 'keepAccess'; readonly body: JsonObject }
+  | { readonly action: 'create'; readonly body: JsonObject }
   | { readonly action: 'holdCsv'; readonly conversionCrds: readonly string[] }
   | { readonly action: 'detach'; readonly installation: string }
   /** A forecast does not know the certificates yet. */

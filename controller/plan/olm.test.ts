@@ -12,9 +12,11 @@ import {
   stateOf,
   subscription,
 } from '../../test/support/olm-state.ts';
+import { webhooks } from '../../test/support/product.ts';
 import { TERMINATING } from '../../test/support/snapshot.ts';
 import type { OlmStep } from '../model/olm.ts';
-import { forecastOlm, permissionsForOlm, planCleanUp, planStop } from './olm.ts';
+import { permissionsForOlm } from './olm-describe.ts';
+import { forecastOlm, planCleanUp, planStop } from './olm.ts';
 
 const brief = (steps: readonly OlmStep[]) => steps.map(({ action, ref }) => `${action} ${ref.name}`);
 const hook = object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'hook', LABELLED);
@@ -59,4 +61,15 @@ it('never deletes a marked object that the payload has, or one that another Inst
 it("needs to be able to bind a binding's role in order to label it", () => {
   const needed = permissionsForOlm(planStop(state, dbPayload()), state, conventionalResource).map(describePermission);
   expect(needed).toContain('bind clusterroles.rbac.authorization.k8s.io role');
+});
+
+it('creates a webhook configuration early, and without rules, only if a provider injects its CA', () => {
+  const injected = {
+    ...webhooks('', 'a'),
+    metadata: { name: 'injected', annotations: { 'cert-manager.io/inject-ca-from': 'ns/a' } },
+  };
+  const steps = planStop(stateOf(), dbPayload([injected, webhooks('plain', 'a')]));
+  expect(steps.filter(({ action }) => action === 'create')).toMatchObject([
+    { body: { metadata: injected.metadata, webhooks: [{ name: 'a.example.com', rules: undefined }] } },
+  ]);
 });

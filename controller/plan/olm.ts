@@ -1,18 +1,19 @@
 /** The steps with which operators leave OLM, before and after the engine adopts them. */
-import type { Plurals } from '../../core/install/permissions.ts';
-import { at } from '../../core/json/json.ts';
+import { at, entriesOf } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { isTerminating, metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { groupOf, identityOf, isKind, labelOf, refOf, type KubeObject } from '../../core/kube/object.ts';
-import { bindingView, roleView, type Permission } from '../../core/kube/rbac.ts';
+import { annotationsOf, groupOf, identityOf, isKind, labelOf, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { roleView } from '../../core/kube/rbac.ts';
 import { isSelected, requirementsOf } from '../../core/kube/selectors.ts';
-import { summarize } from '../../core/lists.ts';
+import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { binds, isApiRole, isInPayload, isMarked, isOperatorGroupRole } from '../compare/olm-leftovers.ts';
 import { madeByOlm, reasonsToStay } from '../compare/olm-leftovers.ts';
 import { csvsOf, describeObject, subscriptionsOf } from '../compare/olm-operators.ts';
 import { conversionCrdsOf } from '../model/olm-patches.ts';
-import { MIGRATING, OLM_OWNER, owningCsvOf, type OfOperator, type OlmState, type OlmStep } from '../model/olm.ts';
+import { LEFT_BY_OLM, LEFT_FOR, MIGRATING, OLM_OWNER, owningCsvOf } from '../model/olm.ts';
+import type { OfOperator, OlmState, OlmStep } from '../model/olm.ts';
 
 /** OLM's finalizer deletes these by their labels. It goes on to restore a webhook configuration, so those come last. */
 const DELETED_BY_LABEL = [kinds.CLUSTER_ROLE, kinds.CLUSTER_ROLE_BINDING, ...kinds.WEBHOOK_CONFIGURATIONS];
@@ -73,6 +74,24 @@ function missingSuccessors({ csvs, objects }: OlmState, payload: Payload): Succe
     .filter(({ object }) => !existing.has(identityOf(refOf(object))));
 }
 
+/** A new webhook fails every call until its CA is injected. So it is created without rules, which the engine adds later. */
+function webhookPreparations({ csvs, objects }: OlmState, payload: Payload): OlmStep[] {
+  const existing = new Set(objects.map((object) => identityOf(refOf(object))));
+  const leaving = csvsOf(csvs, payload).map(({ operator }) => operator.name);
+  return payload.index.objects
+    .filter((entry) => isKind(entry, ...kinds.WEBHOOK_CONFIGURATIONS) && !existing.has(identityOf(entry)))
+    .flatMap((entry): OlmStep[] => {
+      const [configuration, { operator = '' }] = [objectOf(entry, payload), entry];
+      const injection = entriesOf(annotationsOf(configuration)).filter(([key]) => key.includes('/inject-'));
+      if (injection.length === 0 || !leaving.includes(operator)) return [];
+      const annotations = { ...Object.fromEntries(injection), [LEFT_FOR]: operator };
+      const metadata = { name: entry.name, labels: { [LEFT_BY_OLM]: payload.index.name }, annotations };
+      const webhooks = webhooksOf(configuration).map(({ json }) => ({ ...json, rules: undefined }));
+      const why = 'it has to have its CA before the adoption gives it rules';
+      return [{ action: 'create', ref: refOf(configuration), operator, body: { metadata, webhooks }, why }];
+    });
+}
+
 function holdSteps(csv: OfOperator): OlmStep[] {
   const conversionCrds = conversionCrdsOf(csv.object);
   const isHeld = isTerminating(csv.object) || metadataOf(csv.object).finalizers.includes(MIGRATING);
@@ -109,16 +128,20 @@ export function planStop(state: OlmState, payload: Payload): OlmStep[] {
     ...subscriptionsOf(state, payload).map((it) => deletion(it, 'OLM would install the operator again')),
     ...missingSuccessors(state, payload).map((it): OlmStep => {
       const why = `OLM will take the operator's kinds out of ${describeObject(it.group)}, to which users are bound`;
-      return { ...about(it), action: 'keepAccess', body: it.object, why };
+      return { ...about(it), action: 'create', body: it.object, why };
     }),
+    ...webhookPreparations(state, payload),
     ...csvs.flatMap(stop),
   ];
 }
 
 /** Once OLM has stopped, nothing that is detached is taken back. */
 export function planRelease(state: OlmState, payload: Payload): OlmStep[] {
+  // Without a ClusterServiceVersion, a Deployment's labels are all that lead to the rest.
+  const isLast = ({ object }: OfOperator): number => Number(isKind(object, kinds.DEPLOYMENT));
+  const made = madeByOlm(state, payload).toSorted((a, b) => isLast(a) - isLast(b));
   return [
-    ...detachments(madeByOlm(state, payload), payload, 'it has to outlast the ClusterServiceVersion'),
+    ...detachments(made, payload, 'it has to outlast the ClusterServiceVersion'),
     ...csvsOf(state.csvs, payload).map((csv): OlmStep => ({
       ...about(csv),
       action: 'releaseCsv',
@@ -161,66 +184,4 @@ export function forecastOlm(state: OlmState, payload: Payload): OlmForecast {
     ];
   });
   return { before: [...stop, ...release], after };
-}
-
-const VERBS: Readonly<Record<OlmStep['action'], readonly string[]>> = {
-  delete: ['delete'],
-  deleteCsv: ['delete'],
-  releaseCsv: ['get', 'delete', 'patch'],
-  keepAccess: ['create'],
-  holdCsv: ['get', 'patch'],
-  detach: ['get', 'patch'],
-  trust: ['get', 'patch'],
-  keep: ['get', 'patch'],
-  allowAdoption: ['patch'],
-  endAdoption: ['patch'],
-};
-
-/** Even a label on a role or binding is refused to whoever could not have granted what it grants. */
-export function permissionsForOlm(steps: readonly OlmStep[], { objects }: OlmState, plurals: Plurals): Permission[] {
-  const found = new Map(objects.map((object) => [identityOf(refOf(object)), object]));
-  return steps.flatMap((step) => {
-    const { action, ref } = step;
-    const may = (verb: string, { name, kind }: { name?: string; kind: string } = ref): Permission => {
-      const resource = plurals({ ...ref, kind });
-      return {
-        verb,
-        group: groupOf(ref),
-        resource,
-        namespace: ref.namespace,
-        name: verb === 'create' ? undefined : name,
-      };
-    };
-    const own = VERBS[action].map((verb) => may(verb));
-    if (action === 'delete') return own;
-    if (isKind(ref, ...kinds.ROLES)) return [...own, may('escalate')];
-    const binding = action === 'keepAccess' ? step.body : found.get(identityOf(ref));
-    return isKind(ref, ...kinds.BINDINGS) ? [...own, may('bind', bindingView(binding).roleRef)] : own;
-  });
-}
-
-export function describeOlmStep(step: OlmStep): string {
-  switch (step.action) {
-    case 'delete':
-    case 'deleteCsv':
-      return 'deletes it';
-    case 'keepAccess':
-      return 'creates it';
-    case 'holdCsv': {
-      const conversion = `, and takes the conversion of ${summarize(step.conversionCrds)} out of it so that it stays on`;
-      return `adds the finalizer ${MIGRATING}${step.conversionCrds.length > 0 ? conversion : ''}`;
-    }
-    case 'detach':
-      return 'detaches it from OLM';
-    case 'releaseCsv':
-      return 'lets it go, without whatever else it owns';
-    case 'trust':
-      return 'has it trust the new certificate too';
-    case 'keep':
-      return "keeps it, without OLM's labels";
-    case 'allowAdoption':
-      return 'sets spec.adopt';
-    case 'endAdoption':
-      return 'unsets spec.adopt';
-  }
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import type { Olm } from '../../scripts/cluster/olm-stand-in.ts';
 import { bindata, scratch } from './cli.ts';
 import type { TestCluster } from './cluster.ts';
@@ -113,6 +113,11 @@ export async function lampsUnderOlm(cluster: TestCluster, olm: Olm, name: string
   await expect
     .poll(() => cluster.request('POST', lampIn('v1').replace('/desk', ''), lamp))
     .toMatchObject({ status: 201 });
+
+  // Once its webhook is no longer served, the API server would try to convert it again and again.
+  onTestFinished(async () => {
+    await cluster.request('DELETE', lampIn('v1'));
+  });
 
   const crd = () => cluster.get(`${CRDS}/lamps.${name}.example.test`);
   const uids = async () =>
