@@ -63,11 +63,20 @@ export async function gather(
   return { operator, input, recipe, key, lock, pinnedImages, version, warnings };
 }
 
-function refuseChartSettings({ settings: { name, source }, placeOf }: Operator): void {
+const CHART_SETTINGS = ['generatedSecrets', 'capabilities'] as const;
+
+function refuseChartSettings({ settings, placeOf, inherits }: Operator): void {
   const remedy = 'Remove it and use patches, or point the source at the folder with Chart.yaml.';
-  const given = CHART_KEYS.filter((key) => source[key] !== undefined);
+  const paths = [
+    ...CHART_KEYS.filter((key) => settings.source[key] !== undefined).map((key) => ['source', key]),
+    ...CHART_SETTINGS.filter((key) => settings[key] !== undefined && !inherits(key)).map((key) => [key]),
+  ];
   refuse(
-    given.map((key) => ({ ...placeOf('source', key), message: `${name} has ${key}, but is not a Helm chart`, remedy })),
+    paths.map((path) => ({
+      ...placeOf(...path),
+      message: `${settings.name} has ${path.at(-1)}, but is not a Helm chart`,
+      remedy,
+    })),
   );
 }
 

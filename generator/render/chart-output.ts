@@ -1,7 +1,7 @@
 /** Makes one text out of several renderings of a chart: the same on every run, as far as the settings allow. */
 import { equal, withValue } from '../../core/json/json.ts';
 import { fields, mapping, text, withDefault, type Viewed } from '../../core/json/view.ts';
-import { isHelmHook, isHelmTest, isPreHook, mentionsHooks } from '../../core/kube/hooks.ts';
+import { hookToRun, isHelmHook, isHelmTest, isPreHook, mentionsHooks } from '../../core/kube/hooks.ts';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
@@ -43,6 +43,17 @@ const describeHook = ({ kind, metadata }: Head): string => `${kind} ${metadata.n
 function hookIn(document: string, file: string): Head | undefined {
   const head = mentionsHooks(document) ? headView(parse(document, file)[0]?.value) : undefined;
   return head && isHelmHook(head) ? head : undefined;
+}
+
+/** The hooks that a chart renders only for an upgrade. Names may be random, so the template and the events tell. */
+export function hooksLackingIn(install: readonly string[], upgrade: readonly string[], file: string): string[] {
+  const keyOf = (document: string): string | undefined => {
+    const head = hookIn(document, file);
+    const events = head && hookToRun(head)?.events.filter((event) => !event.endsWith('-install'));
+    return events?.length ? `${templateOf(document)} ${head?.kind} ${events.join()}` : undefined;
+  };
+  const known = new Set([undefined, ...install.map(keyOf)]);
+  return upgrade.filter((document) => !known.has(keyOf(document)));
 }
 
 /** A chart varies a hook's name so that each run has an object of its own. Here each run replaces the last one's. */

@@ -6,7 +6,7 @@ import { InputError } from '../../core/problems.ts';
 import { runProgram } from '../../io/exec.ts';
 import type { Addition, ChartRequest } from '../fetch/source.ts';
 import { apisOf, NARROWING_FILE, narrowingTemplate } from './capabilities.ts';
-import { chartFrom, type RenderedChart } from './chart-output.ts';
+import { chartFrom, hooksLackingIn, type RenderedChart } from './chart-output.ts';
 
 /** Helm's own default changes with each of its releases, and the payload would change with it. */
 const KUBE_VERSION = '1.34.0';
@@ -16,14 +16,27 @@ const RENDERINGS = { toNotice: 2, toDescribe: 4 };
 
 /** Runs the real `helm template`. */
 export async function renderChart(request: ChartRequest): Promise<RenderedChart> {
-  const { kubeVersion = KUBE_VERSION, apiVersions = [], payloadApis, additions = [], generatedSecrets } = request;
+  const { kubeVersion = KUBE_VERSION, apiVersions = [], payloadApis, additions = [] } = request;
   const apis = payloadApis ? [...apisOf(kubeVersion), ...payloadApis, ...apiVersions] : apiVersions;
   const narrowing = payloadApis ? [{ file: NARROWING_FILE, text: narrowingTemplate(apis.length) }] : [];
-  const length = generatedSecrets?.length ? RENDERINGS.toDescribe : RENDERINGS.toNotice;
   const outputs = await withAdditions(request.chart.path, [...additions, ...narrowing], (path) =>
-    Promise.all(Array.from({ length }, () => helmTemplate(path, { ...request, kubeVersion, apiVersions: apis }))),
+    renderings(path, { ...request, kubeVersion, apiVersions: apis }),
   );
   return chartFrom(outputs, request);
+}
+
+async function renderings(path: string, request: ChartRequest): Promise<string[][]> {
+  const length = request.generatedSecrets?.length ? RENDERINGS.toDescribe : RENDERINGS.toNotice;
+  const installs = await Promise.all(Array.from({ length }, () => helmTemplate(path, request)));
+  if (!request.runsHooks) return installs;
+  const upgradeOnly = async (install: readonly string[] = []): Promise<string[]> =>
+    hooksLackingIn(install, await helmTemplate(path, request, ['--is-upgrade']), request.chart.label);
+  // Many charts refuse an upgrade unless they find their passwords in a cluster.
+  const first = await upgradeOnly(installs[0]).catch(() => []);
+  if (first.length === 0) return installs;
+  return Promise.all(
+    installs.map(async (install, run) => [...install, ...(run === 0 ? first : await upgradeOnly(install))]),
+  );
 }
 
 /** The chart itself is someone's source or part of the cache, so files are added to a copy. */
@@ -48,10 +61,11 @@ async function withAdditions<T>(
   }
 }
 
-async function helmTemplate(path: string, request: ChartRequest): Promise<string[]> {
+async function helmTemplate(path: string, request: ChartRequest, more: readonly string[] = []): Promise<string[]> {
   const { operator, namespace, chart, values = {}, valuesFiles, kubeVersion, apiVersions = [] } = request;
   const flags = [
     '--include-crds',
+    ...more,
     `--namespace=${namespace}`,
     `--kube-version=${kubeVersion}`,
     ...apiVersions.map((api) => `--api-versions=${api}`),

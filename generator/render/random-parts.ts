@@ -44,6 +44,9 @@ function maskOf(samples: readonly string[]): string {
     .replace(UUID, (uuid) => '0'.repeat(uuid.length))
     .replace(/[^]/g, (sign, place: number) => (varies(place) ? 'x' : /[a-z0-9]/i.test(sign) ? 'w' : sign));
   const words = marked.replace(/[wx]+/g, (word) => (word.includes('x') ? 'x' : ' ').repeat(word.length));
+  // Where any sign may be made up, one that stands alone beside such text has most likely agreed by chance too.
+  const hasSigns = samples.some((sample) => [...sample.matchAll(/[^\w+/=]/g)].some(({ index }) => varies(index)));
+  if (hasSigns) return words.replace(/(?<=^|x)[^x](?=x|$)/g, 'x');
   return words.replace(/x+={1,2}(?![=x])/g, (run) => (run.length % 4 === 0 ? 'x'.repeat(run.length) : run));
 }
 

@@ -7,6 +7,8 @@ import { changedPairs, type Comparison } from './comparison.ts';
 
 export function recreatedIn(comparison: Comparison): ObjectFinding[] {
   return changedPairs(comparison).flatMap((pair): ObjectFinding[] => {
+    // Each run of a hook replaces its objects anyway.
+    if (pair.after.hook) return [];
     const [before, after] = [pair.before.object(), pair.after.object()];
     const changed = changedImmutableFields(before, keepingSize(after, before));
     if (changed.length === 0) return [];

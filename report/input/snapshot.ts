@@ -14,6 +14,7 @@ import { measure, measureIndexed, type Measure } from './measure.ts';
 /** One object. In a payload it is parsed only when asked for, since parsing is most of a report's time. */
 export type Entry = ObjectRef & {
   readonly operator?: string;
+  readonly hook?: object;
   readonly file: string;
   /** Equal hashes mean equal objects. Equal objects may still be written differently. */
   readonly hash: string;

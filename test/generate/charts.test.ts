@@ -98,6 +98,18 @@ describe('hooks: run', () => {
     expect(await run('kustomize', ['build', output])).toMatchObject({ code: 0 });
   });
 
+  it('takes the hooks that a chart renders only for an upgrade, and no other object', async () => {
+    const onUpgrade = (object: object) => `{{ if .Release.IsUpgrade }}${JSON.stringify(object, undefined, 1)}{{ end }}`;
+    const templates = [
+      asHook(job('always'), 'pre-upgrade'),
+      onUpgrade(asHook(job('migrate'), 'pre-upgrade')),
+      onUpgrade(configMap('late')),
+    ];
+    expect((await of(templates, { hooks: 'run' })).names.toSorted()).toEqual(['always', 'migrate']);
+    const refusing = '{{ if .Release.IsUpgrade }}{{ fail "give the password" }}{{ end }}';
+    expect((await of([...templates, refusing], { hooks: 'run' })).names).toEqual(['always']);
+  });
+
   it("shows the hooks' permissions in the report", async () => {
     const base = await of([deployment('shop')], { hooks: 'run' });
     const subjects = [{ kind: 'ServiceAccount', name: 'worker', namespace: 'demo' }];
