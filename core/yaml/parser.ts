@@ -1,6 +1,6 @@
 import { entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
 import type { Anchors } from './anchors.ts';
-import { refuseDepth, YamlError } from './errors.ts';
+import { refuseDepth, refuseKeys, YamlError } from './errors.ts';
 import { readKey, readPlainScalar, readTaggedScalar } from './scalars.ts';
 import { END, IN_FLOW, type Scanner } from './scanner.ts';
 
@@ -138,8 +138,10 @@ export class Parser {
     const scanner = this.#scanner;
     const { indent } = scanner;
     const object = this.#opened<JsonObject>({});
+    let keys = 0;
     do {
       scanner.refuseTab();
+      refuseKeys((keys += 1), scanner.at);
       if (scanner.isAtIndicator('?')) this.#explicitEntry(object, indent, depth + 1);
       else this.#implicitEntry(object, indent, depth + 1);
     } while (this.#goesOn(indent));
@@ -193,7 +195,11 @@ export class Parser {
 
   #flowMapping(depth: number): JsonObject {
     const object = this.#opened<JsonObject>({});
-    this.#eachInBrackets('}', (at) => this.#flowEntry(object, this.#inlineNode(IN_FLOW, depth + 1), depth + 1, at));
+    let keys = 0;
+    this.#eachInBrackets('}', (at) => {
+      refuseKeys((keys += 1), at);
+      this.#flowEntry(object, this.#inlineNode(IN_FLOW, depth + 1), depth + 1, at);
+    });
     return object;
   }
 

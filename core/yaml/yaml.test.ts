@@ -82,6 +82,7 @@ describe('reading YAML', () => {
     ['{"a": {}}}', /expected a value, not "}"/],
     ['  a: 1\nb: 2', /in.yaml:2: the rest of this document is ignored/],
     [`a: ${'x'.repeat(9 * 2 ** 20)}`, /a value of more than/],
+    ['a: 1\n'.repeat(200_001), /in.yaml:200001: a mapping of more than/],
     ['a: .inf', /not a number that Kubernetes can store/],
     ['a: {{ .Values.a }}', /Template syntax/],
     ['a: &a [*a]', /inside its own anchor/],

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
 import { BINDINGS, CONFIG_MAP, ROLES, SECRET, SERVICE, SERVICE_ACCOUNT } from '../../core/kube/kinds.ts';
-import { groupOf } from '../../core/kube/object.ts';
+import { groupOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Format } from '../model/manifest.ts';
 import { CSV } from './bundle.ts';
 
@@ -18,3 +18,7 @@ export function withOlmApiVersion(value: Json, format: Format | undefined): Json
   const group = groupOf({ apiVersion: text(value['apiVersion']) ?? '' });
   return known && ['', groupOf(known)].includes(group) ? { ...value, ...known } : value;
 }
+
+/** operator-sdk copies a sample resource into a bundle if its kind is named like one of these. OLM never creates it. */
+export const isStraySample = (object: KubeObject): boolean =>
+  READ_BY_KIND.some(({ kind }) => kind === object.kind) && !isKind(object, ...READ_BY_KIND);

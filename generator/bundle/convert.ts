@@ -8,6 +8,7 @@ import { callsOf } from '../transform/calls.ts';
 import { mapSubjects, moveNamespaces, PLACEHOLDERS } from '../transform/namespace.ts';
 import { aggregatedRoles } from './aggregated-roles.ts';
 import { apiServices } from './api-services.ts';
+import { isStraySample } from './api-versions.ts';
 import { authDelegation } from './auth-delegation.ts';
 import type { Bundle } from './bundle.ts';
 import { accountNames, deployments, serviceAccounts } from './deployments.ts';
@@ -31,16 +32,28 @@ const GENERATORS: readonly ((bundle: Bundle) => KubeObject[])[] = [
 
 /** The objects that installing the bundle gives. A generated one takes the place of a shipped one of its name. */
 export function convertBundle(shipped: Bundle, context: TransformContext): Manifest[] {
-  const bundle = { ...shipped, others: relocated(shipped) };
+  const bundle = { ...shipped, others: relocated(shipped).filter(({ object }) => !isStraySample(object)) };
   const keyOf = (object: KubeObject): string => `${groupKindOf(object)}/${object.metadata.name}`;
   const origins = new Map(bundle.others.map(({ object, origin }) => [keyOf(object), origin]));
   const generated = mapEvery(GENERATORS, (generate) => generate(bundle)).flat();
   const replaced = new Set(generated.map(keyOf));
-  [...absentCrdWarnings(bundle), ...leaderElectionWarnings(bundle)].forEach(context.warn);
+  [...straySampleWarnings(shipped), ...absentCrdWarnings(bundle), ...leaderElectionWarnings(bundle)].forEach(
+    context.warn,
+  );
   return [
     ...bundle.others.filter(({ object }) => !replaced.has(keyOf(object))),
     ...generated.map((object) => ({ object, origin: origins.get(keyOf(object)) ?? bundle.origin })),
   ];
+}
+
+function straySampleWarnings({ others }: Bundle): Problem[] {
+  return others
+    .filter(({ object }) => isStraySample(object))
+    .map(({ object, origin }) => ({
+      ...origin,
+      message: `${groupKindOf(object)} ${object.metadata.name} is left out, as OLM would not create it either`,
+      remedy: 'It is most likely a sample. To install it, list its file under "resources".',
+    }));
 }
 
 function absentCrdWarnings({ csv, others, origin }: Bundle): Problem[] {

@@ -122,12 +122,14 @@ describe('what OLM lets pass', () => {
   });
 
   it.each(['rbac.authorization.k8s.io/v1beta1', undefined])('a role of %s', async (apiVersion) => {
-    const objects = [csv('a'), { ...role('ClusterRole', 'r'), apiVersion }, object('iam.example.com/v1', 'Role', 'r')];
+    const objects = [csv('a'), { ...role('ClusterRole', 'r'), apiVersion }];
     const { get } = await generated({ a: { objects, format: 'bundle' } });
-    expect([get('ClusterRole').apiVersion, get('Role').apiVersion]).toEqual([
-      'rbac.authorization.k8s.io/v1',
-      'iam.example.com/v1',
-    ]);
+    expect(get('ClusterRole').apiVersion).toBe('rbac.authorization.k8s.io/v1');
+  });
+
+  it("a sample whose kind is named like one of Kubernetes' own", async () => {
+    const { all, messages } = await generated({ a: [csv('a'), object('iam.example.com/v1', 'Role', 'r')] });
+    expect([all('Role'), messages]).toEqual([[], [expect.stringContaining('Role.iam.example.com r is left out')]]);
   });
 
   it('a broken file of dependencies', async () => {

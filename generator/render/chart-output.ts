@@ -34,7 +34,7 @@ type Head = Viewed<typeof headView>;
 
 const templateOf = (document = ''): string => /^# Source: (.*)/m.exec(document)?.[1] ?? 'a template';
 const parse = (document: string, file: string): ReturnType<typeof parseYaml> =>
-  parseYaml(document, `${file}: ${templateOf(document)}`);
+  parseYaml(document, `${file}: ${templateOf(document)}`, () => {});
 const rewritten = (document: string | undefined, object: KubeObject): string =>
   `---\n# Source: ${templateOf(document)}\n${stringifyYaml(object)}`;
 const describeHook = ({ kind, metadata }: Head): string => `${kind} ${metadata.name || metadata.generateName}`;
