@@ -6,7 +6,7 @@ DEPS := node_modules/.package-lock.json
 BINDATA := node out/bindata.js
 BASE ?= HEAD
 
-.PHONY: help build bindata check report demo run-operator image e2e-kind test soak bench lint format generated clean
+.PHONY: help build bindata check report demo run-operator image e2e-kind test soak bench lint format generated kube-schemas clean
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s%s\n", $$1, $$2 }' Makefile
@@ -66,6 +66,10 @@ format: $(DEPS) ## format the code
 
 generated: $(DEPS) ## rewrite what is generated from schemas/ and scripts/layers.ts
 	$(BIN)/tsx scripts/types.ts
+
+kube-schemas: $(DEPS) ## rewrite Kubernetes' own schemas from the local API server's OpenAPI
+	@$(BIN)/tsx scripts/tools.ts test
+	$(BIN)/tsx scripts/kube-schemas.ts
 
 clean: ## remove build output and installed tools
 	rm -rf out .tools node_modules

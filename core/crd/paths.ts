@@ -14,6 +14,10 @@ export const valuesPath = (parent: string): string => below(parent, '*');
 export const pathTo = (place: Path): string =>
   place.reduce<string>((path, step) => (typeof step === 'number' ? itemsPath(path) : fieldPath(path, step)), '');
 
+/** The same with the number of each item, for a person who looks for the place. */
+export const placeIn = (place: Path): string =>
+  place.reduce<string>((path, step) => (typeof step === 'number' ? `${path}[${step}]` : below(path, step)), '');
+
 export const unescaped = (path: string): string => path.replace(/\\(.)/gs, '$1');
 
 /** The path of the object that holds a field, and the field's name as the schema has it. */

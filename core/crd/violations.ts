@@ -104,13 +104,13 @@ class Validator {
 type Options = {
   /** Whatever this schema describes in the same way is not looked at. */
   readonly except?: Structural;
-  /** What transition rules see as `oldSelf`. Default: the resource itself. */
+  /** What transition rules see as `oldSelf`, or null for a new resource. Default: the resource itself. */
   readonly stored?: Json;
 };
 
 /** Validates a decoded resource in full, without ratcheting, as if it were written back unchanged. */
 export function violationsOf(resource: Json, schema: Structural, options: Options = {}): Violation[] {
-  const validator = new Validator(options.stored ?? resource);
+  const validator = new Validator(options.stored === undefined ? resource : options.stored);
   validator.validate(resource, schema, options.except);
   return validator.violations;
 }

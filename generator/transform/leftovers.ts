@@ -1,21 +1,20 @@
-import { entriesOf, stringifyJson, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
+import { entriesOf, stringifyJson, withValue, type JsonObject } from '../../core/json/json.ts';
 import { containerView, mapContainers, mapPodSpec, type ContainerView } from '../../core/kube/pods.ts';
 import { jsonOf } from '../../core/json/view.ts';
+import { isQuantity } from '../../core/kube/schemas.ts';
 import { describeObject, type Transform } from '../model/manifest.ts';
 
 const RESOURCE_NAME = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
-const QUANTITY = /^[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/;
 
 type Tidy = (container: JsonObject, note: (leftover: string) => void) => JsonObject;
 export type ResourceEntry = { readonly path: string[]; readonly isKnown: boolean; readonly isQuantity: boolean };
 
 export function resourceEntries({ resources }: ContainerView): ResourceEntry[] {
-  const isQuantity = (value: Json): boolean => typeof value !== 'string' || QUANTITY.test(value.trim());
   return (['limits', 'requests'] as const).flatMap((list) =>
     entriesOf(resources[list]).map(([name, value]) => ({
       path: ['resources', list, name],
       isKnown: RESOURCE_NAME.test(name),
-      isQuantity: isQuantity(value),
+      isQuantity: typeof value !== 'string' || isQuantity(value),
     })),
   );
 }
@@ -38,9 +37,7 @@ const withoutIdleEnv: Tidy = (container, note) => {
 
 /** With only its name or only its value wrong, an entry is a mistake to report, and not a placeholder. */
 const withoutPlaceholderResources: Tidy = (container, note) => {
-  const placeholders = resourceEntries(containerView(container)).filter(
-    ({ isKnown, isQuantity }) => !isKnown && !isQuantity,
-  );
+  const placeholders = resourceEntries(containerView(container)).filter((entry) => !entry.isKnown && !entry.isQuantity);
   for (const { path } of placeholders) note(path.join('.'));
   return placeholders.reduce((rest, { path }) => withValue(rest, path, undefined), container);
 };
