@@ -15,12 +15,14 @@ resources:
 - rbac/queue-operator/clusterrole-queue-operator.yaml
 - rbac/queue-operator/clusterrolebinding-queue-operator.yaml
 - operators/queue-operator/deployment-queue-operator.yaml
+- operators/shop-operator/certificate-example-serving-ca.yaml
+- operators/shop-operator/certificate-shop-operator-service-cert.yaml
+- operators/shop-operator/issuer-example-selfsigned.yaml
+- operators/shop-operator/issuer-example-serving-ca.yaml
 - rbac/shop-operator/serviceaccount-shop-operator.yaml
 - rbac/shop-operator/clusterrole-shop-operator-permissions.yaml
 - rbac/shop-operator/clusterrolebinding-shop-operator-permissions.yaml
 - operators/dashboard/secret-dashboard-login.yaml
-- operators/shop-operator/certificate-shop-operator-service-cert.yaml
-- operators/shop-operator/issuer-example-selfsigned.yaml
 - operators/dashboard/service-dashboard.yaml
 - operators/shop-operator/service-shop-operator-service.yaml
 - operators/dashboard/deployment-dashboard.yaml

@@ -10,6 +10,7 @@ import { decodeText } from '../core/yaml/text.ts';
 import type { Config, OperatorConfig, OperatorSettings, Patch } from '../core/generated/config.ts';
 import type { Stage } from '../core/generated/index.ts';
 import { validator } from '../core/json/validate.ts';
+import { DEFAULT_CERTIFICATE_DAYS } from '../core/kube/certificates.ts';
 import configSchema from '../schemas/config.schema.json' with { type: 'json' };
 import { readInput } from '../io/files.ts';
 import { parseReference } from '../core/kube/image.ts';
@@ -148,9 +149,24 @@ function operatorProblems({ operators, stages, config, placeOf }: LoadedConfig):
 }
 
 function certificateProblems({ config: { certificates }, placeOf }: LoadedConfig): Problem[] {
-  if (certificates?.provider !== 'openshift-service-ca' || !certificates.issuerRef) return [];
-  const message = 'issuerRef has no meaning for the provider openshift-service-ca';
-  return [{ ...placeOf('certificates', 'issuerRef'), message, remedy: 'Remove it, or use the provider cert-manager.' }];
+  const { provider, issuerRef, days = DEFAULT_CERTIFICATE_DAYS, caDays = Infinity } = certificates ?? {};
+  const at = (key: string, message: string, remedy: string): Problem => ({
+    ...placeOf('certificates', key),
+    message,
+    remedy,
+  });
+  if (provider === 'openshift-service-ca') {
+    return Object.keys(certificates ?? {})
+      .filter((key) => key !== 'provider')
+      .map((key) =>
+        at(key, `${key} has no meaning for the provider ${provider}`, 'Remove it, or use the provider cert-manager.'),
+      );
+  }
+  if (issuerRef && caDays < Infinity)
+    return [at('caDays', 'caDays has no meaning beside issuerRef', 'Remove one of them.')];
+  // A CA is renewed with a third of its life left, and each bundle has to get the new one before that is over.
+  const message = `a CA of ${caDays} days could end before a certificate of ${days} days that it has signed`;
+  return caDays < 3 * days ? [at('caDays', message, `Make it at least ${3 * days}, or lower "days".`)] : [];
 }
 
 /** An image with a variable is left for Flux or envsubst to complete. */

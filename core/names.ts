@@ -31,6 +31,11 @@ export const ROLLOUT_PROGRESS = 'bindata.dev/progress';
 /** On the few objects of our own that have no record in the inventory. */
 export const CONTENT_HASH = 'bindata.dev/hash';
 
+/** On a Pod template, who issues its serving certificates. */
+export const CERTIFICATE_ISSUER = 'bindata.dev/certificate-issuer';
+/** On a webhook configuration or APIService, the operator's `ownCa`. */
+export const OWN_CA = 'bindata.dev/own-ca';
+
 export const INJECT_CA_FROM = 'cert-manager.io/inject-ca-from';
 export const OPENSHIFT_INJECT_CA = 'service.beta.openshift.io/inject-cabundle';
 export const OPENSHIFT_SERVING_SECRET = 'service.beta.openshift.io/serving-cert-secret-name';

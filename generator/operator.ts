@@ -32,6 +32,9 @@ import { patches } from './transform/patches.ts';
 import { followAccounts } from './transform/subjects.ts';
 import { switchOffWebhooks } from './transform/webhooks-off.ts';
 import { parseDocuments } from '../io/documents.ts';
+import { issueFromLongLivedCa, restartForNewIssuer } from './transform/certificate-authority.ts';
+import { warnOfUnnamedFiles } from './transform/certificate-files.ts';
+import { markOwnCa } from './transform/own-ca.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
 const TRANSFORMS: readonly Transform[] = [
@@ -44,6 +47,7 @@ const TRANSFORMS: readonly Transform[] = [
   mountBundleCertificates,
   ownSecretNames,
   issueCertificates,
+  markOwnCa,
   addNamespaces,
   // Once more, for what the transforms above have added.
   exclude,
@@ -51,6 +55,10 @@ const TRANSFORMS: readonly Transform[] = [
   patches,
   // After the patches, which may add a hook annotation or take one off.
   dropHooks,
+  // After the patches too, since one that is meant for the serving certificates must not reach their CA.
+  issueFromLongLivedCa,
+  restartForNewIssuer,
+  warnOfUnnamedFiles,
   descriptions,
   dropLeftovers,
   check,

@@ -15,7 +15,7 @@ spec:
   template:
     metadata:
       annotations:
-        bindata.dev/payload-digest: d733357b3239890c962ba1bb744b4f4f89d2ccd32e7ccb018c93a3c8cd736446
+        bindata.dev/payload-digest: "758b48e9156cb4f44bd335163da54c31f6d4d881361b25b6622b94f9fff011b4"
       labels:
         app.kubernetes.io/name: bindata
         bindata.dev/installation: example

@@ -9,4 +9,4 @@ metadata:
     bindata.dev/installation: example
   name: example
 spec:
-  payloadDigest: d733357b3239890c962ba1bb744b4f4f89d2ccd32e7ccb018c93a3c8cd736446
+  payloadDigest: "758b48e9156cb4f44bd335163da54c31f6d4d881361b25b6622b94f9fff011b4"

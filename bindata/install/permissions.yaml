@@ -286,6 +286,14 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - shop-operator-service-cert
+  resources:
+  - secrets
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
   - database-operator
   - queue-operator
   - shop-operator
@@ -358,6 +366,7 @@ rules:
 - apiGroups:
   - cert-manager.io
   resourceNames:
+  - example-serving-ca
   - shop-operator-service-cert
   resources:
   - certificates
@@ -370,6 +379,7 @@ rules:
   - cert-manager.io
   resourceNames:
   - example-selfsigned
+  - example-serving-ca
   resources:
   - issuers
   verbs:

@@ -46,7 +46,8 @@ export async function deleteObject(
   return client.delete(ref, uid, metadataOf(live).resourceVersion);
 }
 
-export function prune(client: Client, { ref, uid, judgedAt, isRetired }: Prune): Promise<boolean> {
+export function prune(client: Client, { ref, uid, judgedAt, isRetired, isLeftover }: Prune): Promise<boolean> {
+  if (isLeftover) return client.delete(ref, uid, judgedAt);
   if (!isRetired) return deleteObject(client, ref, uid, judgedAt);
   // Nobody knows what another installer has hung on its objects. Only Pods and endpoints have to go with theirs.
   return client.delete(ref, uid, undefined, podSpecPath(ref) || isKind(ref, SERVICE) ? 'Background' : 'Orphan');

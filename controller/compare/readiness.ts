@@ -10,9 +10,10 @@ import { memoized } from '../../core/memoized.ts';
 import { parseObject, type Payload } from '../../core/payload/payload.ts';
 import { trackedSecretsOf } from '../../core/payload/secret-use.ts';
 import type { Source } from '../model/change.ts';
-import { READY, stalled, untimed, waiting, type Health } from '../model/health.ts';
+import { READY, stalled, untimed, waiting, worstOf, type Health } from '../model/health.ts';
 import type { Observed, Snapshot } from '../model/snapshot.ts';
-import { admissionHealth } from './webhooks.ts';
+import { serviceHealth } from './serving-secrets.ts';
+import { callerHealth } from './webhooks.ts';
 import { podsOf, rolloutHealth } from './workloads.ts';
 
 type Probe = (live: KubeObject, source: Source, snapshot: Snapshot) => Health;
@@ -25,19 +26,24 @@ const RULES: readonly Rule[] = [
   { kinds: kinds.WORKLOADS, reads: 'object', probe: workloadHealth },
   { kinds: [kinds.JOB], reads: 'object', probe: jobHealth },
   { kinds: [kinds.CRD], reads: 'metadata', probe: (crd, _, { cluster }) => establishment(crd.metadata.name, cluster) },
-  { kinds: kinds.WEBHOOK_CONFIGURATIONS, reads: 'object', probe: (it, _, { cluster }) => admissionHealth(it, cluster) },
-  { kinds: [kinds.API_SERVICE], reads: 'object', probe: (live) => conditionHealth(live, 'Available') },
+  { kinds: kinds.WEBHOOK_CONFIGURATIONS, reads: 'object', probe: callerHealth },
+  {
+    kinds: [kinds.API_SERVICE],
+    reads: 'object',
+    probe: (live, ...rest) => worstOf([conditionHealth(live, 'Available'), callerHealth(live, ...rest)]),
+  },
   {
     kinds: [kinds.CERTIFICATE, kinds.ISSUER, kinds.CLUSTER_ISSUER],
     reads: 'object',
     probe: (live) => conditionHealth(live, 'Ready'),
   },
+  { kinds: [kinds.SERVICE], reads: 'object', probe: serviceHealth },
   // These two are read for the sake of the workloads.
   { kinds: [kinds.SECRET, kinds.POD], reads: 'object', probe: ready },
   // A claim may have grown, and a policy's types may be left from its earlier rules.
   { kinds: [kinds.VOLUME_CLAIM, kinds.NETWORK_POLICY], reads: 'object', probe: ready },
   // These are read to tell what is still in use.
-  { kinds: [kinds.SERVICE, ...kinds.BINDINGS, kinds.CRON_JOB, kinds.REPLICA_SET], reads: 'object', probe: ready },
+  { kinds: [...kinds.BINDINGS, kinds.CRON_JOB, kinds.REPLICA_SET], reads: 'object', probe: ready },
 ];
 const OTHER_BUILT_IN: Rule = { kinds: [], reads: 'metadata', probe: ready };
 const CUSTOM_RESOURCE: Rule = { kinds: [], reads: 'object', probe: resourceHealth };

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { webhooks, widgetCrd } from '../../test/support/product.ts';
 import { bare, live, managed, observed, release, sourceIn } from '../../test/support/snapshot.ts';
-import { admissionHealth, conversionHealth, conversionNotice } from './webhooks.ts';
+import { callerHealth, conversionHealth, conversionNotice } from './webhooks.ts';
 
 const service = { namespace: 'ns', name: 'hook' };
 const injected = { annotations: { 'cert-manager.io/inject-ca-from': 'ns/a' } };
@@ -23,7 +23,10 @@ it.each([
   ['an injected CA', { service, caBundle: 'Y2E=' }, injected, serving({}), 'ready'],
 ])('judges an admission webhook with %s', (_, clientConfig, metadata, objects, state) => {
   expect(
-    admissionHealth(live({ ...webhooks('a'), webhooks: [{ clientConfig }] }, metadata), observed(objects)).state,
+    callerHealth(live({ ...webhooks('a'), webhooks: [{ clientConfig }] }, metadata), sourceIn(release('1', [])), {
+      cluster: observed(objects),
+      now: 0,
+    }).state,
   ).toBe(state);
 });
 
@@ -37,9 +40,10 @@ it.each([
   ['no endpoint', crd, 'caBundle', false, 'waiting'],
   ['no conversion in the payload', widgetCrd('x'), 'service', false, 'ready'],
 ])('judges a CRD with %s', (_, wanted, field, ready, state) => {
-  expect(conversionHealth(having(field), sourceIn(release('1', [wanted])), observed(serving({ ready }))).state).toBe(
-    state,
-  );
+  expect(
+    conversionHealth(having(field), sourceIn(release('1', [wanted])), { cluster: observed(serving({ ready })), now: 0 })
+      .state,
+  ).toBe(state);
 });
 
 it.each([

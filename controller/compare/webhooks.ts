@@ -1,20 +1,20 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import { crdView } from '../../core/crd/definition.ts';
+import { text } from '../../core/json/view.ts';
+import { CONVERSION_CA } from '../../core/kube/certificates.ts';
 import { ENDPOINT_SLICE, SERVICE } from '../../core/kube/kinds.ts';
 import { managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
-import { annotationOf, describeRef, labelOf, qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
-import { webhooksOf, type ClientConfigView } from '../../core/kube/webhooks.ts';
+import { describeRef, labelOf, qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { clientConfigsOf, isInjectedByProvider, type ClientConfigView } from '../../core/kube/webhooks.ts';
 import { endpointSliceView } from '../../core/kube/workload-status.ts';
-import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA } from '../../core/names.ts';
 import { conversionOf } from '../../core/payload/facts.ts';
 import type { Source } from '../model/change.ts';
 import { READY, waiting, worstOf, type Health } from '../model/health.ts';
 import type { Observed } from '../model/snapshot.ts';
-
-const INJECTORS = [INJECT_CA_FROM, `${INJECT_CA_FROM}-secret`, OPENSHIFT_INJECT_CA];
+import { trustHealth, type Seen } from './trust.ts';
 
 function callability(holder: KubeObject, client: ClientConfigView, hasCa: boolean, cluster: Observed): Health {
-  if (!hasCa && INJECTORS.some((annotation) => annotationOf(holder, annotation))) {
+  if (!hasCa && isInjectedByProvider(holder)) {
     return waiting(`waiting for the CA to be injected into ${describeRef(refOf(holder))}`);
   }
   const { namespace, name } = client.service ?? {};
@@ -27,19 +27,28 @@ function callability(holder: KubeObject, client: ClientConfigView, hasCa: boolea
   return hasEndpoint ? READY : waiting(`webhook Service ${qualifiedName({ namespace, name })} has no ready endpoint`);
 }
 
-export function admissionHealth(configuration: KubeObject, cluster: Observed): Health {
-  const clients = webhooksOf(configuration).map((webhook) => webhook.clientConfig);
-  return worstOf(clients.map((client) => callability(configuration, client, Boolean(client.caBundle), cluster)));
+/** For a webhook configuration or an APIService. */
+export function callerHealth(caller: KubeObject, { payload }: Source, seen: Seen): Health {
+  return worstOf(
+    clientConfigsOf(caller).flatMap((client) => [
+      callability(caller, client, Boolean(client.caBundle), seen.cluster),
+      trustHealth(refOf(caller), client, payload, seen),
+    ]),
+  );
 }
 
 /** A conversion webhook answers only once its operator runs, so it counts with the stage's other webhooks. */
-export function conversionHealth(crd: KubeObject, { entry, payload }: Source, cluster: Observed): Health {
-  const { webhook } = crdView({ spec: { conversion: conversionOf(entry, payload) } }).spec.conversion;
-  return webhook ? callability(crd, webhook.clientConfig, hasClientField(crd, 'caBundle'), cluster) : READY;
+export function conversionHealth(crd: KubeObject, { entry, payload }: Source, seen: Seen): Health {
+  const client = crdView({ spec: { conversion: conversionOf(entry, payload) } }).spec.conversion.webhook?.clientConfig;
+  if (!client) return READY;
+  return worstOf([
+    callability(crd, client, hasClientField(crd, 'caBundle'), seen.cluster),
+    trustHealth(entry, { ...client, caBundle: text(crd[CONVERSION_CA]) }, payload, seen),
+  ]);
 }
 
 /** Only a CRD's metadata is observed, but that tells which fields it has. */
-function hasClientField(crd: KubeObject, field: string): boolean {
+export function hasClientField(crd: KubeObject, field: string): boolean {
   return managedFieldsOf(crd).some((entry) => manages(entry, 'spec', 'conversion', 'webhook', 'clientConfig', field));
 }
 

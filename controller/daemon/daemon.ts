@@ -11,6 +11,7 @@ import { isTrue } from '../status/conditions.ts';
 import { publishStatus, readInstallation } from '../state/status.ts';
 import { faultStatus } from '../status/status.ts';
 import { backoff, sleep } from '../../io/retry.ts';
+import { validities } from '../compare/trust.ts';
 import { Departure } from './departure.ts';
 import { EventRecorder } from './event-recorder.ts';
 import { releaseMemory } from './memory.ts';
@@ -60,7 +61,8 @@ async function runPasses(client: Client, engine: Engine, departure: Departure, d
     const endPass = metrics.passes.startTimer();
     try {
       const pass = await engine.pass();
-      if (!pass) {
+      if (pass) metrics.showCertificates(validities(pass.plan.target, pass.snapshot));
+      else {
         metrics.show(undefined);
         await departure.follow();
       }

@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { InstallationStatus } from '../../core/generated/installation.ts';
+import type { Validity } from '../compare/trust.ts';
 import { endsChange, type Result } from '../model/step.ts';
 
 export class Metrics {
@@ -38,6 +39,12 @@ export class Metrics {
     help: 'The versions in the status.',
     labelNames: ['available', 'target', 'deployed'],
   });
+  readonly #certificates = new Gauge({
+    ...this.#in,
+    name: 'bindata_certificate_expiration_timestamp_seconds',
+    help: 'When the certificate in each Secret that is issued for the payload ends, in seconds since 1970.',
+    labelNames: ['secret_namespace', 'secret'],
+  });
 
   constructor(installation: string) {
     this.registry.setDefaultLabels({ installation });
@@ -49,10 +56,17 @@ export class Metrics {
     this.#steps.inc({ action: result.step.change.action, result: result.failure ? 'failure' : 'success' });
   }
 
+  showCertificates(validities: readonly Validity[]): void {
+    this.#certificates.reset();
+    for (const { secret, end } of validities) {
+      this.#certificates.set({ secret_namespace: secret.namespace, secret: secret.name }, end / 1000);
+    }
+  }
+
   /** Without a status the series go, so that a process which no longer leads reports nothing stale. */
   show(status: InstallationStatus | undefined): void {
     for (const gauge of [this.#conditions, this.#operators, this.#versions]) gauge.reset();
-    if (!status) return;
+    if (!status) return this.showCertificates([]);
     for (const { type, status: value } of status.conditions ?? [])
       this.#conditions.set({ type }, Number(value === 'True'));
     for (const { name, stage, state } of status.operators ?? [])

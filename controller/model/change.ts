@@ -61,6 +61,8 @@ export type Prune = Placed & {
   readonly isRetired?: boolean;
   /** The resourceVersion at which the plan has found that it may go. */
   readonly judgedAt?: string;
+  /** For a serving certificate that another provider has left. It goes only as it was judged, whoever wrote it. */
+  readonly isLeftover?: boolean;
 };
 
 /** What one object needs. The plan turns it into the steps that get it there. */

@@ -1,12 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
+import { crdView } from '../../core/crd/definition.ts';
 import { isWatchedByName } from '../../core/install/permissions.ts';
 import { at, withValue } from '../../core/json/json.ts';
+import { text } from '../../core/json/view.ts';
+import { CONVERSION_CA, PUBLIC_CERTIFICATES } from '../../core/kube/certificates.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { annotationOf, groupKindOf, isKind, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { dataDigestOf } from '../../core/kube/secrets.ts';
 import { objectsUsedBy, USED_OBJECTS } from '../../core/kube/usage.ts';
 import { VALUE_KEYS, valuesOf } from '../../core/kube/values.ts';
 import { podStatusView } from '../../core/kube/workload-status.ts';
+import { pemsIn } from '../../core/kube/x509.ts';
 import { mapLimited } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import { SECRET_HASHES } from '../../core/names.ts';
@@ -14,6 +18,7 @@ import { CERTIFICATES, certificatesIn } from '../compare/generated.ts';
 import { needsContent } from '../compare/other-writers.ts';
 import { isMetadataEnough } from '../compare/readiness.ts';
 import { CONTENT_DIGEST } from '../compare/secret-hashes.ts';
+import { hasClientField } from '../compare/webhooks.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { hasCode, unless } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
@@ -33,7 +38,7 @@ const keyOf = (scope: Scope): string =>
 
 const keyFor = memoized((ref: ObjectRef): string => keyOf(scopeOf(ref)));
 
-/** No Secret value is kept but a generated certificate, not even the copy that kubectl leaves in an annotation. */
+/** No Secret value is kept but its certificates, not even the copy that kubectl leaves in an annotation. */
 function slim(object: KubeObject): KubeObject {
   const lean = withValue(
     object,
@@ -44,9 +49,23 @@ function slim(object: KubeObject): KubeObject {
   return {
     ...lean,
     data: undefined,
+    [CERTIFICATES]: certificatesIn(lean),
+    [PUBLIC_CERTIFICATES]: pemsIn(text(at(lean, 'data', 'tls.crt'))),
     [CONTENT_DIGEST]: dataDigestOf(lean),
     [VALUE_KEYS]: [...valuesOf(lean).keys()],
-    [CERTIFICATES]: certificatesIn(lean),
+  };
+}
+
+const hasConversionCa = (object: KubeObject): boolean =>
+  isKind(object, kinds.CRD) && hasClientField(object, 'caBundle');
+
+/** A CRD is too large to keep whole. */
+function withContent(metadata: KubeObject, whole: KubeObject): KubeObject {
+  if (!isKind(metadata, kinds.CRD)) return slim(whole);
+  // The parser's strings are slices of the CRD's whole text, which only a copy lets go of.
+  return {
+    ...metadata,
+    [CONVERSION_CA]: structuredClone(crdView(whole).spec.conversion.webhook?.clientConfig.caBundle),
   };
 }
 
@@ -116,7 +135,11 @@ export class Informers {
     };
     const listed = (ref: ObjectRef): KubeObject | undefined => readable(keyFor(ref))?.get(ref.name);
     const partial = refs.filter(isMetadataEnough).flatMap((ref) => listed(ref) ?? []);
-    await mapLimited(partial.filter(needsContent), 8, (object) => this.#readWhole(object));
+    await mapLimited(
+      partial.filter((it) => needsContent(it) || hasConversionCa(it)),
+      8,
+      (object) => this.#readWhole(object),
+    );
     const get = (ref: ObjectRef): KubeObject | undefined => {
       const object = listed(ref);
       return object && (this.#whole.get(object) ?? object);
@@ -181,7 +204,7 @@ export class Informers {
   async #readWhole(metadata: KubeObject): Promise<void> {
     if (this.#whole.has(metadata)) return;
     const whole = await unless([403], this.#client.get(refOf(metadata)));
-    this.#whole.set(metadata, whole ? slim(whole) : metadata);
+    this.#whole.set(metadata, whole ? withContent(metadata, whole) : metadata);
   }
 
   #open(apiVersion: string, interest: Interest): Source {

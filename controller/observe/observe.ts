@@ -7,6 +7,7 @@ import { unique } from '../../core/lists.ts';
 import { KEEP_UNTIL_SYNCED } from '../../core/names.ts';
 import { isHookJob } from '../../core/payload/hooks.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { servingSecrets } from '../../core/payload/serving-secrets.ts';
 import { isStillWanted } from '../compare/departing.ts';
 import { relevanceAmong } from '../compare/relevance.ts';
 import { hasRunHere } from '../compare/restore.ts';
@@ -105,8 +106,9 @@ export class Observer {
     const labelled = finalizerNamespaces(records).map((namespace) => labelledSecretsIn(installation.name, namespace));
     const roleDrift = (await this.#roles?.drift({ ...records, ...found?.searched })) ?? NO_DRIFT;
     const ownSecrets = recordsScope(this.#bundledPayload.index);
+    const issued = [...records.revisions.values()].flatMap((payload) => servingSecrets(payload).map(({ ref }) => ref));
     const cluster = await this.#informers.sync(
-      [...objects, ...records.trackedSecrets, installationRef(installation.name)],
+      [...objects, ...records.trackedSecrets, ...issued, installationRef(installation.name)],
       [ROLLOUT, ownSecrets, ...labelled, ...podScopes(objects, records)],
       relevanceAmong(objects, records),
     );

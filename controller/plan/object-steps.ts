@@ -9,6 +9,7 @@ import { holdsKeptKeys, keptKeys } from '../compare/adoption.ts';
 import { inheritedKeys, missingKeys, originsOf } from '../compare/generated.ts';
 import { removalBefore } from '../compare/removals.ts';
 import { whyIrreplaceable } from '../compare/retention.ts';
+import { serviceCaRetry } from '../compare/serving-secrets.ts';
 import { leftoversOf, type Change, type Write } from '../model/change.ts';
 import { DATA_LOSS, findingsKey, type Findings } from '../model/findings.ts';
 import { stalled, type Health } from '../model/health.ts';
@@ -32,14 +33,14 @@ export function refusalOf(change: Change, findings: Findings, snapshot: Snapshot
 }
 
 function objectPreparations(write: Write, live: KubeObject, { cluster }: Snapshot): Reasoned[] {
-  const removal = removalBefore(write);
+  const removals = [removalBefore(write), serviceCaRetry(live, cluster)].flatMap((removal) => removal ?? []);
   const isServed = (apiVersion: string): boolean => cluster.serves({ apiVersion, kind: live.kind });
   const droppedVersions = isBuiltIn(live) ? [] : staleVersionsIn(live, isServed).map((it) => it.replace(/.*\//, ''));
   return [
     ...(droppedVersions.length > 0
       ? [{ action: 'rewriteManagedFields', droppedVersions, why: STALE_VERSION } as const]
       : []),
-    ...(removal ? [{ action: 'removeFields', ...removal } as const] : []),
+    ...removals.map((removal) => ({ action: 'removeFields', ...removal }) as const),
   ];
 }
 

@@ -4,6 +4,7 @@ import { refOf } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { targetOf } from '../compare/target.ts';
+import { expiryNotices } from '../compare/trust.ts';
 import type { Change } from '../model/change.ts';
 import type { Findings } from '../model/findings.ts';
 import { installationRef } from '../model/installation.ts';
@@ -38,6 +39,7 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     ...findings.undecided.map((message) => ({ reason: 'NotChecked', message })),
     ...finalizerNotices(snapshot.labelledSecrets),
     ...recordNotices(snapshot, findings),
+    ...expiryNotices(target, snapshot),
     ...marks.notices,
   ];
   const recordFailure = retries.get(RECORDS);

@@ -22,6 +22,7 @@ import { placeOf, type ObjectStatus } from '../model/change.ts';
 import { READY, waiting } from '../model/health.ts';
 import type { StagePlan } from '../model/plan.ts';
 import type { Observed } from '../model/snapshot.ts';
+import { supersededFor } from './certificates.ts';
 import { withFinalizerWaits } from './finalizer-wait.ts';
 import { isGoing, whyNeededAmong } from './needed.ts';
 import { keep, withRetryState, type Planning } from './turn.ts';
@@ -87,8 +88,13 @@ function whyDue(record: InventoryRecord, { stages, isThrough }: Progress, planni
     return 'its operator is disabled';
   }
   const stage = target.index.operators.find(({ name }) => name === record.operator)?.stage;
-  const isStaleWebhook = record.phase === 'webhooks' && stages.some((plan) => plan.isOpen && plan.stage.name === stage);
-  const isDue = isThrough || isStaleWebhook || record.released || isSettledAt(target, inventory);
+  const isOpen = (name: string | undefined): boolean => stages.some((plan) => plan.isOpen && plan.stage.name === name);
+  const successor = supersededFor(record, planning)?.request;
+  // Two providers would take turns at writing one Secret.
+  const isStale = successor
+    ? isOpen(layoutOf(target).stageOf(successor))
+    : record.phase === 'webhooks' && isOpen(stage);
+  const isDue = [isThrough, isStale, record.released, isSettledAt(target, inventory)].includes(true);
   return isDue || record.uid === undefined ? `version ${target.index.version} does not have it` : undefined;
 }
 

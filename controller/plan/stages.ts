@@ -9,6 +9,7 @@ import { conversionHealth, conversionNotice } from '../compare/webhooks.ts';
 import type { ObjectStatus } from '../model/change.ts';
 import { queued, worstOf } from '../model/health.ts';
 import type { StagePlan, WaitMode } from '../model/plan.ts';
+import { isAwaitedByOperator, withCertificatesFirst } from './certificates.ts';
 import { planPostHooks, planPreHooks, waitsForHooks } from './hooks.ts';
 import { advance, defer, type Planning } from './turn.ts';
 
@@ -45,8 +46,22 @@ function withConversion(status: ObjectStatus, { target, baseline: { snapshot } }
   if (!entry || !live || !isKind(entry, CRD) || status.record?.revision !== target.index.digest) return status;
   const isRunning = isEnabled(snapshot.installation.spec, entry.operator, target);
   if (!isRunning) return { ...status, notice: status.notice ?? conversionNotice(live) };
-  const health = conversionHealth(live, { entry, payload: target }, snapshot.cluster);
+  const health = conversionHealth(live, { entry, payload: target }, snapshot);
   return { ...status, health: worstOf([status.health, health]) };
+}
+
+/** `setup` is the stage's first wave, if that has begun. */
+function planWebhooks(
+  entries: readonly IndexedObject[],
+  setup: readonly ObjectStatus[] | false,
+  isDue: boolean,
+  planning: Planning,
+): ObjectStatus[] {
+  return entries
+    .filter(({ phase }) => phase === 'webhooks')
+    .map((entry) =>
+      (isDue || (setup && isAwaitedByOperator(entry, setup, planning)) ? advance : defer)(entry, planning),
+    );
 }
 
 /**
@@ -73,8 +88,9 @@ export function planStage(
   const others = entries
     .filter((entry) => isOther(entry) && !entry.beforeHooks)
     .map((entry) => (mayStart && !waitsForHooks(entry, before) ? advance : defer)(entry, planning));
-  const setup = inTurn([...crds, ...needed, ...before.statuses, ...others], planning);
-  const webhooks = wave(isOpen && passes(setup, waitMode), ({ phase }) => phase === 'webhooks');
+  const first = [...crds, ...needed, ...before.statuses, ...others];
+  const setup = inTurn(mayStart ? withCertificatesFirst(first, planning) : first, planning);
+  const webhooks = planWebhooks(entries, mayStart && setup, isOpen && passes(setup, waitMode), planning);
   const running = [...setup.map((status) => withConversion(status, planning)), ...webhooks];
 
   const isDue = isOpen && passes(running, waitMode);

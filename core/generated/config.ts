@@ -147,7 +147,44 @@ export type CertificatesConfig = {
    */
   provider?: 'cert-manager' | 'openshift-service-ca';
   /**
-   * An existing cert-manager issuer. Default: a self-signed Issuer in each namespace.
+   * How long a serving certificate lasts. Default: 730.
+   */
+  days?: number;
+  /**
+   * How long the CA lasts, at least three times as long. Default: 3650, or five times as long if that is more.
+   */
+  caDays?: number;
+  /**
+   * The subject of the serving certificates.
+   */
+  subject?: {
+    /**
+     * Default: the certificate's first DNS name.
+     */
+    commonName?: string;
+    /**
+     * The O attributes.
+     */
+    organizations?: string[];
+    /**
+     * The OU attributes.
+     */
+    organizationalUnits?: string[];
+    /**
+     * The C attributes.
+     */
+    countries?: string[];
+    /**
+     * The ST attributes.
+     */
+    provinces?: string[];
+    /**
+     * The L attributes.
+     */
+    localities?: string[];
+  };
+  /**
+   * An existing cert-manager issuer. Default: a long-lived CA in each namespace.
    */
   issuerRef?: {
     /**
@@ -414,6 +451,10 @@ export type OperatorConfig = {
    * The APIs that the cluster must serve for the operator. Default: what its bundle says.
    */
   nativeAPIs?: NativeApi[];
+  /**
+   * True for an operator that makes its webhooks' certificate itself. It gets none, and its webhook configurations do not wait until it is ready. Default: told from its manifests.
+   */
+  ownCa?: boolean;
   /**
    * False removes the operator's admission webhooks. Default: true.
    */

@@ -17,6 +17,7 @@ import { bindingView, type Permission } from '../kube/rbac.ts';
 import { trackedSecretsIn } from '../payload/secret-use.ts';
 import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
 import { splitCrdName } from '../crd/definition.ts';
+import { servingSecrets } from '../payload/serving-secrets.ts';
 
 /** Gives the resource name of a kind. */
 export type Plurals = (kind: Kind) => string;
@@ -120,6 +121,12 @@ function permissionsToMigrate(crd: IndexedObject): Permission[] {
   ];
 }
 
+/** A serving certificate is compared with the CA bundles, and one that another provider has left is deleted. */
+function permissionsOverIssued(entry: IndexedObject, payload: Payload): Permission[] {
+  const issued = servingSecrets(payload).filter(({ request }) => request === entry);
+  return issued.flatMap(({ ref }) => may([...READ, 'delete'], ref));
+}
+
 export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(payload)): Permission[] {
   const entries = payload.index.objects.filter((entry) => !entry.preinstalled);
   const overEntries = entries.flatMap((entry) => [
@@ -130,6 +137,7 @@ export function permissionsOver(payload: Payload, plurals: Plurals = pluralsIn(p
     ...permissionsToWrite(entry, payload, plurals),
     ...permissionsToRemove(entry, plurals, payload.index),
     ...permissionsToRecreate(entry, payload, plurals),
+    ...permissionsOverIssued(entry, payload),
     ...(isKind(entry, kinds.CRD) ? permissionsToMigrate(entry) : []),
     ...(isKind(entry, kinds.STATEFUL_SET) ? permissionsToUnblock(entry, payload) : []),
   ]);

@@ -1,22 +1,14 @@
 import { withChanged, type Json, type JsonObject } from '../json/json.ts';
-import {
-  anything,
-  fields,
-  listOf,
-  mappings,
-  number,
-  optional,
-  text,
-  texts,
-  withJson,
-  type Viewed,
-} from '../json/view.ts';
+import { anything, fields, flag, list, listOf, mappings, number, optional, text, texts } from '../json/view.ts';
+import { withJson, type Viewed } from '../json/view.ts';
+import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA, OWN_CA } from '../names.ts';
 import { API_SERVICE, CRD, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
-import { isKind, type KubeObject } from './object.ts';
+import { annotationOf, annotationsOf, isKind, type KubeObject } from './object.ts';
 
 /** How the API server calls an admission or conversion webhook. */
 export const clientConfigView = fields({
   caBundle: text,
+  insecureSkipTLSVerify: flag,
   service: optional(fields({ namespace: text, name: text, port: number })),
 });
 
@@ -27,7 +19,9 @@ const webhookView = withJson({
   clientConfig: clientConfigView,
   failurePolicy: text,
   namespaceSelector: anything,
-  rules: listOf(fields({ apiGroups: texts, resources: texts })),
+  objectSelector: anything,
+  matchConditions: list,
+  rules: listOf(fields({ apiGroups: texts, resources: texts, operations: texts, scope: text })),
 });
 const configurationView = fields({ webhooks: listOf(webhookView) });
 
@@ -58,4 +52,18 @@ export function clientsOf(object: KubeObject): JsonObject[] {
     return client;
   });
   return clients;
+}
+
+export const clientConfigsOf = (caller: KubeObject): ClientConfigView[] => clientsOf(caller).map(clientConfigView);
+
+const INJECTORS = [INJECT_CA_FROM, `${INJECT_CA_FROM}-secret`, OPENSHIFT_INJECT_CA];
+
+export const isInjectedByProvider = (caller: KubeObject): boolean => INJECTORS.some((key) => annotationOf(caller, key));
+
+/** For a manifest that calls a Service with no CA and asks nobody for one, only its operator is left to write it. */
+export function isInjectedByOperator(caller: KubeObject): boolean {
+  const declared = annotationOf(caller, OWN_CA);
+  if (declared !== undefined) return declared === 'true';
+  if (Object.keys(annotationsOf(caller)).some((key) => key.includes('/inject-'))) return false;
+  return clientConfigsOf(caller).some((client) => client.service && !client.caBundle && !client.insecureSkipTLSVerify);
 }

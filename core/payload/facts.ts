@@ -26,15 +26,15 @@ export const conversionOf = memoized((entry: IndexedObject, payload: Payload): J
   return conversion?.['webhook'] ? structuredClone(conversion) : undefined;
 });
 
+/** Most Services ask for no certificate, and are spared the parsing. */
+export const mayIssueSecret = (entry: IndexedObject, payload: Payload): boolean =>
+  isKind(entry, CERTIFICATE) || (isKind(entry, SERVICE) && bufferOf(payload, entry).includes(OPENSHIFT_SERVING_SECRET));
+
 /** The serving certificates that the payload has issued, as namespace/name. Operators reload these by themselves. */
 export const issuedSecrets = memoized((payload: Payload): ReadonlySet<string> => {
-  const secretOf = (entry: IndexedObject): string | undefined => {
-    const asksForOne = isKind(entry, SERVICE) && bufferOf(payload, entry).includes(OPENSHIFT_SERVING_SECRET);
-    return asksForOne || isKind(entry, CERTIFICATE) ? secretIssuedFor(objectOf(entry, payload)) : undefined;
-  };
   return new Set(
     payload.index.objects.flatMap((entry) => {
-      const name = secretOf(entry);
+      const name = mayIssueSecret(entry, payload) ? secretIssuedFor(objectOf(entry, payload)) : undefined;
       return name === undefined ? [] : qualifiedName({ namespace: entry.namespace, name });
     }),
   );

@@ -125,7 +125,7 @@ describe('the payload', () => {
     expect(order.map(({ metadata }) => metadata.annotations[`${ARGO}/sync-wave`])).toEqual([
       '-1',
       '-1',
-      '10',
+      '9',
       '10',
       '11',
       '12',

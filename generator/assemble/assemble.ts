@@ -11,6 +11,7 @@ import { stringifyYaml } from '../../core/yaml/writer.ts';
 import type { LoadedConfig } from '../../config/config.ts';
 import { distinct, refuse } from '../../core/every.ts';
 import { crdView } from '../../core/crd/definition.ts';
+import { groupBy } from '../../core/lists.ts';
 import { INSTALL_FILES, installFiles } from './install/install.ts';
 import { withOwnEndpoints } from './endpoints.ts';
 import { imagesIn } from './images.ts';
@@ -23,6 +24,7 @@ import { membersOf, type Member, type Part } from './members.ts';
 import { phaseFinder } from './phases.ts';
 import { retiredObjects } from './retire.ts';
 import { review } from './review.ts';
+import { isWaveEarly } from './waves.ts';
 
 export type Assembly = {
   readonly index: PayloadIndex;
@@ -76,12 +78,15 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
   const partsByName = new Map(parts.map((part) => [part.settings.name, part]));
   const phaseOf = phaseFinder(members);
   const [fileOf, hookWaveOf] = [fileNamer(), hookWaves(members)];
+  const byStage = groupBy(members, ({ operator = '' }) => partsByName.get(operator)?.settings.stage);
   return members
     .map((member) => {
       const part = partsByName.get(member.operator ?? '');
       const phase = phaseOf(member);
       const stageIndex = stages.findIndex(({ name }) => name === part?.settings.stage);
-      const wave = hookWaveOf(member, stageIndex) ?? waveOf(phase, stageIndex);
+      const isEarly =
+        phase !== 'resources' && isWaveEarly(member.object, byStage.get(part?.settings.stage) ?? [], members);
+      const wave = hookWaveOf(member, stageIndex) ?? waveOf(phase, stageIndex) - Number(isEarly);
       return { member, part, phase, wave, identity: identityOf(refOf(member.object)) };
     })
     .toSorted(

@@ -11,6 +11,7 @@ import { isOptionalKind } from '../../core/payload/optional.ts';
 import { describeObject, ofKind } from '../model/manifest.ts';
 import { callsOf, clientsOf } from '../transform/calls.ts';
 import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR } from '../transform/mounts.ts';
+import { lockoutsBy } from '../transform/own-pods.ts';
 import { definedKind } from '../transform/scope.ts';
 import { unmetDependencies } from './dependencies.ts';
 import { isNamedOptional } from './handling.ts';
@@ -87,6 +88,15 @@ const missingServices: Review = (members) => {
   }));
 };
 
+const lockouts: Review = (members) =>
+  members.flatMap(({ object, origin }) =>
+    lockoutsBy(object, members).map(({ webhook, workload }) => ({
+      ...origin,
+      message: `the webhook ${webhook} of ${describeObject(object)} fails closed and covers its own Pods, so ${describeObject(workload)} cannot get a new Pod while it has none`,
+      remedy: `Patch in a namespaceSelector that leaves out ${workload.metadata.namespace}, or "failurePolicy: Ignore".`,
+    })),
+  );
+
 /** An operator that mounts or ships any Secret may well be its own CA, as many are. */
 const untrustedWebhooks: Review = (_members, parts) =>
   parts.flatMap(({ manifests, settings }) => {
@@ -94,12 +104,12 @@ const untrustedWebhooks: Review = (_members, parts) =>
     const hasCa = (caller: KubeObject): boolean =>
       clientsOf(caller).some((client) => client['caBundle'] ?? client['insecureSkipTLSVerify']) ||
       Object.keys(annotationsOf(caller)).some((key) => key.includes('/inject-'));
-    return (hasSecrets ? [] : ofKind(manifests, ...WEBHOOK_CONFIGURATIONS))
+    return (hasSecrets || settings.ownCa ? [] : ofKind(manifests, ...WEBHOOK_CONFIGURATIONS))
       .filter(({ object }) => callsOf(object).length > 0 && !hasCa(object))
       .map(({ object, origin }) => ({
         ...origin,
         message: `${describeObject(object)} has no CA, and ${settings.name} mounts no certificate`,
-        remedy: `Unless it makes its own, mount a Secret at ${WEBHOOK_CERT_DIR} in the source, and bindata will have it issued.`,
+        remedy: `If it makes its own, set "ownCa: true". Otherwise mount a Secret at ${WEBHOOK_CERT_DIR} in the source, and bindata will have it issued.`,
       }));
   });
 
@@ -155,6 +165,7 @@ const WARNINGS: readonly Review[] = [
   missingSecrets,
   missingServices,
   untrustedWebhooks,
+  lockouts,
   foreignKinds,
   unmetDependencies,
 ];

@@ -17,6 +17,8 @@ export type Manifest = {
   readonly isResource?: boolean;
   /** Given if it is run as a hook. */
   readonly hook?: Hook;
+  /** It asks for a serving certificate that the source left open. */
+  readonly isAddedRequest?: boolean;
 };
 
 /** What a transform knows about the operator that it works on. */

@@ -25,9 +25,9 @@ const API_MOUNT: CertificateMount = { volume: 'apiservice-cert', dirOf: () => AP
 const OLM_MOUNTS = [WEBHOOK_MOUNT, API_MOUNT];
 
 /** A bundle counts on OLM to mount a serving certificate, in place of whatever it has at those paths. */
-export const mountBundleCertificates: Transform = (manifests, { format }) => {
+export const mountBundleCertificates: Transform = (manifests, { format, settings }) => {
   if (format !== 'bundle') return manifests;
-  const services = calledServices(manifests).map(({ object }) => object);
+  const services = (settings.ownCa ? [] : calledServices(manifests)).map(({ object }) => object);
   const servesApi = (service: KubeObject): boolean =>
     ofKind(manifests, API_SERVICE).some(({ object }) => calls(object, service));
   return mapObjects(manifests, (object) => {

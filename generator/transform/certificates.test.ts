@@ -48,7 +48,9 @@ describe('certificates from cert-manager', () => {
       expect(payload.get('Certificate', secretName).spec).toEqual({
         secretName,
         dnsNames: [`${name}-hooks.test-system.svc`, `${name}-hooks.test-system.svc.cluster.local`],
-        issuerRef: { kind: 'Issuer', name: 'test-selfsigned' },
+        commonName: `${name}-hooks.test-system.svc`,
+        duration: '17520h',
+        issuerRef: { kind: 'Issuer', name: 'test-serving-ca' },
       });
       const configuration = payload.get('ValidatingWebhookConfiguration', name);
       expect(configuration.metadata.annotations[INJECT]).toBe(`test-system/${secretName}`);
@@ -69,6 +71,7 @@ describe('certificates from cert-manager', () => {
     expect(payload.all('Certificate').map(({ spec }) => spec.secretName)).toEqual([
       'a-webhook-server-cert',
       'b-webhook-server-cert',
+      'test-serving-ca',
     ]);
     expect(payload.pod('b').volumes[0].secret.secretName).toBe('b-webhook-server-cert');
     expect(payload.get('ValidatingWebhookConfiguration', 'a').metadata.annotations[INJECT]).toBe(
@@ -97,7 +100,7 @@ describe('certificates from cert-manager', () => {
     const { get } = await generated({
       a: [service('s', 'a', { metadata: { annotations: { [SERVING_SECRET]: 'tls' } } })],
     });
-    expect(get('Certificate').spec.secretName).toBe('tls');
+    expect(get('Certificate', 'tls').spec.secretName).toBe('tls');
     expect(get('Service').metadata.annotations).not.toHaveProperty([SERVING_SECRET]);
   });
 

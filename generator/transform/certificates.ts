@@ -8,7 +8,6 @@ import { InputError } from '../../core/problems.ts';
 import { jsonOf } from '../../core/json/view.ts';
 import { webhooksOf } from '../../core/kube/webhooks.ts';
 import certificateTemplate from '../../templates/operator/certificate.yaml.hbs';
-import issuerTemplate from '../../templates/operator/issuer.yaml.hbs';
 import {
   describeObject,
   mapObjects,
@@ -20,6 +19,8 @@ import {
 } from '../model/manifest.ts';
 import { objectTemplate } from '../model/template.ts';
 import { calls, mapClients } from './calls.ts';
+import { renderSelfSignedIssuer, selfSignedName } from './certificate-authority.ts';
+import { certificateFiles, withCertificateFiles } from './certificate-files.ts';
 import { certificateNeeds, type Need } from './certificate-needs.ts';
 import { secretMounts } from './mounts.ts';
 import { mapStrings } from './strings.ts';
@@ -27,7 +28,6 @@ import { mapStrings } from './strings.ts';
 /** Every kubebuilder project gives its Secrets these names, so two in one namespace would overwrite each other's. */
 const SCAFFOLDED_SECRETS = ['webhook-server-cert', 'metrics-server-cert'];
 
-const renderIssuer = objectTemplate<{ name: string; namespace: string }>(issuerTemplate);
 const renderCertificate = objectTemplate<{ secret: string; namespace: string; dnsNames: string[]; issuerRef: Json }>(
   certificateTemplate,
 );
@@ -40,7 +40,7 @@ export const ownSecretNames: Transform = (manifests, { settings }) => {
       secretMounts(object).flatMap(({ secret, optional }) => (optional ? [secret] : [])),
     ),
   ];
-  const names = SCAFFOLDED_SECRETS.filter((name) => !selfManaged.includes(name));
+  const names = settings.ownCa ? [] : SCAFFOLDED_SECRETS.filter((name) => !selfManaged.includes(name));
   const rename = (text: string, key: string, parentKey: string): string => {
     // A volume or a Certificate may share the Secret's name.
     const meansSecret = key !== 'name' || /secret/i.test(parentKey);
@@ -52,8 +52,35 @@ export const ownSecretNames: Transform = (manifests, { settings }) => {
 /** Has the provider issue each serving certificate that the source leaves open, and give its CA to the callers. */
 export const issueCertificates: Transform = (manifests, context) => {
   const provide = context.certificates.provider === 'openshift-service-ca' ? fromServiceCa : fromCertManager;
-  return provide(manifests, certificateNeeds(manifests), context);
+  const isLeftToOperator = (need: Need): boolean =>
+    context.settings.ownCa === true && manifests.some(({ object }) => isCalledBy(object)(need));
+  const needs = certificateNeeds(manifests).filter(
+    (need) => !isLeftToOperator(need) && hasKnownFiles(need, manifests, context),
+  );
+  const secrets = needs.map(({ secret }) => secret);
+  return provide(
+    mapObjects(manifests, (object) => withCertificateFiles(object, secrets)),
+    needs,
+    context,
+  );
 };
+
+/** Warns where a Pod reads files that a provider would not write. OLM gives a bundle no others. */
+function hasKnownFiles({ secret }: Need, manifests: readonly Manifest[], { format, warn }: TransformContext): boolean {
+  const problems = (format === 'bundle' ? [] : manifests).flatMap(({ object, origin }) =>
+    secretMounts(object).flatMap((mount) => {
+      const files = mount.secret === secret ? certificateFiles(object, mount.volume) : undefined;
+      if (files?.are !== 'unclear') return [];
+      return {
+        ...origin,
+        message: `no certificate is added for the Secret ${secret}, because it is not clear what ${describeObject(object)} expects in ${files.paths.join(' and ')}`,
+        remedy: 'Add a Certificate that makes those files under "resources", or have the Pod read tls.crt and tls.key.',
+      };
+    }),
+  );
+  for (const problem of problems) warn(problem);
+  return problems.length === 0;
+}
 
 const isCalledBy =
   (caller: KubeObject) =>
@@ -75,7 +102,7 @@ function fromCertManager(
   needs: readonly Need[],
   context: TransformContext,
 ): Manifest[] {
-  const selfSigned = `${context.payload}-selfsigned`;
+  const selfSigned = selfSignedName(context.payload);
   const { issuerRef = { name: selfSigned } } = context.certificates;
   const certificates = needs.map(({ secret, namespace, services, origin }) => {
     const hosts =
@@ -84,11 +111,12 @@ function fromCertManager(
     return {
       object: renderCertificate({ secret, namespace, dnsNames, issuerRef: { kind: 'Issuer', ...issuerRef } }),
       origin,
+      isAddedRequest: true,
     };
   });
   const issuers = unique(context.certificates.issuerRef ? [] : needs.map(({ namespace }) => namespace)).map(
     (namespace) => ({
-      object: renderIssuer({ name: selfSigned, namespace }),
+      object: renderSelfSignedIssuer({ name: selfSigned, namespace }),
       origin: {},
     }),
   );
@@ -142,11 +170,13 @@ function fromServiceCa(
     }
     secrets.set(key, secret);
   }
-  return mapObjects(manifests, (object) => {
+  return manifests.map((manifest) => {
+    const { object } = manifest;
     const secret = secrets.get(identityOf(refOf(object)));
-    if (secret) return withAnnotation(object, OPENSHIFT_SERVING_SECRET, secret);
-    if (needs.some(isCalledBy(object))) return withCaFrom(object, OPENSHIFT_INJECT_CA, 'true');
-    return mapPodSpec(object, (pod) => withoutCaFile(pod, [...secrets.values()]));
+    if (secret)
+      return { ...manifest, object: withAnnotation(object, OPENSHIFT_SERVING_SECRET, secret), isAddedRequest: true };
+    if (needs.some(isCalledBy(object))) return { ...manifest, object: withCaFrom(object, OPENSHIFT_INJECT_CA, 'true') };
+    return { ...manifest, object: mapPodSpec(object, (pod) => withoutCaFile(pod, [...secrets.values()])) };
   });
 }
 

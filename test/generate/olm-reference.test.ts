@@ -24,8 +24,8 @@ function rights(objects) {
 
 /** OLM writes Go's zero values, and the reference has no certificate provider to name a Secret. */
 function deployments(objects) {
-  const isNoise = (key, value) =>
-    key === 'secretName' || key === 'bindata.dev/installation' || JSON.stringify(value) === '{}';
+  const ours = ['secretName', 'bindata.dev/installation', 'bindata.dev/certificate-issuer'];
+  const isNoise = (key, value) => ours.includes(key) || JSON.stringify(value) === '{}';
   return ofKind(objects, /^Deployment$/).map(({ metadata: { name, namespace, labels = {} }, spec }) =>
     JSON.parse(JSON.stringify({ name, namespace, labels, spec }), (key, value) =>
       isNoise(key, value) ? undefined : value,

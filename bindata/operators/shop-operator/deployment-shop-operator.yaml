@@ -17,6 +17,7 @@ spec:
   template:
     metadata:
       annotations:
+        bindata.dev/certificate-issuer: Issuer/example-serving-ca
         olm.operatorNamespace: example-system
         olm.targetNamespaces: ""
       labels:

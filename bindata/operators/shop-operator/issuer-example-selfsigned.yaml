@@ -3,7 +3,7 @@ kind: Issuer
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: ServerSideApply=true,SkipDryRunOnMissingResource=true
-    argocd.argoproj.io/sync-wave: "30"
+    argocd.argoproj.io/sync-wave: "29"
   labels:
     bindata.dev/installation: example
   name: example-selfsigned

@@ -1,0 +1,114 @@
+import { describe, expect, it } from 'vitest';
+import { deployment, webhooks } from '../../test/support/product.ts';
+import { actions, bare, EXEMPT, live, plan, release, ROLLING } from '../../test/support/snapshot.ts';
+import { objectsOf } from '../model/plan.ts';
+
+const BETA = 'service.beta.openshift.io';
+const app = (tag = '1') =>
+  deployment('app', { tag, pod: { volumes: [{ name: 'tls', secret: { secretName: 'tls' } }] } });
+const certificate = (issuer = 'a', spec = {}) =>
+  bare('cert-manager.io/v1', 'Certificate', 'request', {
+    spec: { secretName: 'tls', issuerRef: { name: issuer }, ...spec },
+  });
+const annotations = { [`${BETA}/serving-cert-secret-name`]: 'tls' };
+const service = { ...bare('v1', 'Service', 'request'), metadata: { name: 'request', annotations } };
+const secret = (metadata = {}, ...keys) =>
+  live(bare('v1', 'Secret', 'tls', { valueKeys: ['tls.crt', 'tls.key', ...keys] }), metadata);
+const failed = (error, tries) =>
+  live(service, {
+    annotations: {
+      ...annotations,
+      [`${BETA}/serving-cert-generation-error`]: error,
+      [`${BETA}/serving-cert-generation-error-num`]: tries,
+    },
+  });
+
+const CERT_MANAGERS = { annotations: { 'cert-manager.io/certificate-name': 'request' } };
+const CSVS = { ownerReferences: [{ kind: 'ClusterServiceVersion', name: 'app', uid: 'csv' }] };
+const issuedFor = (uid) => ({ annotations: { [`${BETA}/originating-service-uid`]: uid } });
+
+describe('a Secret that is there first', () => {
+  it.each([
+    ["OLM's", certificate(), secret(CSVS, 'olmCAKey'), true],
+    ["OLM's, orphaned", certificate(), secret({}, 'olmCAKey'), true],
+    ["OLM's, overwritten and still owned", certificate(), secret({ ...CSVS, ...CERT_MANAGERS }, 'olmCAKey'), true],
+    ["OLM's, overwritten and orphaned", certificate(), secret(CERT_MANAGERS, 'olmCAKey'), false],
+    ["OLM's, with a value of someone else", certificate(), secret(CSVS, 'password'), false],
+    ["OLM's, exempt", certificate(), secret({ ...CSVS, ...EXEMPT }), false],
+    ["OLM's, for a CA", certificate('a', { isCA: true }), secret(CSVS), false],
+    ['unknown to cert-manager', certificate(), secret(), false],
+    ['unknown to the service CA', service, secret(), false],
+    ["cert-manager's, for the service CA", service, secret(CERT_MANAGERS), true],
+    ["an earlier Service's", service, secret(issuedFor('earlier')), true],
+  ])('%s', (_, request, found, isDeleted) => {
+    const { changes } = plan({ payload: release('1', [request, app()]), live: [found] });
+    expect(actions(changes).includes('prune tls')).toBe(isDeleted);
+    expect(actions(changes).includes('create app')).toBe('spec' in request && 'isCA' in request.spec);
+  });
+});
+
+describe('a workload', () => {
+  const ready = (object) => live(object, {}, { conditions: [{ type: 'Ready', status: 'True' }] });
+
+  it('is created at once where there is no Secret to start on', () => {
+    expect(actions(plan({ payload: release('1', [certificate(), app()]) }).changes)).toContain('create app');
+  });
+
+  it.each([
+    ['after the certificate of a new issuer', 'b', ['update request']],
+    ['at once under the same issuer', 'a', ['update app']],
+  ])('is restarted %s', (_, issuer, expected) => {
+    const [installed, payload] = [release('1', [certificate(), app()]), release('2', [certificate(issuer), app('2')])];
+    expect(actions(plan({ installed, payload, live: [ready(certificate()), secret(CERT_MANAGERS)] }).changes)).toEqual(
+      expected,
+    );
+  });
+
+  it('waits, with its Service, until the Certificate that the service CA replaces is pruned', () => {
+    const [installed, payload] = [release('1', [certificate(), app()]), release('2', [service, app('2')])];
+    const { changes } = plan({ installed, payload, live: [secret(CERT_MANAGERS)] });
+    expect(changes.map(({ action, ref }) => `${action} ${ref.kind}`)).toEqual(['prune Certificate']);
+  });
+});
+
+describe("the service CA's error", () => {
+  const installed = release('1', [service]);
+
+  it('is quoted as Stalled', () => {
+    expect(objectsOf(plan({ installed, live: [failed('exceeded quota', '10')] }))[0].health).toMatchObject({
+      state: 'stalled',
+      message: expect.stringContaining('"exceeded quota"'),
+    });
+  });
+
+  it('is cleared once the Secret that caused it has gone', () => {
+    const { steps } = plan({ installed, live: [failed('does not have corresponding service UID', '10')] });
+    expect(actions(steps)).toContain('removeFields request');
+  });
+});
+
+describe('a webhook configuration', () => {
+  const configuration = (client = {}, marks = {}) => ({
+    ...webhooks('hooks'),
+    metadata: { name: 'hooks', annotations: marks },
+    webhooks: [{ name: 'a', clientConfig: { service: { namespace: 'ns', name: 'app' }, ...client } }],
+  });
+
+  it.each([
+    ['with no CA goes ahead once the Pods exist', configuration(), ROLLING, true],
+    ['with no CA waits for the Pods to exist', configuration(), { observedGeneration: 1 }, false],
+    ['with a CA waits', configuration({ caBundle: 'Y2E=' }), ROLLING, false],
+    ['that a provider injects waits', configuration({}, { 'cert-manager.io/inject-ca-from': 'ns/a' }), ROLLING, false],
+    [
+      'goes ahead if ownCa says so',
+      configuration({ caBundle: 'Y2E=' }, { 'bindata.dev/own-ca': 'true' }),
+      ROLLING,
+      true,
+    ],
+    ['waits if ownCa says so', configuration({}, { 'bindata.dev/own-ca': 'false' }), ROLLING, false],
+  ])('%s', (_, object, status, isEarly) => {
+    const [installed, payload] = [release('1', [deployment('app')]), release('2', [deployment('app'), object])];
+    const { changes } = plan({ installed, payload, live: [live(deployment('app'), {}, status)] });
+    expect(actions(changes)).toEqual(isEarly ? ['create hooks'] : []);
+  });
+});

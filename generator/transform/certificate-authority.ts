@@ -1,0 +1,113 @@
+import { withValue, type JsonObject } from '../../core/json/json.ts';
+import {
+  certificateView,
+  DEFAULT_CERTIFICATE_DAYS,
+  issuerView,
+  secretIssuedFor,
+} from '../../core/kube/certificates.ts';
+import { CERTIFICATE, ISSUER } from '../../core/kube/kinds.ts';
+import { annotationOf, isKind, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
+import { unique } from '../../core/lists.ts';
+import { CERTIFICATE_ISSUER, INJECT_CA_FROM } from '../../core/names.ts';
+import caTemplate from '../../templates/operator/ca-certificate.yaml.hbs';
+import caIssuerTemplate from '../../templates/operator/ca-issuer.yaml.hbs';
+import issuerTemplate from '../../templates/operator/issuer.yaml.hbs';
+import { mapObjects, ofKind, type Manifest, type Transform, type TransformContext } from '../model/manifest.ts';
+import { objectTemplate } from '../model/template.ts';
+import { calledServices, selects } from './calls.ts';
+
+const DEFAULT_CA_DAYS = 3650;
+const LONGEST_COMMON_NAME = 64;
+
+type Named = { name: string; namespace: string };
+export const renderSelfSignedIssuer = objectTemplate<Named>(issuerTemplate);
+const renderCaIssuer = objectTemplate<Named>(caIssuerTemplate);
+const renderCa = objectTemplate<Named & { commonName: string; duration: string; issuer: string }>(caTemplate);
+
+export const selfSignedName = (payload: string): string => `${payload}-selfsigned`;
+
+const inHours = (days: number): string => `${days * 24}h`;
+
+/** Fills in the subject and the life, where a Certificate has none. */
+function withSubjectAndLife(certificate: KubeObject, { certificates }: TransformContext): KubeObject {
+  const { dnsNames, commonName, literalSubject, json } = certificateView(certificate).spec;
+  const [host = certificate.metadata.name] = dnsNames;
+  const { commonName: chosen, ...subject } = certificates.subject ?? {};
+  const ownName = host.length <= LONGEST_COMMON_NAME ? host : host.replace(/\..*/, '').slice(0, LONGEST_COMMON_NAME);
+  const naming: JsonObject = {
+    commonName: commonName ?? chosen ?? ownName,
+    ...(Object.keys(subject).length > 0 && { subject }),
+  };
+  const duration = inHours(certificates.days ?? DEFAULT_CERTIFICATE_DAYS);
+  return { ...certificate, spec: { ...(literalSubject ? {} : naming), duration, ...json } };
+}
+
+function isOwnCa({ object, isResource }: Manifest, manifests: readonly Manifest[], payload: string): boolean {
+  const { isCA, issuerRef } = certificateView(object).spec;
+  if (!isKind(object, CERTIFICATE) || isResource || isCA || (issuerRef.kind ?? ISSUER.kind) !== ISSUER.kind)
+    return false;
+  const issuer = ofKind(manifests, ISSUER).find(
+    ({ object: { metadata } }) => metadata.name === issuerRef.name && metadata.namespace === object.metadata.namespace,
+  );
+  const isInjected = manifests.some((it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(object.metadata));
+  return (
+    issuerView(issuer?.object).spec.selfSigned !== undefined &&
+    (isInjected || issuerRef.name === selfSignedName(payload))
+  );
+}
+
+/**
+ * A self-signed serving certificate is its own CA, so each renewal would swap the callers' bundles while the Pods still
+ * serve the old one. Such Certificates are issued by a long-lived CA instead, one for each namespace. It keeps its key
+ * and its subject when it is renewed, so that certificates and bundles from before and after go together.
+ */
+export const issueFromLongLivedCa: Transform = (manifests, context) => {
+  const { payload, certificates } = context;
+  const moving = manifests.filter((manifest) => isOwnCa(manifest, manifests, payload));
+  const [name, issuer] = [`${payload}-serving-ca`, selfSignedName(payload)];
+  const duration = inHours(certificates.caDays ?? Math.max(DEFAULT_CA_DAYS, 5 * (certificates.days ?? 0)));
+  const commonName = `${payload} serving CA`.slice(-LONGEST_COMMON_NAME);
+  const authorities = unique(moving.map(({ object }) => object.metadata.namespace ?? '')).flatMap((namespace) => {
+    const hasIssuer = ofKind(manifests, ISSUER).some(
+      ({ object }) => qualifiedName(object.metadata) === `${namespace}/${issuer}`,
+    );
+    return [
+      ...(hasIssuer ? [] : [renderSelfSignedIssuer({ name: issuer, namespace })]),
+      renderCa({ name, namespace, commonName, duration, issuer }),
+      renderCaIssuer({ name, namespace }),
+    ];
+  });
+  const moved = manifests.map((manifest) => {
+    const isMoving = moving.includes(manifest);
+    if (!isKind(manifest.object, CERTIFICATE) || !(isMoving || manifest.isAddedRequest)) return manifest;
+    const named = withSubjectAndLife(manifest.object, context);
+    return {
+      ...manifest,
+      object: isMoving ? withValue(named, ['spec', 'issuerRef'], { kind: ISSUER.kind, name }) : named,
+    };
+  });
+  return [...moved, ...authorities.map((object) => ({ object, origin: {} }))];
+};
+
+function issuerOf(request: KubeObject): string {
+  const { kind = ISSUER.kind, name } = certificateView(request).spec.issuerRef;
+  return isKind(request, CERTIFICATE) ? `${kind}/${name}` : 'openshift-service-ca';
+}
+
+/** A new issuer means a new CA. Naming it in the Pod template restarts the Pods, which is quicker than the kubelet. */
+export const restartForNewIssuer: Transform = (manifests) => {
+  const services = calledServices(manifests).map(({ object }) => object);
+  const requests = manifests.map(({ object }) => object).filter(secretIssuedFor);
+  return mapObjects(manifests, (workload) => {
+    if (!services.some((service) => selects(service, workload))) return workload;
+    const secrets = secretsUsedBy(podSpecOf(workload)).map(({ name }) => name);
+    const issuers = requests
+      .filter(
+        (it) => it.metadata.namespace === workload.metadata.namespace && secrets.includes(secretIssuedFor(it) ?? ''),
+      )
+      .map(issuerOf);
+    const path = ['spec', 'template', 'metadata', 'annotations', CERTIFICATE_ISSUER];
+    return issuers.length > 0 ? withValue(workload, path, unique(issuers).toSorted().join()) : workload;
+  });
+};
