@@ -97,6 +97,7 @@ it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls 
   await site.deploy(second);
   await changeLogin({ metadata: { labels: { seen: 'once' } } });
   await site.stopController();
+  expect([await workloads(), await caBundle()]).toEqual([before, ca]);
 
   const regenerated = await payloadOf(NAME, '2', operatorsAt('2'));
   await site.apply(regenerated);
@@ -104,12 +105,20 @@ it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls 
   await changeLogin({ metadata: { labels: { seen: 'twice' } } });
 
   expect((await writes()).map(({ resource }) => resource)).toContain('installations');
-  // Only what holds data is written, since today's payload marks it to be kept.
-  expect((await writes()).filter(isPayloadWrite).map(({ name }) => name)).toEqual([
-    `widgets.${NAME}.example.com`,
-    'first',
-  ]);
-  expect(await workloads()).toEqual(before);
+  // Today's payload marks what holds data to be kept, and moves the webhook to a long-lived CA. Nothing else is written.
+  const written = (await writes()).filter(isPayloadWrite).map(({ name }) => name);
+  expect(new Set(written)).toEqual(
+    new Set([
+      `widgets.${NAME}.example.com`,
+      'first',
+      `${NAME}-selfsigned`,
+      `${NAME}-serving-ca`,
+      'api-service-cert',
+      'api',
+    ]),
+  );
+  const withoutWebhook = (all: typeof before) => all.filter((_, place) => WORKLOADS[place] !== 'api');
+  expect(withoutWebhook(await workloads())).toEqual(withoutWebhook(before));
   expect(await site.status()).toMatchObject({ deployedVersion: '2', secretHashes });
   expect((await site.status()).knownVersions).toEqual(expect.arrayContaining(knownVersions));
 
@@ -124,7 +133,7 @@ it.skipIf(!hasPreviousRelease)('takes over from the previous release, and rolls 
   expect(await site.get('configmaps', 'only-2')).toBeUndefined();
   expect((await cluster.get(WIDGET)).spec).toEqual({ size: 1 });
   expect(JSON.stringify((await cluster.get(`${CRDS}/widgets.${NAME}.example.com`)).spec)).not.toContain('colour');
-  expect(await caBundle()).toBe(ca);
+  expect(await caBundle()).toBe((await site.get('secrets', 'api-service-cert')).data['ca.crt']);
 
   // It also goes on with the Secrets where the previous release left off.
   await onePodEach();
