@@ -25,7 +25,7 @@ import { clean } from './transform/clean.ts';
 import { descriptions } from './transform/descriptions.ts';
 import { setEnv } from './transform/env.ts';
 import { exclude } from './transform/exclude.ts';
-import { dropHooks } from './transform/hooks.ts';
+import { asResource, dropHooks } from './transform/hooks.ts';
 import { dropLeftovers } from './transform/leftovers.ts';
 import { addNamespaces, fillNamespaces, homeOf, PLACEHOLDERS, relocate } from './transform/namespace.ts';
 import { patches } from './transform/patches.ts';
@@ -121,7 +121,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const bundle = format === 'bundle' ? openBundle(shipped, context) : undefined;
   const start: readonly Manifest[] = [
     ...(bundle ? convertBundle(bundle, context) : shipped),
-    ...resources.map((manifest) => ({ ...manifest, isResource: true })),
+    ...resources.map((manifest) => asResource(manifest, input.skippedPreHooks)),
   ];
   const manifests = TRANSFORMS.reduce((current, transform) => transform(current, context), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,

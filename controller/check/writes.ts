@@ -7,6 +7,7 @@ import { metadataOf } from '../../core/kube/metadata.ts';
 import { identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { mapLimited, unique } from '../../core/lists.ts';
 import { adoptsValues, fieldsToTake, overwriteRisk } from '../compare/adoption.ts';
+import { inheritedKeys } from '../compare/generated.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode, orRefusal, unless } from '../kube/errors.ts';
@@ -71,6 +72,8 @@ export class WriteChecker {
     if (isKind(live, CRD)) return { crd: await checkVersions(this.#client, write, live, next) };
     const risk = overwriteRisk(write, live, installation);
     if (risk) return { overwriteRisk: risk };
+    // These keys only seem to go: a step before the write hands them to their own manager.
+    if (inheritedKeys(write.desired, live).length > 0) return {};
     // A dry run shows neither what the server ignores, nor what goes once the fields of others are taken.
     const taken = fieldsToTake(write, live).flatMap(({ fields }) => leavesOf(fields));
     const owned = write.claim ? asBackedUp(live, { ...write.claim, takesRest: false }) : live;

@@ -90,7 +90,8 @@ export function planStage(
     .map((entry) => (mayStart && !waitsForHooks(entry, before) ? advance : defer)(entry, planning));
   const first = [...crds, ...needed, ...before.statuses, ...others];
   const setup = inTurn(mayStart ? withCertificatesFirst(first, planning) : first, planning);
-  const webhooks = planWebhooks(entries, mayStart && setup, isOpen && passes(setup, waitMode), planning);
+  const hasBegun = mayStart && before.statuses.length === 0;
+  const webhooks = planWebhooks(entries, hasBegun && setup, isOpen && passes(setup, waitMode), planning);
   const running = [...setup.map((status) => withConversion(status, planning)), ...webhooks];
 
   const isDue = isOpen && passes(running, waitMode);

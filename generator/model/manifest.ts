@@ -48,7 +48,7 @@ export function ofKind<T extends Manifest>(manifests: readonly T[], ...kinds: re
 
 export function mainWorkloadAmong(
   operator: string,
-  manifests: readonly Pick<Manifest, 'object' | 'isResource' | 'hook'>[],
+  manifests: readonly Pick<Manifest, 'object' | 'isResource'>[],
 ): KubeObject | undefined {
   const candidates = manifests.map(
     ({ object, isResource }) => ({ ...refOf(object), phase: isResource ? 'resources' : 'workloads', object }) as const,

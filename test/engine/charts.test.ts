@@ -17,7 +17,7 @@ import { PROGRAM, run, scratch, start } from '../support/cli.ts';
 import { startCluster, type TestCluster, type Write } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
-import { binding, configMap, deployment, role, widgetCrd } from '../support/product.ts';
+import { binding, configMap, deployment, readsSecret, role, secret, widgetCrd } from '../support/product.ts';
 import { backUp, restore } from '../support/restore-stand-in.ts';
 import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, isPayloadWrite, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
@@ -72,19 +72,23 @@ async function applyAsPlanned(site: Site, payload: string) {
   return runsIn(await writes());
 }
 
-/** Kills `apply` after every few writes, until a run gets through. */
-async function applyWithKills(name: string, payload: string, first: number) {
+/** Kills `apply` after each write in turn. A run repeats what the inventory lacks, so it gets that many writes more. */
+async function applyWithKills(name: string, payload: string) {
+  const site = siteOf(cluster, name);
+  const saved = async () => (await site.get('secrets', `${name}-bindata-inventory`))?.metadata.resourceVersion;
   const proxy = await startFaultProxy(cluster.kubeconfig);
-  for (let kills = 0; ; kills++) {
+  for (let [kills, allowed] = [0, 1]; ; kills++) {
+    const before = await saved();
     const env = { KUBECONFIG: proxy.kubeconfig };
     const { child, done } = start(process.execPath, [PROGRAM, 'apply', '--payload', payload], { env });
     const isOfAChart = ({ path }: { path: string }) => !/leases|bindata\.dev|-revision-|reviews/.test(path);
-    proxy.afterWrite(first, () => (child.kill('SIGKILL'), done), { where: isOfAChart });
+    proxy.afterWrite(allowed, () => (child.kill('SIGKILL'), done), { where: isOfAChart });
     const { code, stderr } = await done;
     proxy.clear();
     expect(code ?? 0, stderr).toBe(0);
     if (code === 0) return kills;
-    await cluster.request('DELETE', siteOf(cluster, name).path('leases', `${name}-bindata`));
+    await cluster.request('DELETE', site.path('leases', `${name}-bindata`));
+    allowed = (await saved()) === before ? allowed + 1 : 1;
   }
 }
 
@@ -191,8 +195,8 @@ describe('hooks', () => {
     async () => {
       const writes = await siteOf(cluster, 'kill').writesFromNow();
       const kills =
-        (await applyWithKills('kill', await shop('kill', '1'), 1)) +
-        (await applyWithKills('kill', await shop('kill', '2'), 1));
+        (await applyWithKills('kill', await shop('kill', '1'))) +
+        (await applyWithKills('kill', await shop('kill', '2')));
       expect(runsIn(await writes()).filter((name) => name !== 'shop')).toEqual([
         'b-seed',
         'a-migrate',
@@ -212,6 +216,17 @@ describe('hooks', () => {
     expect(runsIn(await writes())).toEqual(['b-seed', 'a-migrate', 'shop', 'check']);
     await site.apply(await chartPayload('hasty', [deployment('shop')], RUN));
     expect([await namesIn(site, 'jobs,configmaps'), await site.notices()]).toEqual([[], '']);
+  });
+
+  it('that are left out and copied into resources run beside the Deployment that needs them', async () => {
+    const site = siteOf(cluster, 'copied');
+    const templates = [deployment('shop', readsSecret('seed')), asHook(job('make-seed'), 'pre-install')];
+    const files = { 'job.json': JSON.stringify(job('make-seed')) };
+    const applying = site.apply(await chartPayload('copied', templates, { resources: ['job.json'] }, {}, files));
+    await expect.poll(() => cluster.get('/apis/batch/v1/namespaces/copied/jobs/make-seed')).toBeDefined();
+    // This stands in for the Job's container.
+    await cluster.apply(secret('seed', 'sown', { namespace: 'copied' }));
+    await applying;
   });
 });
 
@@ -270,12 +285,24 @@ describe('generated Secrets', () => {
     }
   });
 
+  it('come back from a backup as they were', SOAK_ONLY, async () => {
+    const [site, payload] = [siteOf(cluster, 'saved'), await chartPayload('saved', [MADE_UP], GENERATED)];
+    await site.apply(payload);
+    const values = await valuesAt(site, 'saved');
+    const backup = await backUp(cluster, 'bindata.dev/installation=saved');
+    await site.kubectl('delete', 'secrets,deployments', '--all');
+    await restore(cluster, backup);
+    await site.apply(payload);
+    await site.apply(await chartPayload('saved', [MADE_UP.replace('"admin"', '"root"')], GENERATED));
+    expect(await valuesAt(site, 'saved')).toEqual({ ...values, user: 'root' });
+  });
+
   it(
     'fit together, though the engine is killed after every write',
     SOAK_ONLY,
     async () => {
       const payload = await chartPayload('cut', [MADE_UP], GENERATED);
-      expect(await applyWithKills('cut', payload, 1)).toBeGreaterThan(5);
+      expect(await applyWithKills('cut', payload)).toBeGreaterThan(5);
       const site = siteOf(cluster, 'cut');
       const values = await valuesAt(site, 'cut');
       expect(values.url).toContain(values.password);
