@@ -22,6 +22,7 @@ import { calls, mapClients } from './calls.ts';
 import { renderSelfSignedIssuer, selfSignedName } from './certificate-authority.ts';
 import { certificateFiles, withCertificateFiles } from './certificate-files.ts';
 import { certificateNeeds, type Need } from './certificate-needs.ts';
+import { isMadeByHook } from './hooks.ts';
 import { secretMounts } from './mounts.ts';
 import { mapStrings } from './strings.ts';
 
@@ -40,7 +41,9 @@ export const ownSecretNames: Transform = (manifests, { settings }) => {
       secretMounts(object).flatMap(({ secret, optional }) => (optional ? [secret] : [])),
     ),
   ];
-  const names = settings.ownCa ? [] : SCAFFOLDED_SECRETS.filter((name) => !selfManaged.includes(name));
+  const names = settings.ownCa
+    ? []
+    : SCAFFOLDED_SECRETS.filter((name) => !selfManaged.includes(name) && !isMadeByHook(name, manifests, settings));
   const rename = (text: string, key: string, parentKey: string): string => {
     // A volume or a Certificate may share the Secret's name.
     const meansSecret = key !== 'name' || /secret/i.test(parentKey);
@@ -53,7 +56,8 @@ export const ownSecretNames: Transform = (manifests, { settings }) => {
 export const issueCertificates: Transform = (manifests, context) => {
   const provide = context.certificates.provider === 'openshift-service-ca' ? fromServiceCa : fromCertManager;
   const isLeftToOperator = (need: Need): boolean =>
-    context.settings.ownCa === true && manifests.some(({ object }) => isCalledBy(object)(need));
+    isMadeByHook(need.secret, manifests, context.settings) ||
+    (context.settings.ownCa === true && manifests.some(({ object }) => isCalledBy(object)(need)));
   const needs = certificateNeeds(manifests).filter(
     (need) => !isLeftToOperator(need) && hasKnownFiles(need, manifests, context),
   );

@@ -110,6 +110,31 @@ describe('hooks: run', () => {
     expect((await of([...templates, refusing], { hooks: 'run' })).names).toEqual(['always']);
   });
 
+  it('adds no certificate for a Secret that a hook is told to make', async () => {
+    const volumes = [{ name: 'tls', secret: { secretName: 'webhook-server-cert' } }];
+    const volumeMounts = [{ name: 'tls', mountPath: '/tmp/k8s-webhook-server/serving-certs' }];
+    const maker = job('make', {
+      containers: [{ name: 'make', image: 'certgen:1', args: ['--secret=webhook-server-cert'] }],
+    });
+    const service = {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: 'shop' },
+      spec: { selector: { app: 'shop' }, ports: [{ port: 443 }] },
+    };
+    const templates = [
+      deployment('shop', { pod: { volumes }, container: { volumeMounts } }),
+      service,
+      asHook(maker, 'pre-install'),
+    ];
+    const [skipping, running] = [await of(templates, {}), await of(templates, { hooks: 'run' })];
+    expect([skipping, running].map(({ index }) => index.objects.some(({ kind }) => kind === 'Certificate'))).toEqual([
+      true,
+      false,
+    ]);
+    expect(running.objectOf('shop', 'Deployment').spec.template.spec.volumes).toEqual(volumes);
+  });
+
   it("shows the hooks' permissions in the report", async () => {
     const base = await of([deployment('shop')], { hooks: 'run' });
     const subjects = [{ kind: 'ServiceAccount', name: 'worker', namespace: 'demo' }];
