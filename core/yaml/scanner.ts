@@ -42,7 +42,6 @@ export class Scanner {
   /** The token's column. A tab does not count as indentation, and neither does what follows it. */
   indent = 0;
   startsLine = true;
-  /** kubectl reads nothing after a `...`, so a fault there is none to it. */
   hasPassedEndMarker = false;
 
   constructor(text: string, source: string) {
@@ -144,7 +143,7 @@ export class Scanner {
   findDocument(): boolean {
     while (!this.#isExhausted && (this.indent === END || (this.indent === 0 && this.character === '%'))) {
       this.hasPassedEndMarker ||= this.indent === END;
-      this.advance(this.#text.indexOf('\n', this.at) - this.at);
+      this.advance(this.indent === END ? '...'.length : this.#text.indexOf('\n', this.at) - this.at);
     }
     return !this.#isExhausted;
   }

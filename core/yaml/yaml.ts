@@ -113,20 +113,28 @@ function rootsIn(scanner: Scanner, context: ParserContext): Omit<Root, 'base'>[]
   const parser = new Parser(scanner, context);
   const roots: Omit<Root, 'base'>[] = [];
   while (scanner.findDocument()) {
-    const { at: offset, character } = scanner;
-    try {
-      const value = parser.root();
+    const { at: offset, character, hasPassedEndMarker } = scanner;
+    const value = hasPassedEndMarker ? objectAfterEnd(parser) : parser.root();
+    if (value !== undefined) {
       if (value !== null) roots.push({ value, offset });
       if (scanner.indent === END || (character === '{' && isObject(value))) continue;
       if (!isObject(value)) throw scanner.unexpected('the end of the document');
-      context.onDoubt(ignoredFrom(scanner.at));
-    } catch (error) {
-      if (!scanner.hasPassedEndMarker || !(error instanceof YamlError)) throw error;
-      context.onDoubt(ignoredFrom(offset));
     }
+    context.onDoubt(ignoredFrom(value === undefined ? offset : scanner.at));
     break;
   }
   return roots;
+}
+
+/** kubectl reads nothing after a `...`, so nothing there is an error. An object is too much to lose, though. */
+function objectAfterEnd(parser: Parser): Json | undefined {
+  try {
+    const value = parser.root();
+    return at(value, 'kind') === undefined ? undefined : value;
+  } catch (error) {
+    if (error instanceof YamlError) return undefined;
+    throw error;
+  }
 }
 
 function ignoredFrom(offset: number): YamlError {

@@ -64,6 +64,7 @@ it('cuts a file into objects where kubectl does', async () => {
     (n) => `${yamlHead(n)}a: |+\n  text\n\n---\n${yamlHead(`${n}b`)}a: |\n  no last newline`,
     (n) => `${yamlHead(n)}...\n# the end\n`,
     (n) => `${yamlHead(n)}...\nnot: [YAML\n`,
+    (n) => `${yamlHead(n)}... no: object\n`,
     (n) => `${yamlHead(n).replace(/^(?=.)/gm, '  ')}ignored: [\n`,
     (n) => `${yamlHead(n)}a: {1.0: a, 1e6: b, 0.1234567891: c, 1e-5: d, .inf: e, 0x10: f, 1_000_000: g, on: h}\n`,
   ];
