@@ -25,15 +25,18 @@ describe('what is dropped', () => {
       finalizers: ['keep'],
     };
     const ca = btoa('-----BEGIN CERTIFICATE-----\n');
-    const { get } = await generated({
-      a: [
-        { ...crd('Thing', { preserveUnknownFields: false }), status: { storedVersions: [] } },
-        object('v1', 'ConfigMap', 'c', { metadata, data: { status: '{{ kept }}' }, unknown: [null, 2n ** 63n - 1n] }),
-        role('ClusterRole', 'sum', { aggregationRule: { clusterRoleSelectors: [] } }),
-        webhooks('real', { url: 'https://example.com', caBundle: ca }),
-        webhooks('blank', { url: 'https://example.com', caBundle: '' }),
-      ],
-    });
+    const { get } = await generated(
+      {
+        a: [
+          { ...crd('Thing', { preserveUnknownFields: false }), status: { storedVersions: [] } },
+          object('v1', 'ConfigMap', 'c', { metadata, data: { status: '{{ kept }}' }, unknown: [null, 2n ** 63n - 1n] }),
+          role('ClusterRole', 'sum', { aggregationRule: { clusterRoleSelectors: [] } }),
+          webhooks('real', { url: 'https://example.com', caBundle: ca }),
+          webhooks('blank', { url: 'https://example.com', caBundle: '' }),
+        ],
+      },
+      { defaults: { uncheckedFields: ['unknown'] } },
+    );
     expect(get('CustomResourceDefinition').spec).toEqual(crd('Thing').spec);
     expect(get('CustomResourceDefinition')).not.toHaveProperty('status');
     expect(Object.keys(get('ConfigMap').metadata)).toEqual([
@@ -236,30 +239,33 @@ describe('what the API server would refuse', () => {
     [configMap('Upper'), 'has a name that Kubernetes refuses'],
     [inNamespace('../x', configMap('c'))[0], 'has a namespace that Kubernetes refuses'],
     [object('v1', '../Kind', 'k'), 'malformed apiVersion or kind'],
-    [object('v1', 'Secret', 's', { metadata: { labels: { version: 1.1 } } }), 'not text at metadata.labels.version'],
-    [env('1', '$(X)2'), 'sets X in the container manager twice'],
+    [object('v1', 'Secret', 's', { metadata: { labels: { version: 1.1 } } }), 'needs text at metadata.labels.version'],
+    [env('1', '$(X)2'), 'has name "X" twice in spec.template.spec.containers[0].env'],
     [deployment('a', { env: [{ value: 'x' }] }), 'an env entry without a name'],
     [object('example.com/v1', 'Thing', 'two words'), 'has a name that Kubernetes refuses'],
     [object('v1', 'deployment', 'd'), 'Write "apps/v1" and "Deployment"'],
-    [deployment('a', { ports: [{ containerPort: '80' }] }), 'the text "80" for a port'],
-    [deployment('a', { resources: { limits: { memory: '64MB' } } }), 'no quantity at resources.limits.memory'],
+    [
+      deployment('a', { ports: [{ containerPort: '80' }] }),
+      /needs a whole number at .*containerPort\n.*without quotes/,
+    ],
+    [deployment('a', { resources: { limits: { memory: '64MB' } } }), /needs a quantity .*resources.limits.memory/],
     [deployment('a', { resources: { limits: { cpus: '1' } } }), 'an unknown resource at resources.limits.cpus'],
     [service('s'.repeat(64), 'a'), 'Use up to 63'],
-    [configMap('c', { port: 8080 }), 'not text at data.port'],
-    [object('v1', 'Secret', 's', { stringData: { pin: 1234 } }), 'not text at stringData.pin'],
-    [deployment('a', { args: ['--port', 8080] }), 'passes 8080, which is not text, to the container manager'],
-    [deployment('a', {}, { nodeSelector: { gpu: true } }), 'not text at spec.template.spec.nodeSelector.gpu'],
+    [configMap('c', { port: 8080 }), 'needs text at data.port'],
+    [object('v1', 'Secret', 's', { stringData: { pin: 1234 } }), 'needs text at stringData.pin'],
+    [deployment('a', { args: ['--port', 8080] }), /needs text at .*args\[1\]\n.*in quotes/],
+    [deployment('a', {}, { nodeSelector: { gpu: true } }), 'needs text at spec.template.spec.nodeSelector.gpu'],
     [
       object('batch/v1', 'CronJob', 'j', {
         spec: { jobTemplate: { spec: { template: { metadata: { labels: { v: 1 } } } } } },
       }),
-      'not text at spec.jobTemplate.spec.template.metadata.labels.v',
+      'needs text at spec.jobTemplate.spec.template.metadata.labels.v',
     ],
-    [env(true), 'to a value that is not text'],
+    [env(true), /needs text at .*env\[0\].value/],
   ])('is refused with its file and line: case %#', async (faulty, message) => {
     const result = generated({ a: [faulty] });
     await expect(result).rejects.toThrow(message);
-    await expect(result).rejects.toThrow('a/all.yaml:1: ');
+    await expect(result).rejects.toThrow(/a\/all.yaml:\d+: /);
   });
 
   it('does not include a CRD that fits because its versions share a schema', async () => {

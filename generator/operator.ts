@@ -18,6 +18,7 @@ import { mapEvery } from '../core/every.ts';
 import { ofKind, type Format, type Manifest, type Transform, type TransformContext } from './model/manifest.ts';
 import type { OperatorInput } from './render/input.ts';
 import { parseManifests } from './render/manifests.ts';
+import { locatorOf } from './render/places.ts';
 import { mountBundleCertificates } from './transform/bundle-certificates.ts';
 import { issueCertificates, ownSecretNames } from './transform/certificates.ts';
 import { check } from './transform/checks.ts';
@@ -30,6 +31,7 @@ import { dropLeftovers } from './transform/leftovers.ts';
 import { addNamespaces, fillNamespaces, homeOf, PLACEHOLDERS, relocate } from './transform/namespace.ts';
 import { patches } from './transform/patches.ts';
 import { followAccounts } from './transform/subjects.ts';
+import { repairForApply } from './transform/repairs.ts';
 import { switchOffWebhooks } from './transform/webhooks-off.ts';
 import { parseDocuments } from '../io/documents.ts';
 import { issueFromLongLivedCa, restartForNewIssuer } from './transform/certificate-authority.ts';
@@ -61,6 +63,7 @@ const TRANSFORMS: readonly Transform[] = [
   warnOfUnnamedFiles,
   descriptions,
   dropLeftovers,
+  repairForApply,
   check,
 ];
 
@@ -95,13 +98,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
   const { settings } = recipe;
   const warnings: Problem[] = [];
   const warn = (problem: Problem): void => void warnings.push(problem);
-  const [shipped = [], resources = []] = mapEvery(
-    [
-      () => parseManifests(input.manifests, { warn, prepare: (value) => withOlmApiVersion(value, input.format) }),
-      () => parseManifests(input.resources, { warn }),
-    ],
-    (parse) => parse(),
-  );
+  const { shipped, resources } = parseInput(input, warn);
   if (shipped.length === 0) {
     const remedy = 'Name a file or folder with Kubernetes manifests in .yaml, .yml or .json files.';
     throw new InputError({ ...placeOf('source'), message: `the source of ${settings.name} has no objects`, remedy });
@@ -115,6 +112,7 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
     format,
     namespace,
     placeOf,
+    locate: locatorOf([...input.manifests, ...input.resources]),
     warn,
     matched: (setting, index) => matched[setting].push(index),
   };
@@ -123,7 +121,9 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
     ...(bundle ? convertBundle(bundle, context) : shipped),
     ...resources.map((manifest) => asResource(manifest, input.skippedPreHooks)),
   ];
-  const manifests = TRANSFORMS.reduce((current, transform) => transform(current, context), start).map((manifest) =>
+  const requires = requirementsOf(settings, bundle?.csv);
+  const known = { ...context, minKubeVersion: requires?.minKubeVersion };
+  const manifests = TRANSFORMS.reduce((current, transform) => transform(current, known), start).map((manifest) =>
     isKind(manifest.object, CRD) ? finishedCrd(manifest, recipe.payload) : manifest,
   );
   const facts = bundle && factsOf(bundle, parseMetadata(input, warn));
@@ -132,10 +132,24 @@ export function buildOperator(input: OperatorInput, recipe: Recipe, placeOf: (..
     namespace,
     manifests,
     bundle: facts,
-    requires: requirementsOf(settings, bundle?.csv),
+    requires,
     warnings,
     matched,
   };
+}
+
+function parseInput(
+  input: OperatorInput,
+  warn: (problem: Problem) => void,
+): Record<'shipped' | 'resources', Manifest[]> {
+  const [shipped = [], resources = []] = mapEvery(
+    [
+      () => parseManifests(input.manifests, { warn, prepare: (value) => withOlmApiVersion(value, input.format) }),
+      () => parseManifests(input.resources, { warn }),
+    ],
+    (parse) => parse(),
+  );
+  return { shipped, resources };
 }
 
 /** A bundle or chart is made for any namespace, and other manifests may be made for one. */

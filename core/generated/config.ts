@@ -250,6 +250,10 @@ export type OperatorSettings = {
    */
   authDelegation?: boolean;
   /**
+   * Fields that generate passes on without checking them against a schema, such as those of a newer Kubernetes. Each is a path such as spec.template.spec.containers[].newField, and covers what is below it.
+   */
+  uncheckedFields?: string[];
+  /**
    * The oldest Kubernetes that the operator is installed on, such as "1.31.0". Default: what its bundle says.
    */
   minKubeVersion?: string;
@@ -443,6 +447,10 @@ export type OperatorConfig = {
    * Lets a bundle's webhook servers have the API server authenticate and authorize their callers, as OLM does. Default: false.
    */
   authDelegation?: boolean;
+  /**
+   * Fields that generate passes on without checking them against a schema, such as those of a newer Kubernetes. Each is a path such as spec.template.spec.containers[].newField, and covers what is below it.
+   */
+  uncheckedFields?: string[];
   /**
    * The oldest Kubernetes that the operator is installed on, such as "1.31.0". Default: what its bundle says.
    */

@@ -21,6 +21,9 @@ export type Manifest = {
   readonly isAddedRequest?: boolean;
 };
 
+/** Where a field of the object was written. Undefined if it is not in the operator's files. */
+export type Locate = (manifest: Manifest, path: Path) => Place | undefined;
+
 /** What a transform knows about the operator that it works on. */
 export type TransformContext = {
   readonly payload: string;
@@ -31,6 +34,8 @@ export type TransformContext = {
   readonly certificates: CertificatesConfig;
   /** The place of a setting in the config. For errors only: warnings are cached, and lines move. */
   readonly placeOf: (...path: Path) => Place;
+  readonly locate: Locate;
+  readonly minKubeVersion?: string;
   readonly warn: (problem: Problem) => void;
   /** Notes that an entry of `exclude` or `patches` matched an object. */
   readonly matched: (setting: 'exclude' | 'patches', index: number) => void;

@@ -1,17 +1,16 @@
 import { escapedSize, SENDABLE_LIMIT, STORABLE_LIMIT, storedSize } from '../../core/crd/size.ts';
-import { at, entriesOf, isObject, stringifyJson } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
-import { CRD, isBuiltIn, isWorkload } from '../../core/kube/kinds.ts';
+import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
 import { grouped } from '../../core/lists.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { allContainers, podOf, podSpecPath } from '../../core/kube/pods.ts';
+import { allContainers, podOf } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
 import { refuse } from '../../core/every.ts';
-import { serviceView } from '../../core/kube/services.ts';
-import { anything, fields, mappings } from '../../core/json/view.ts';
+import { fields, mappings } from '../../core/json/view.ts';
 import { crdView } from '../../core/crd/definition.ts';
-import { describeObject, type Transform } from '../model/manifest.ts';
+import { describeObject, type Manifest, type Transform, type TransformContext } from '../model/manifest.ts';
 import { resourceEntries } from './leftovers.ts';
+import { schemaProblems } from './schemas.ts';
 import { howToShrink } from './weight.ts';
 
 /** Each message goes on from the name of the object. */
@@ -82,75 +81,17 @@ const mistypedKind: Check = (object) => {
     : [];
 };
 
-const replicasView = fields({ spec: fields({ replicas: anything }) });
+const unnamedEnv: Check = (object) =>
+  allContainers(podOf(object))
+    .flatMap(({ env }) => env.filter(({ json }) => (json['name'] ?? '') === ''))
+    .map(() => ({ message: 'has an env entry without a name', remedy: 'Name it.' }));
 
-const quotedNumbers: Check = (object) => {
-  const ports = [
-    ...allContainers(podOf(object)).flatMap((container) => container.ports.map(({ containerPort }) => containerPort)),
-    ...(isKind(object, kinds.SERVICE) ? serviceView(object).spec.ports.map(({ port }) => port) : []),
-  ];
-  return [...ports, isWorkload(object) ? replicasView(object).spec.replicas : undefined]
-    .filter((value) => typeof value === 'string')
-    .map((text) => ({
-      message: `has the text "${text}" for a port or replica count`,
-      remedy: 'Write a number, without quotes.',
-    }));
-};
-
-/** The mappings whose values have to be text. */
-function textMapsOf(object: KubeObject): string[][] {
-  const pod = podSpecPath(object);
-  const holders = [['metadata'], ...(pod && pod.length > 1 ? [[...pod.slice(0, -1), 'metadata']] : [])];
-  return [
-    ...holders.flatMap((holder) => ['labels', 'annotations'].map((field) => [...holder, field])),
-    ...(pod ? [[...pod, 'nodeSelector']] : []),
-    ...(isKind(object, kinds.CONFIG_MAP, kinds.SECRET) ? [['data'], ['stringData']] : []),
-  ];
-}
-
-const untypedValues: Check = (object) =>
-  textMapsOf(object).flatMap((path) => {
-    const values = at(object, ...path) ?? {};
-    if (!isObject(values))
-      return [{ message: `has ${path.join('.')} that are not a mapping`, remedy: 'Write them as "key: value".' }];
-    return entriesOf(values)
-      .filter(([, value]) => typeof value !== 'string' && value !== null)
-      .map(([key]) => ({
-        message: `has a value that is not text at ${path.join('.')}.${key}`,
-        remedy: 'Put the value in quotes.',
-      }));
-  });
-
-const untypedArguments: Check = (object) =>
-  allContainers(podOf(object)).flatMap((container) =>
-    [...container.command, ...container.args]
-      .filter((word) => typeof word !== 'string' && word !== null)
-      .map((word) => ({
-        message: `passes ${stringifyJson(word)}, which is not text, to the container ${container.name}`,
-        remedy: 'Put the value in quotes.',
-      })),
-  );
-
-/** Server-side apply answers these with a 500 that never passes. */
-const faultyEnv: Check = (object) =>
-  allContainers(podOf(object)).flatMap((container) =>
-    container.env.flatMap((variable, index, all) => {
-      if (!variable.name) return [{ message: 'has an env entry without a name', remedy: 'Name it, as text.' }];
-      const subject = `sets ${variable.name} in the container ${container.name}`;
-      if (all.findIndex(({ name }) => name === variable.name) < index) {
-        return [{ message: `${subject} twice`, remedy: 'Remove the first one, in the source or with a patch.' }];
-      }
-      const isText = typeof (variable.json['value'] ?? '') === 'string';
-      return isText ? [] : [{ message: `${subject} to a value that is not text`, remedy: 'Put the value in quotes.' }];
-    }),
-  );
-
-const faultyResources: Check = (object) =>
+const unknownResources: Check = (object) =>
   allContainers(podOf(object))
     .flatMap(resourceEntries)
-    .filter(({ isKnown, isQuantity }) => !isKnown || !isQuantity)
-    .map(({ path, isKnown }) => ({
-      message: `has ${isKnown ? 'no quantity' : 'an unknown resource'} at ${path.join('.')}`,
+    .filter(({ isKnown }) => !isKnown)
+    .map(({ path }) => ({
+      message: `has an unknown resource at ${path.join('.')}`,
       remedy: 'Write it as "cpu: 100m" or "memory: 64Mi".',
     }));
 
@@ -186,30 +127,24 @@ const tooLarge: Check = (object) => {
   return [{ message, remedy: howToShrink(object) }];
 };
 
-const CHECKS = [
-  removedApi,
-  invalidName,
-  invalidType,
-  mistypedKind,
-  quotedNumbers,
-  untypedValues,
-  untypedArguments,
-  faultyEnv,
-  faultyResources,
-  malformedCrd,
-  tooLarge,
-];
+const CHECKS = [removedApi, invalidName, invalidType, mistypedKind, unnamedEnv, unknownResources, malformedCrd];
+
+function problemsIn(manifest: Manifest, context: TransformContext): Problem[] {
+  const { object, origin } = manifest;
+  const placed = ({ message, remedy }: Problem): Problem => ({
+    ...origin,
+    message: `${describeObject(object)} ${message}`,
+    remedy,
+  });
+  // Finding the line of each fault in an object of any size would take more memory than the object.
+  const size = tooLarge(object);
+  const { errors = [], warnings = [] } = size.length > 0 ? {} : schemaProblems(manifest, context);
+  warnings.forEach(context.warn);
+  return [...[...size, ...CHECKS.flatMap((test) => test(object))].map(placed), ...errors];
+}
 
 /** Refuses now what the API server would refuse halfway through an install. */
-export const check: Transform = (manifests) => {
-  refuse(
-    manifests.flatMap(({ object, origin }) =>
-      CHECKS.flatMap((test) => test(object)).map(({ message, remedy }) => ({
-        ...origin,
-        message: `${describeObject(object)} ${message}`,
-        remedy,
-      })),
-    ),
-  );
+export const check: Transform = (manifests, context) => {
+  refuse(manifests.flatMap((manifest) => problemsIn(manifest, context)));
   return manifests;
 };

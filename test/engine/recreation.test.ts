@@ -142,7 +142,7 @@ describe('an object stays', () => {
     { name: 'invalid', before: deployment('web'), after: moved(mounts), says: 'volumeMounts' },
     { name: 'forbidden', obstacle: policy, says: 'cannot create resource' },
     { name: 'counted', obstacle: quota, says: 'kubectl delete service web --namespace counted' },
-    { name: 'misspelt', after: service('web', { 'spec.sessionAfinity': 'None' }), says: 'sessionAfinity' },
+    { name: 'misspelt', after: service('web', { 'spec.sessionAffinity': 'Nome' }), says: 'sessionAffinity' },
     {
       name: 'occupied',
       after: service('web', { 'spec.clusterIP': '127.77.0.1' }),

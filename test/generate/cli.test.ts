@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bindata, run, scratch, writeFiles } from '../support/cli.ts';
 import { contentsOf } from '../support/folder.ts';
-import { configMap, crd, deployment, object, project, yaml } from '../support/manifests.ts';
+import { configMap, crd, deployment, project, yaml } from '../support/manifests.ts';
 import { ROOT } from '../support/shared.ts';
 
 const generate = (cwd, ...args) => bindata(['generate', '--cache-dir', 'cache', ...args], { cwd });
 const payloadIn = (folder) => contentsOf(join(folder, 'bindata'));
 const small = () =>
-  project({ a: [crd('Thing'), deployment('a')], b: [object('v1', 'ConfigMap', 'c', { big: 2n ** 63n - 1n })] });
+  project({
+    a: [crd('Thing'), deployment('a', {}, { terminationGracePeriodSeconds: 2n ** 63n - 1n })],
+    b: [configMap('c')],
+  });
 
 function examples() {
   const folder = scratch();
