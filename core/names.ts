@@ -36,6 +36,13 @@ export const CERTIFICATE_ISSUER = 'bindata.dev/certificate-issuer';
 /** On a webhook configuration or APIService, the operator's `ownCa`. */
 export const OWN_CA = 'bindata.dev/own-ca';
 
+/** Keeps a deleted ClusterServiceVersion, which OLM no longer acts on, until nothing depends on it. */
+export const MIGRATING = 'bindata.dev/migrating';
+/** On what OLM made, from its detaching until its adoption or deletion. The label names the Installation. */
+export const LEFT_BY_OLM = 'bindata.dev/left-by-olm';
+/** Beside that label, the operator that the object was made for. */
+export const LEFT_FOR = 'bindata.dev/left-for';
+
 export const INJECT_CA_FROM = 'cert-manager.io/inject-ca-from';
 export const OPENSHIFT_INJECT_CA = 'service.beta.openshift.io/inject-cabundle';
 export const OPENSHIFT_SERVING_SECRET = 'service.beta.openshift.io/serving-cert-secret-name';

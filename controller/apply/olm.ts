@@ -2,11 +2,12 @@ import type { JsonObject } from '../../core/json/json.ts';
 import { mapping } from '../../core/json/view.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { MIGRATING } from '../../core/names.ts';
 import { FailedError } from '../../core/problems.ts';
 import type { Client } from '../kube/client.ts';
 import { retryOnConflict, unless } from '../kube/errors.ts';
 import { detaching, holding, keeping, releasing, trusting } from '../model/olm-patches.ts';
-import { MIGRATING, type OlmStep } from '../model/olm.ts';
+import type { OlmStep } from '../model/olm.ts';
 
 function patchAsItIs(
   client: Client,

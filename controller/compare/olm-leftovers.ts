@@ -7,6 +7,7 @@ import { bindingView, lacking, resourcePermissionsOf, roleView } from '../../cor
 import type { Permission, SubjectView } from '../../core/kube/rbac.ts';
 import { whyKept } from '../../core/kube/retention.ts';
 import { isSelected, requirementsOf } from '../../core/kube/selectors.ts';
+import { LEFT_BY_OLM, LEFT_FOR } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
@@ -64,7 +65,7 @@ function isComponent(object: KubeObject, csv: KubeObject): boolean {
 const TIES = [isLabelledFor, isOwnedFor, isDelegation, isApiRole, isComponent];
 
 export const isMarked = (object: KubeObject, { index }: Payload): boolean =>
-  labelOf(object, olm.LEFT_BY_OLM) === index.name;
+  labelOf(object, LEFT_BY_OLM) === index.name;
 
 /** What a Deployment's labels still tell of a ClusterServiceVersion that someone deleted with `--cascade=orphan`. */
 function formerCsvOf(deployment: KubeObject): KubeObject[] {
@@ -79,7 +80,7 @@ export function madeByOlm({ csvs, objects }: OlmState, payload: Payload): OfOper
   const ours = csvsOf([...csvs, ...objects.flatMap(formerCsvOf)], payload);
   return objects.flatMap((object) => {
     const operator = isMarked(object, payload)
-      ? operatorNamed(annotationOf(object, olm.LEFT_FOR), payload)
+      ? operatorNamed(annotationOf(object, LEFT_FOR), payload)
       : ours.find((csv) => TIES.some((isTied) => isTied(object, csv.object)))?.operator;
     return operator ? { object, operator } : [];
   });

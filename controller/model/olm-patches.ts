@@ -4,6 +4,7 @@ import { mappings } from '../../core/json/view.ts';
 import { isTerminating, metadataOf } from '../../core/kube/metadata.ts';
 import { labelsOf, type KubeObject } from '../../core/kube/object.ts';
 import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { LEFT_BY_OLM, LEFT_FOR, MIGRATING } from '../../core/names.ts';
 import * as olm from './olm.ts';
 
 const OWNER_LABELS = [olm.OLM_OWNER, olm.OLM_OWNER_KIND, olm.OLM_OWNER_NAMESPACE, olm.OLM_COPIED_FROM];
@@ -35,7 +36,7 @@ export function holding(csv: KubeObject): JsonObject {
     }));
   const { finalizers } = metadataOf(csv);
   // The server refuses a new finalizer on what is being deleted.
-  const added = isTerminating(csv) || finalizers.includes(olm.MIGRATING) ? [] : [olm.MIGRATING];
+  const added = isTerminating(csv) || finalizers.includes(MIGRATING) ? [] : [MIGRATING];
   const webhookdefinitions = [...admission.map(({ json }) => json), ...placeholders];
   return {
     metadata: { finalizers: [...finalizers, ...added] },
@@ -45,7 +46,7 @@ export function holding(csv: KubeObject): JsonObject {
 
 /** OLM's own finalizer is still there only if OLM does not run, and then has nothing left to delete. */
 export function releasing(csv: KubeObject): JsonObject {
-  const finalizers = metadataOf(csv).finalizers.filter((name) => name !== olm.MIGRATING && name !== olm.OLM_FINALIZER);
+  const finalizers = metadataOf(csv).finalizers.filter((name) => name !== MIGRATING && name !== olm.OLM_FINALIZER);
   return { metadata: { finalizers } };
 }
 
@@ -54,8 +55,8 @@ export function detaching(object: KubeObject, installation: string, operator: st
   const others = owners.filter((owner) => owner['kind'] !== olm.CSV.kind);
   return {
     metadata: {
-      labels: { ...without(OWNER_LABELS), [olm.LEFT_BY_OLM]: installation },
-      annotations: { [olm.LEFT_FOR]: operator },
+      labels: { ...without(OWNER_LABELS), [LEFT_BY_OLM]: installation },
+      annotations: { [LEFT_FOR]: operator },
       ownerReferences: others.length < owners.length ? others : undefined,
     },
   };
@@ -64,8 +65,8 @@ export function detaching(object: KubeObject, installation: string, operator: st
 /** OLM creates the Operator object again for as long as anything has its label. */
 export function keeping(object: KubeObject): JsonObject {
   const components = Object.keys(labelsOf(object)).filter((label) => label.startsWith(olm.OLM_COMPONENT));
-  const labels = without([olm.LEFT_BY_OLM, olm.OLM_MANAGED, ...components]);
-  return { metadata: { labels, annotations: without([olm.LEFT_FOR]) } };
+  const labels = without([LEFT_BY_OLM, olm.OLM_MANAGED, ...components]);
+  return { metadata: { labels, annotations: without([LEFT_FOR]) } };
 }
 
 const bundleOf = (caBundle = ''): string => Buffer.from(caBundle, 'base64').toString();

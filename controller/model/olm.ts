@@ -5,6 +5,7 @@ import { fields, listOf, mapping, number, text, texts, withDefault, withJson } f
 import type { Kind } from '../../core/kube/kinds.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import { isKind, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
+import { LEFT_BY_OLM } from '../../core/names.ts';
 
 const olmKind = (version: string, kind: string): Kind => ({ apiVersion: `operators.coreos.com/${version}`, kind });
 
@@ -21,13 +22,6 @@ export const OLM_OWNER_NAMESPACE = 'olm.owner.namespace';
 export const OLM_COPIED_FROM = 'olm.copiedFrom';
 /** Begins the label that ties an object to the Operator object whose name follows. */
 export const OLM_COMPONENT = 'operators.coreos.com/';
-
-/** Keeps a deleted ClusterServiceVersion, which OLM no longer acts on, until nothing depends on it. */
-export const MIGRATING = 'bindata.dev/migrating';
-/** On what OLM made, from its detaching until its adoption or deletion. The label names the Installation. */
-export const LEFT_BY_OLM = 'bindata.dev/left-by-olm';
-/** Beside that label, the operator that the object was made for. */
-export const LEFT_FOR = 'bindata.dev/left-for';
 
 const word = withDefault(text, '');
 const crdsView = listOf(fields({ name: word }));

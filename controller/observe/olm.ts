@@ -2,10 +2,11 @@ import * as kinds from '../../core/kube/kinds.ts';
 import { groupOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import type { Permission } from '../../core/kube/rbac.ts';
 import { mapLimited, unique } from '../../core/lists.ts';
+import { LEFT_BY_OLM } from '../../core/names.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { CSV_SCOPE, isOriginal } from '../compare/olm-operators.ts';
 import type { Client, Scope } from '../kube/client.ts';
-import { LEFT_BY_OLM, OPERATOR, OPERATOR_CONDITION, SUBSCRIPTION, type OlmState } from '../model/olm.ts';
+import { OPERATOR, OPERATOR_CONDITION, SUBSCRIPTION, type OlmState } from '../model/olm.ts';
 
 /** In the order in which they are deleted: OLM restores the Role of an OperatorCondition, and the Operator object. */
 const KINDS = [

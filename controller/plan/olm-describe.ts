@@ -4,7 +4,8 @@ import * as kinds from '../../core/kube/kinds.ts';
 import { groupOf, identityOf, isKind, refOf } from '../../core/kube/object.ts';
 import { bindingView, type Permission } from '../../core/kube/rbac.ts';
 import { summarize } from '../../core/lists.ts';
-import { MIGRATING, type OlmState, type OlmStep } from '../model/olm.ts';
+import { MIGRATING } from '../../core/names.ts';
+import type { OlmState, OlmStep } from '../model/olm.ts';
 
 const VERBS: Readonly<Record<OlmStep['action'], readonly string[]>> = {
   delete: ['delete'],

@@ -7,10 +7,11 @@ import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isKind, labelOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { valuesOf } from '../../core/kube/values.ts';
 import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { LEFT_BY_OLM } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { trusts } from '../model/olm-patches.ts';
-import { LEFT_BY_OLM, type OfOperator, type OlmStep } from '../model/olm.ts';
+import type { OfOperator, OlmStep } from '../model/olm.ts';
 import { deletion, NEW_CERTIFICATE, REPLACED } from './olm.ts';
 
 /** The objects on which the fate of one configuration depends. */

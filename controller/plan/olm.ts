@@ -6,13 +6,14 @@ import { annotationsOf, groupOf, identityOf, isKind, labelOf, refOf, type KubeOb
 import { roleView } from '../../core/kube/rbac.ts';
 import { isSelected, requirementsOf } from '../../core/kube/selectors.ts';
 import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { LEFT_BY_OLM, LEFT_FOR, MIGRATING } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { binds, isApiRole, isInPayload, isMarked, isOperatorGroupRole } from '../compare/olm-leftovers.ts';
 import { madeByOlm, reasonsToStay } from '../compare/olm-leftovers.ts';
 import { csvsOf, describeObject, subscriptionsOf } from '../compare/olm-operators.ts';
 import { conversionCrdsOf } from '../model/olm-patches.ts';
-import { LEFT_BY_OLM, LEFT_FOR, MIGRATING, OLM_OWNER, owningCsvOf } from '../model/olm.ts';
+import { OLM_OWNER, owningCsvOf } from '../model/olm.ts';
 import type { OfOperator, OlmState, OlmStep } from '../model/olm.ts';
 
 /** OLM's finalizer deletes these by their labels. It goes on to restore a webhook configuration, so those come last. */
