@@ -8,7 +8,7 @@ const templatesAsText: Plugin = {
 export default defineConfig({
   plugins: [templatesAsText],
   test: {
-    include: ['{core,io,config,oci,generator,report,controller,cli,scripts,test}/**/*.test.ts'],
+    include: ['{core,io,config,oci,generator,publish,report,controller,cli,scripts,test}/**/*.test.ts'],
     // Limits for a test that hangs; nothing is judged by how long it takes.
     testTimeout: 240_000,
     hookTimeout: 240_000,

@@ -14,7 +14,7 @@ export function addImagesCommand(program: Command): void {
 }
 
 async function run({ payload, controller, format }: Flags): Promise<void> {
-  const { listImages } = await import('../generator/images.ts');
+  const { listImages } = await import('../publish/images.ts');
   const images = listImages(payload, controller ? 'controller' : 'all');
   if (format === 'json') printJson({ images });
   else printResult(images.map(({ image }) => image).join('\n'));

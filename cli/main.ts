@@ -6,6 +6,7 @@ import { addGenerateCommand } from './generate.ts';
 import { addImagesCommand } from './images.ts';
 import { addInitCommand } from './init.ts';
 import { printProblems, writeStdout } from './output.ts';
+import { addPublishCommands } from './publish.ts';
 import { addReportCommand } from './report.ts';
 
 const program = new Command('bindata')
@@ -18,7 +19,14 @@ const program = new Command('bindata')
   .exitOverride();
 
 // Each command imports its work only when it runs, so none pays for the others at start-up.
-for (const add of [addInitCommand, addGenerateCommand, addReportCommand, addImagesCommand, addClusterCommands]) {
+for (const add of [
+  addInitCommand,
+  addGenerateCommand,
+  addReportCommand,
+  addImagesCommand,
+  addPublishCommands,
+  addClusterCommands,
+]) {
   add(program);
 }
 

@@ -15,6 +15,7 @@ const PATH_SETTINGS = [
   ...['defaults', 'operators.*'].flatMap((owner) => [`${owner}.envFiles.*`, `${owner}.resources.*`]),
   'operators.*.source.valuesFiles.*',
   'operators.*.source.goMod',
+  'operators.*.source.verify.key',
 ].map((setting) => setting.split('.'));
 
 export type Extended = Layer & { readonly files: readonly string[]; readonly texts: readonly string[] };
@@ -48,7 +49,9 @@ function localKeyOf(source: JsonObject): string | undefined {
 /** The config of a file in `folder`, with its paths as they are seen from the file that extends it. */
 function seenFromAbove(config: Json, folder: string): Json {
   const move = (path: Json): Json =>
-    typeof path === 'string' && !isAbsolute(path) ? posix.join(folder, path).replace(/^(?![./])/, './') : path;
+    typeof path === 'string' && !isAbsolute(path) && !path.includes('://')
+      ? posix.join(folder, path).replace(/^(?![./])/, './')
+      : path;
   const moveSource = (source: Json): Json => {
     if (!isObject(source)) return source;
     const whole = 'goModule' in source ? { goMod: 'go.mod', ...source } : source;

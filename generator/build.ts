@@ -1,5 +1,5 @@
 import { assemble, type Assembly } from './assemble/assemble.ts';
-import { imagesIn, withExportedImages, withPins } from './assemble/images.ts';
+import { imagesIn, withExportedImages, withOtherImages, withPins } from './assemble/images.ts';
 import type { Part } from './assemble/members.ts';
 import { ResultCache } from './cache.ts';
 import { awaitEvery } from '../core/every.ts';
@@ -24,13 +24,15 @@ export async function buildPayload(operators: readonly Promise<Gathered>[], run:
 async function partOf(gathered: Gathered, run: Run): Promise<Part> {
   const { operator, lock, version, warnings = [] } = gathered;
   const built = builtFrom(gathered, run);
-  const part: Part = {
+  const whole: Part = {
     ...operator,
     ...built,
     source: lock,
     version: version ?? built.bundle?.version,
     warnings: [...warnings, ...built.warnings],
   };
+  const { part, mentioned } = withOtherImages(whole, run.loaded);
   if (!operator.settings.pinImages) return part;
-  return withPins(part, await pinImages(imagesIn(part), gathered.pinnedImages, run.context, operator.settings.name));
+  const images = { images: imagesIn(part), mentioned };
+  return withPins(part, await pinImages(images, gathered.pins, run.context, operator.settings.name));
 }

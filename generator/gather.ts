@@ -6,6 +6,7 @@ import { refuse } from '../core/every.ts';
 import type { KubeObject } from '../core/kube/object.ts';
 import type { Recipe } from './operator.ts';
 import { locate, readManifests, readResources, type OperatorInput, type Reading } from './render/input.ts';
+import type { Pins } from './fetch/pin-images.ts';
 import { fetchSource } from './fetch/fetch.ts';
 import type { FetchContext } from '../io/context.ts';
 import { CHART_KEYS } from './fetch/spec.ts';
@@ -27,7 +28,7 @@ export type Gathered = Pick<Reading, 'version' | 'warnings'> & {
   /** Changes whenever `input` or `recipe` does. */
   readonly key: string;
   readonly lock: LockedSource;
-  readonly pinnedImages: IndexedOperator['pinnedImages'];
+  readonly pins: Pins;
 };
 
 /** Fetches an operator's source and reads it, through kustomize or helm where it takes them. */
@@ -59,8 +60,8 @@ export async function gather(
   const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings, env: operator.readEnv() };
   const key = keyOf(input, recipe);
   // A new release may name the same tag, such as latest, and must not run the old release's image.
-  const pinnedImages = equal(locked?.source, lock) ? locked?.pinnedImages : undefined;
-  return { operator, input, recipe, key, lock, pinnedImages, version, warnings };
+  const pins = locked && equal(locked.source, lock) ? locked : {};
+  return { operator, input, recipe, key, lock, pins, version, warnings };
 }
 
 const CHART_SETTINGS = ['generatedSecrets', 'capabilities'] as const;

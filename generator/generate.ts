@@ -2,8 +2,9 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { canonicalJson } from '../core/json/json.ts';
 import { INDEX_FILE } from '../core/payload/payload.ts';
-import { codeOf, InputError, messageOf, suggest, type Problem } from '../core/problems.ts';
+import { suggest, type Problem } from '../core/problems.ts';
 import type { IndexedOperator, PayloadIndex } from '../core/generated/index.ts';
+import { writingTo } from '../io/files.ts';
 import { defaultCacheDir } from '../io/user-folders.ts';
 import { ResultCache } from './cache.ts';
 import { loadConfig, type LoadedConfig, type Operator } from '../config/config.ts';
@@ -163,15 +164,5 @@ function lostPins(output: string): Problem {
   return { file: join(output, INDEX_FILE), message: 'was damaged, so every pin was resolved afresh', remedy };
 }
 
-/** Explains what the file system refuses. */
-async function inFolder<T>(output: string, work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const code = codeOf(error);
-    if (!code || !/^E[A-Z]+$/.test(code)) throw error;
-    const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code);
-    const remedy = isFull ? 'Free some space and run again.' : 'Name a folder that you may write to with --output.';
-    throw new InputError({ file: output, message: `cannot hold the payload: ${messageOf(error)}`, remedy });
-  }
-}
+const inFolder = <T>(output: string, work: () => T | Promise<T>): Promise<T> =>
+  writingTo(output, work, 'cannot hold the payload');

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { SecureContext } from 'node:tls';
 import { memoized } from '../core/memoized.ts';
 import { InputError, messageOf } from '../core/problems.ts';
 import { settingsFor, type Network } from './context.ts';
 import { certificatesAt, certificatesIn, filesOf, trustingAlso } from './trust.ts';
+import { homeFolder } from './user-folders.ts';
 
 const commonTrust = memoized((_network: Network) => trustingAlso([]));
 
@@ -32,6 +32,6 @@ function readCaFile(file: string, host: string, { root }: Network): string[] {
 }
 
 function containerCaFiles(host: string): string[] {
-  const homes = [join(homedir(), '.config/containers'), '/etc/containers', '/etc/docker'];
+  const homes = [join(homeFolder(), '.config/containers'), '/etc/containers', '/etc/docker'];
   return filesOf(homes.map((folder) => join(folder, 'certs.d', host))).filter((file) => file.endsWith('.crt'));
 }

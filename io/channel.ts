@@ -6,12 +6,15 @@ import { SILENCE_LIMIT_MS } from './limits.ts';
 import { proxyFor } from './proxy.ts';
 import { Route, type Way } from './route.ts';
 
-type Request = Pick<Dispatcher.RequestOptions, 'path' | 'method' | 'body' | 'signal'> & {
+export type ChannelRequest = Pick<
+  Dispatcher.RequestOptions,
+  'path' | 'method' | 'body' | 'signal' | 'headersTimeout'
+> & {
   readonly headers: Readonly<Record<string, string | undefined>>;
 };
 
 /** Sends requests to one origin, over connections that it keeps. */
-export type Channel = (request: Request) => Promise<Dispatcher.ResponseData>;
+export type Channel = (request: ChannelRequest) => Promise<Dispatcher.ResponseData>;
 
 const TIMEOUTS = { headersTimeout: SILENCE_LIMIT_MS, bodyTimeout: SILENCE_LIMIT_MS };
 

@@ -19,3 +19,12 @@ export const notCached = (what: string): FetchFailure =>
 export function unreachable(subject: string, failure: FetchFailure, place: Place = {}): UnreachableError {
   return new UnreachableError({ ...place, message: `${subject}: ${failure.message}`, remedy: failure.remedy });
 }
+
+/** Says of a failure what was being done. */
+export async function explained<T>(subject: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof FetchFailure ? unreachable(subject, error) : error;
+  }
+}

@@ -74,3 +74,16 @@ export function findManifests(start: Location, skipped: readonly string[]): Loca
 export function readAll(locations: readonly Location[]): InputFile[] {
   return mapEvery(locations, ({ path, label }) => ({ file: label, bytes: readInput(path, label) }));
 }
+
+/** Explains what the file system refuses. */
+export async function writingTo<T>(file: string, work: () => T | Promise<T>, what = 'cannot be written'): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const code = codeOf(error);
+    if (!code || !/^E[A-Z]+$/.test(code)) throw error;
+    const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code);
+    const remedy = isFull ? 'Free some space and run again.' : 'Name a place that you may write to.';
+    throw new InputError({ file, message: `${what}: ${messageOf(error)}`, remedy });
+  }
+}

@@ -1,9 +1,10 @@
 import { STATUS_CODES } from 'node:http';
+import { Readable } from 'node:stream';
 import { memoized } from '../core/memoized.ts';
 import { codeOf, messageOf } from '../core/problems.ts';
 import { PROGRAM_VERSION } from '../core/version.ts';
 import { settingsFor, type Network } from './context.ts';
-import { openChannel, type Channel } from './channel.ts';
+import { openChannel, type Channel, type ChannelRequest } from './channel.ts';
 import { FetchFailure } from './failure.ts';
 import { MAX_SOURCE_BYTES, MIB, readAtMost, SILENCE_LIMIT_MS, TIME_LIMIT_MS } from './limits.ts';
 import { isLoopback } from './proxy.ts';
@@ -26,9 +27,10 @@ export type HttpRequest = {
   readonly consume?: (body: AsyncIterable<Buffer>) => Promise<void>;
   /** This and the rest are sent to the origin of `url` and nowhere else. */
   readonly authorization?: string;
-  readonly method?: 'GET' | 'POST' | 'PATCH';
+  readonly method?: 'GET' | 'HEAD' | 'POST' | 'PATCH' | 'PUT';
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string;
+  /** A stream can be sent only once. */
+  readonly body?: string | Buffer | AsyncIterable<Buffer>;
 };
 
 export type HttpResponse = {
@@ -82,7 +84,9 @@ export async function send(request: HttpRequest, network: Network): Promise<Http
     const location = response.header('location');
     if (!REDIRECTS.has(response.status) || location === undefined) return response;
     const url = nextUrl(location, current.url, network);
-    current = url.origin === current.url.origin ? { ...current, url } : { url, accept, maxBytes, attempts, consume };
+    const method = current.method === 'HEAD' ? 'HEAD' : 'GET';
+    current =
+      url.origin === current.url.origin ? { ...current, url } : { url, method, accept, maxBytes, attempts, consume };
   }
   throw new FetchFailure(`${request.url.host} redirected more than ${MAX_REDIRECTS} times`, 'Check the address.');
 }
@@ -123,6 +127,14 @@ export function sendWithoutRedirects(request: HttpRequest, network: Network): Pr
 
 class PassingStatus extends Error {}
 
+/** A stream may take as long as it keeps moving, and a registry may take minutes to store what it was sent. */
+function transferOf({ body, consume }: HttpRequest): Pick<ChannelRequest, 'body' | 'signal' | 'headersTimeout'> {
+  if (typeof body === 'object' && Symbol.asyncIterator in body) {
+    return { body: Readable.from(body, { objectMode: false }), headersTimeout: TIME_LIMIT_MS };
+  }
+  return { body, signal: consume ? undefined : AbortSignal.timeout(TIME_LIMIT_MS) };
+}
+
 async function exchange(request: HttpRequest, network: Network): Promise<HttpResponse> {
   const { url, method = 'GET', accept = '*/*', authorization, maxBytes = MAX_SOURCE_BYTES } = request;
   const channels = channelsOf(network);
@@ -136,8 +148,7 @@ async function exchange(request: HttpRequest, network: Network): Promise<HttpRes
     path: url.pathname + url.search,
     method,
     headers: { accept, authorization, 'user-agent': `bindata/${PROGRAM_VERSION}`, ...request.headers },
-    body: request.body,
-    signal: AbortSignal.timeout(TIME_LIMIT_MS),
+    ...transferOf(request),
   }).catch(lost);
   const answer = { url, status: statusCode, header: (name: string) => headers[name]?.toString() };
   if (request.consume && statusCode === 200) {

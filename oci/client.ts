@@ -1,21 +1,21 @@
 import { fields, texts } from '../core/json/view.ts';
-import { canonicalHost, isDigest, isRepository, parseReference } from '../core/kube/image.ts';
+import { canonicalHost, isRepository, parseReference } from '../core/kube/image.ts';
 import type { Reference, Repository } from '../core/kube/image.ts';
 import { InputError } from '../core/problems.ts';
 import { SourceCache } from '../io/cache.ts';
-import { digestOf, readVerified, verified } from '../io/digest.ts';
+import { readVerified, verified } from '../io/digest.ts';
 import { FetchFailure, notCached, NotFound } from '../io/failure.ts';
 import { nextPageOf } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { withoutCredentials } from '../io/redact.ts';
 import { settingsFor, type FetchContext } from '../io/context.ts';
-import { jsonIn, MANIFEST_TYPES, parseManifest, type Descriptor, type Image } from './manifest.ts';
+import type { Content } from './content.ts';
+import { CORRUPT, jsonIn, MANIFEST, parseManifest, type Descriptor, type Image } from './manifest.ts';
+import { manifestIn, RemoteRepository } from './repository.ts';
 import { Session } from './session.ts';
 
-const MANIFEST = { accept: MANIFEST_TYPES.join(', '), maxBytes: 4 * MIB };
 const MAX_INDEX_DEPTH = 4;
 const MAX_TAG_PAGES = 1000;
-const CORRUPT = 'The registry, or something on the way, serves damaged content. Try again, or push the image again.';
 
 export function referenceOf(text: string): Reference {
   const reference = parseReference(text);
@@ -31,23 +31,27 @@ export class RegistryClient {
   readonly #sessions: readonly Session[];
 
   constructor(target: Repository, context: FetchContext) {
-    const mirrors = (settingsFor(target.registry, context).mirrors ?? []).map((mirror) => inMirror(mirror, target));
     this.name = `${target.registry}/${target.repository}`;
     this.#cache = new SourceCache(context);
     this.#isOffline = context.offline;
-    this.#sessions = [...mirrors, target].map((place) => new Session(place, context));
+    this.#sessions = placesOf(target, context).map((place) => new Session(place, context));
   }
 
   digestOf(tag: string): Promise<string> {
     return this.#cache.resolve(`image ${this.name}:${tag}`, () =>
       this.#fromAny(async (session) => {
-        const { body, header } = await session.get(`manifests/${tag}`, MANIFEST);
-        parseManifest(body);
-        const claimed = header('docker-content-digest') ?? '';
-        const digest = isDigest(claimed) ? claimed : digestOf(body);
-        return this.#cache.store(verified(body, digest, CORRUPT), digest);
+        const { bytes, digest } = manifestIn(await session.get(`manifests/${tag}`, MANIFEST), tag);
+        return this.#cache.store(bytes, digest);
       }),
     );
+  }
+
+  /** A manifest by tag or digest, and the host that has it, past the cache. */
+  locate(reference: string): Promise<{ source: RemoteRepository; manifest: Content }> {
+    return this.#fromAny(async (session) => ({
+      source: new RemoteRepository(session),
+      manifest: manifestIn(await session.get(`manifests/${reference}`, MANIFEST), reference),
+    }));
   }
 
   /** Follows indexes down to one image. */
@@ -98,6 +102,11 @@ export class RegistryClient {
     const Failure = failures.some((failure) => failure instanceof NotFound) ? NotFound : FetchFailure;
     throw new Failure(failures.map(({ message }) => message).join('; then '), failures.at(-1)?.remedy ?? '');
   }
+}
+
+/** Where a repository is looked for: in its registry's mirrors, and then there. */
+export function placesOf(target: Repository, context: FetchContext): Repository[] {
+  return [...(settingsFor(target.registry, context).mirrors ?? []).map((mirror) => inMirror(mirror, target)), target];
 }
 
 function inMirror(mirror: string, { registry, repository }: Repository): Repository {

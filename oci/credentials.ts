@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { entriesOf, type Json, type JsonObject } from '../core/json/json.ts';
 import { fields, mapping, text, withDefault } from '../core/json/view.ts';
 import { codeOf, InputError } from '../core/problems.ts';
-import { helmConfigFolder } from '../io/user-folders.ts';
+import { helmConfigFolder, homeFolder } from '../io/user-folders.ts';
 import { runProgram } from '../io/exec.ts';
 import { jsonIn } from './manifest.ts';
 import { canonicalHost, DOCKER_HUB, type Repository } from '../core/kube/image.ts';
@@ -41,8 +40,8 @@ function authFiles(env = process.env): string[] {
     env['REGISTRY_AUTH_FILE'],
     within('DOCKER_CONFIG', 'config.json'),
     within('XDG_RUNTIME_DIR', 'containers/auth.json'),
-    join(env['XDG_CONFIG_HOME'] || join(homedir(), '.config'), 'containers/auth.json'),
-    env['DOCKER_CONFIG'] ? undefined : join(homedir(), '.docker/config.json'),
+    join(env['XDG_CONFIG_HOME'] || join(homeFolder(), '.config'), 'containers/auth.json'),
+    env['DOCKER_CONFIG'] ? undefined : join(homeFolder(), '.docker/config.json'),
     env['HELM_REGISTRY_CONFIG'] || join(helmConfigFolder(), 'registry/config.json'),
   ].flatMap((file) => file || []);
 }

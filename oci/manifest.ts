@@ -2,13 +2,19 @@ import type { Json } from '../core/json/json.ts';
 import { anything, fields, number, text, withDefault, type Viewed } from '../core/json/view.ts';
 import { isDigest } from '../core/kube/image.ts';
 import { FetchFailure } from '../io/failure.ts';
+import { MIB } from '../io/limits.ts';
 
-export const MANIFEST_TYPES = [
+const MANIFEST_TYPES = [
   'application/vnd.oci.image.index.v1+json',
   'application/vnd.oci.image.manifest.v1+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
   'application/vnd.docker.distribution.manifest.v2+json',
 ];
+
+export const MANIFEST = { accept: MANIFEST_TYPES.join(', '), maxBytes: 4 * MIB };
+
+export const CORRUPT =
+  'The registry, or something on the way, serves damaged content. Try again, or push the image again.';
 
 export type Descriptor = {
   readonly digest: string;
@@ -53,7 +59,7 @@ export function parseManifest(bytes: Uint8Array): Manifest {
   if (Array.isArray(manifests)) return { next: descriptorOf(choose(manifests.map(entryView))) };
   if (!Array.isArray(layers)) throw unusable('the registry sent something that is not a manifest');
   const [described] = [entryView(config)].filter(({ digest }) => isDigest(digest)).map(descriptorOf);
-  return { config: described, layers: layers.map(entryView).map(descriptorOf) };
+  return { config: described, layers: layers.map(descriptorIn) };
 }
 
 /** The choice never depends on this machine, so that every machine writes the same payload. */
@@ -64,6 +70,8 @@ function choose(entries: readonly Entry[]): Entry {
   if (chosen === undefined) throw unusable('its index lists no image');
   return chosen;
 }
+
+export const descriptorIn = (entry: Json): Descriptor => descriptorOf(entryView(entry));
 
 function descriptorOf({ digest, mediaType, size, annotations }: Entry): Descriptor {
   if (!isDigest(digest)) throw unusable('its manifest has an entry without a SHA-256 or SHA-512 digest');

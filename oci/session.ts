@@ -7,22 +7,26 @@ import type { HttpRequest, HttpResponse } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { isLoopback } from '../io/proxy.ts';
 import { quotable } from '../io/redact.ts';
-import { settingsFor, type FetchContext } from '../io/context.ts';
+import { mayPassByStatus } from '../io/retry.ts';
+import { settingsFor, type Network } from '../io/context.ts';
 import { parseChallenges, type Challenge } from './challenge.ts';
 import { findLogin, type Credentials, type Login } from './credentials.ts';
 import { jsonIn } from './manifest.ts';
 import { DOCKER_HUB, type Repository } from '../core/kube/image.ts';
 
-type RequestOptions = Pick<HttpRequest, 'accept' | 'maxBytes' | 'consume'>;
+type RequestOptions = Omit<HttpRequest, 'url' | 'authorization'>;
 type Wanted = { readonly service: string | undefined; readonly scopes: readonly string[] };
 
 const tokenView = fields({ token: text, access_token: text });
 const errorsView = fields({ errors: listOf(fields({ message: text })) });
 
+/** The registry is busy or broken for now. */
+export class PassingFailure extends FetchFailure {}
+
 /** Requests to one repository on one host, logging in when the host asks for it. */
 export class Session {
-  readonly #target: Repository;
-  readonly #context: FetchContext;
+  readonly target: Repository;
+  readonly network: Network;
   #base: URL;
   #login: Login | undefined;
   #authorization: string | undefined;
@@ -30,23 +34,27 @@ export class Session {
   /** It has not asked for a login, and we have none for it. */
   #seemsOpen = false;
 
-  constructor(target: Repository, context: FetchContext) {
+  constructor(target: Repository, context: Network, actions: 'pull' | 'pull,push' = 'pull') {
     const scheme = settingsFor(target.registry, context).plainHttp ? 'http' : 'https';
     const host = target.registry === DOCKER_HUB ? 'registry-1.docker.io' : target.registry;
-    this.#target = target;
-    this.#context = context;
-    this.#scopes = [`repository:${target.repository}:pull`];
+    this.target = target;
+    this.network = context;
+    this.#scopes = [`repository:${target.repository}:${actions}`];
     this.#base = new URL(`${scheme}://${host}/v2/${target.repository}/`);
   }
 
-  /** `path` is relative to the repository. Anything but 200 is a failure. */
-  async get(path: string, options: RequestOptions): Promise<HttpResponse> {
+  get(path: string, options: RequestOptions): Promise<HttpResponse> {
+    return this.request(path, options, [200]);
+  }
+
+  /** `path` is relative to the repository. Any status but the `expected` ones is a failure. */
+  async request(path: string, options: RequestOptions, expected: readonly number[]): Promise<HttpResponse> {
     const hasLoggedIn = this.#authorization !== undefined;
     let response = await this.#send(path, options);
     if (this.#isOwn(response, 401)) response = await this.#logInAndRepeat(response, path, options);
-    else if (!hasLoggedIn && this.#isOwn(response, 403, 404))
+    else if (!hasLoggedIn && !expected.includes(response.status) && this.#isOwn(response, 403, 404))
       response = await this.#lookBehind(response, path, options);
-    if (response.status !== 200) throw this.#failure(response);
+    if (!expected.includes(response.status)) throw this.#failure(response);
     return response;
   }
 
@@ -70,7 +78,7 @@ export class Session {
     this.#authorization = await this.#answer(stated.length > 0 ? stated : await this.#ping());
     if (this.#authorization === undefined) return refusal;
     const response = await this.#send(path, options);
-    // We ask only to pull, but a registry may have its own name for that, and says so when it refuses the token.
+    // A registry may have its own name for what we ask, and says so when it refuses the token.
     const challenges = this.#isOwn(response, 401, 403) ? challengesIn(response) : [];
     const scope = bearerIn(challenges)?.parameters.get('scope');
     if (!scope || this.#scopes.includes(scope)) return response;
@@ -81,26 +89,26 @@ export class Session {
 
   /** The root of the API says how to log in. */
   async #ping(): Promise<Challenge[]> {
-    const response = await send({ url: new URL('/v2/', this.#base), maxBytes: MIB }, this.#context);
+    const response = await send({ url: new URL('/v2/', this.#base), maxBytes: MIB }, this.network);
     return this.#isOwn(response, 401) ? challengesIn(response) : [];
   }
 
   async #send(path: string, options: RequestOptions): Promise<HttpResponse> {
-    const url = nextUrl(path, this.#base, this.#context);
+    const url = nextUrl(path, this.#base, this.network);
     const authorization = url.origin === this.#base.origin ? this.#authorization : undefined;
     try {
-      return await send({ ...options, url, authorization }, this.#context);
+      return await send({ ...options, url, authorization }, this.network);
     } catch (error) {
       // A certificate that fails is never a reason to give up TLS.
       const hasNoTls = error instanceof ConnectionFailure && error.hasNoTls;
-      if (!hasNoTls || this.#base.protocol === 'http:' || !isLoopback(this.#base) || this.#login) throw error;
-      this.#base = new URL(`http://${this.#target.registry}${this.#base.pathname}`);
+      if (!hasNoTls || url.protocol === 'http:' || !isLoopback(this.#base) || this.#login) throw error;
+      this.#base = new URL(`http://${this.target.registry}${this.#base.pathname}`);
       return this.#send(path, options);
     }
   }
 
   async #answer(challenges: readonly Challenge[]): Promise<string | undefined> {
-    this.#login ??= await findLogin(this.#target);
+    this.#login ??= await findLogin(this.target);
     this.#seemsOpen = challenges.length === 0 && !this.#login.credentials;
     const credentials = this.#login.credentials ?? {};
     if (credentials.registryToken) return `Bearer ${credentials.registryToken}`;
@@ -109,10 +117,10 @@ export class Session {
   }
 
   async #token({ parameters }: Challenge, credentials: Credentials): Promise<string> {
-    const url = nextUrl(parameters.get('realm') ?? '', this.#base, this.#context);
+    const url = nextUrl(parameters.get('realm') ?? '', this.#base, this.network);
     const service = parameters.get('service');
     const wanted = { service, scopes: this.#scopes };
-    const ask = (request: HttpRequest): Promise<HttpResponse> => send({ ...request, maxBytes: MIB }, this.#context);
+    const ask = (request: HttpRequest): Promise<HttpResponse> => send({ ...request, maxBytes: MIB }, this.network);
     const { identityToken } = credentials;
     let response = identityToken ? await ask(refreshRequest(url, wanted, identityToken)) : undefined;
     // Not every token service speaks OAuth.
@@ -127,9 +135,10 @@ export class Session {
   #failure(response: HttpResponse, account = this.#login?.account): FetchFailure {
     const detail = quotable(errorsView(jsonIn(response.body)).errors[0]?.message ?? '', this.#secrets());
     const cause = `${describeStatus(response)}${detail && `: ${detail}`}`;
-    if (![401, 403, 404].includes(response.status)) return new FetchFailure(cause, 'Try again later.');
+    if (mayPassByStatus(response.status)) return new PassingFailure(cause, 'Try again later.');
+    if (![401, 403, 404].includes(response.status)) return new FetchFailure(cause, "See the registry's log.");
     const whole = account ? `${cause} (${account})` : cause;
-    const logIn = `log in with "docker login ${this.#target.registry}" or "podman login"`;
+    const logIn = `log in with "docker login ${this.target.registry}" or "podman login"`;
     if (response.status !== 404) return new FetchFailure(whole, `Check the repository's name, and ${logIn}.`);
     const remedy = 'Check the repository, and the tag or digest.';
     return this.#seemsOpen ? new NotFound(cause, remedy) : new NotFound(whole, `${remedy} If it is private, ${logIn}.`);

@@ -2,9 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { LICENSES_FILE, type Library } from '../core/version.ts';
 import { asAscii, QUICK_START_UP } from './start-up.ts';
 
 const REQUIRE = `import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);`;
+
+/** Stands in the bundle until it is known which libraries went into it. */
+const LIBRARIES = 'BINDATA_LIBRARIES_GO_HERE';
 
 /** Caches are keyed by this, so a changed program never reads what another one wrote. */
 function buildId(): string {
@@ -28,7 +32,7 @@ const options = {
   lineLimit: 200,
   legalComments: 'none',
   loader: { '.hbs': 'text' },
-  define: { 'process.env.BINDATA_BUILD_ID': JSON.stringify(buildId()) },
+  define: { 'process.env.BINDATA_BUILD_ID': JSON.stringify(buildId()), 'process.env.BINDATA_LIBRARIES': LIBRARIES },
   plugins: QUICK_START_UP,
   metafile: true,
   write: false,
@@ -36,15 +40,27 @@ const options = {
 
 async function bundle(entry: string, outfile: string, header: string): Promise<Metafile> {
   const { outputFiles, metafile } = await build({ ...options, entryPoints: [entry], outfile, banner: { js: header } });
-  writeFileSync(`${outfile}.new`, asAscii(outputFiles.map((file) => file.text).join('')), { mode: 0o755 });
+  const code = outputFiles.map((file) => file.text.replace(LIBRARIES, () => librariesIn(metafile))).join('');
+  writeFileSync(`${outfile}.new`, asAscii(code), { mode: 0o755 });
   renameSync(`${outfile}.new`, outfile);
   return metafile;
 }
 
-function licensesOf({ inputs }: Metafile): string {
+function packageFolders({ inputs }: Metafile): string[] {
   const folders = Object.keys(inputs).flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
-  return [...new Set(folders)]
-    .toSorted()
+  return [...new Set(folders)].toSorted();
+}
+
+function librariesIn(metafile: Metafile): string {
+  const libraries = packageFolders(metafile).map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')) as Library;
+    return JSON.stringify({ name, version, license });
+  });
+  return `[${[...new Set(libraries)].join()}]`;
+}
+
+function licensesOf(metafile: Metafile): string {
+  return packageFolders(metafile)
     .flatMap((folder) =>
       readdirSync(folder)
         .filter((file) => /^licen[cs]e/i.test(file))
@@ -55,7 +71,7 @@ function licensesOf({ inputs }: Metafile): string {
 
 mkdirSync('out', { recursive: true });
 const program = await bundle('cli/main.ts', 'out/bindata.js', `#!/usr/bin/env node\n${REQUIRE}`);
-writeFileSync('out/THIRD-PARTY-LICENSES.txt', licensesOf(program));
+writeFileSync(`out/${LICENSES_FILE}`, licensesOf(program));
 await bundle('api.ts', 'out/api.js', REQUIRE);
 if (process.argv.includes('--types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.api.json'], { stdio: 'inherit' });

@@ -19,6 +19,7 @@ const LAYERS: readonly Layer[] = [
   { path: 'io' },
   { path: 'config', imports: ['io'] },
   { path: 'oci', imports: ['io'] },
+  { path: 'publish', imports: ['io', 'oci', 'config'] },
   { path: 'report', imports: ['io', 'config'] },
 
   { path: 'generator/*', imports: ['io', 'config', ...GENERATOR] },

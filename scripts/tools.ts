@@ -23,14 +23,20 @@ const cluster: Tool[] = [
 
 const generate: Tool[] = [{ program: 'kustomize', versionArgs: ['version'], accepts: /^v?5\./, conda: 'kustomize=5' }];
 
+const registry: Tool[] = [
+  { program: 'crane', versionArgs: ['version'], conda: 'crane' },
+  { program: 'docker-registry', versionArgs: ['--version'], debian: 'docker-registry', isSelfContained: true },
+];
+
 const test: Tool[] = [
   ...generate,
   ...cluster,
   { program: 'etcdctl', versionArgs: ['version'], conda: 'etcd' },
   { program: 'helm', versionArgs: ['version', '--short'], accepts: /^v?[34]\./, conda: 'kubernetes-helm' },
-  { program: 'crane', versionArgs: ['version'], conda: 'crane' },
+  ...registry,
+  { program: 'cosign', versionArgs: ['version'], accepts: /v3\./, conda: 'cosign=3' },
+  { program: 'bwrap', versionArgs: ['--version'], conda: 'bubblewrap', optional: true },
   { program: 'zstd', versionArgs: ['--version'], conda: 'zstd' },
-  { program: 'docker-registry', versionArgs: ['--version'], debian: 'docker-registry' },
   { program: 'actionlint', versionArgs: ['--version'], conda: 'actionlint' },
   { program: 'argocd', versionArgs: ['version', '--client'], accepts: /v3\./, conda: 'argocd-cli=3' },
   { program: 'redis-server', versionArgs: ['--version'], conda: 'redis-server' },
@@ -42,6 +48,7 @@ const test: Tool[] = [
 const bench: Tool[] = [
   ...generate,
   ...cluster,
+  ...registry,
   { program: 'yq', versionArgs: ['--version'], accepts: /mikefarah/, conda: 'go-yq' },
 ];
 

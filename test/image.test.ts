@@ -8,7 +8,7 @@ import { freePort } from '../scripts/cluster/processes.ts';
 import { readIndex } from '../scripts/program.ts';
 import { bindata, run, scratch, start } from './support/cli.ts';
 import { startCluster } from './support/cluster.ts';
-import { ROOT } from './support/shared.ts';
+import { ROOT, SOAK_ONLY } from './support/shared.ts';
 
 const linesOf = (file: string) => readFileSync(join(ROOT, file), 'utf8').split('\n');
 const instructions = (name: string) =>
@@ -59,7 +59,7 @@ it('holds the payload where the controller looks for it', async () => {
   expect(stdout.replace(/\s+/g, ' ')).toContain(`(default: "${folder}")`);
 });
 
-it("installs the kind test's payload with the Deployment's arguments, and writes no file", async () => {
+it("installs the kind test's payload with the Deployment's arguments, and writes no file", SOAK_ONLY, async () => {
   const payload = join(scratch(), 'bindata');
   const generate = ['generate', '--config', join(ROOT, 'test/kind/bindata.yaml'), '--output', payload];
   expect(await bindata(generate)).toMatchObject({ code: 0 });

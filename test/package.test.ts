@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { run, scratch, writeFiles, type RunOptions } from './support/cli.ts';
 import { startCluster, type TestCluster } from './support/cluster.ts';
 import { commitAll, git, newRepository } from './support/git.ts';
+import { openRegistry, pushImage } from './support/images.ts';
 import { ROOT } from './support/shared.ts';
 
 const NPM = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
@@ -34,7 +35,13 @@ beforeAll(async () => {
 });
 
 test('the commands of docs/getting-started.md install the package from "npm pack", and the operators with it', async () => {
-  const page = readFileSync(join(ROOT, 'docs/getting-started.md'), 'utf8');
+  const { host } = await openRegistry();
+  const base = await pushImage(`${host}/node`, [['bin/node', { type: 'file', mode: 0o755 }]]);
+  const page = readFileSync(join(ROOT, 'docs/getting-started.md'), 'utf8').replace(
+    '  image: registry.example.com/platform-init\n',
+    `  image: ${host}/platform-init\n  base: ${base}\n`,
+  );
+  expect(page, 'or the default base would be pulled').toContain(base);
   const [install, ...steps] = [...page.matchAll(/^```(sh|yaml)\n([^]*?)^```/gm)].map(([, language, text]) =>
     language === 'yaml'
       ? `cat > bindata.yaml <<'END'\n${text}END`
@@ -49,8 +56,8 @@ test('the commands of docs/getting-started.md install the package from "npm pack
   const cwd = scratch();
   cpSync(join(ROOT, 'examples'), cwd, { recursive: true });
   const PATH = `${join(prefix, 'bin')}${delimiter}${process.env['PATH']}`;
-  const env = { PATH, CONTAINER_TOOL: 'echo', GIT_CONFIG_GLOBAL: join(prefix, 'gitconfig') };
-  expect(await shell(steps.join('\n'), { cwd, env })).toContain('push registry.example.com/platform-init:');
+  const env = { PATH, GIT_CONFIG_GLOBAL: join(prefix, 'gitconfig') };
+  expect(await shell(steps.join('\n'), { cwd, env })).toContain(`${host}/platform-init@sha256:`);
   expect(await isReady('platform')).toBe(true);
   expect(await cluster.kubectl(['get', 'deployments', '--all-namespaces'])).toMatch(/database-operator.* 1\/1/);
 });

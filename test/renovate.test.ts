@@ -32,11 +32,14 @@ describe('the preset, in the real Renovate', () => {
     'go.mod': 'module example.com/platform\n\nrequire example.com/identity/api v1.0.0\n',
     'bindata/install/kustomization.yaml': kustomization,
     'site/kustomization.yaml': kustomization,
+    'edge/bindata.yaml': 'controller: {image: registry.example.com/init, base: "registry.example.com/node:22"}',
+    'edge/bindata/base.lock': `# Commit it.\nregistry.example.com:5000/node:22@sha256:${hex('a')}\n`,
   });
   let found: Record<string, any[]>;
+  const isOfBase = ({ packageFile }: any) => packageFile.startsWith('edge/');
   const pins = () =>
     ['jsonata', 'regex'].flatMap((manager) =>
-      found[manager]!.flatMap(({ deps, ...file }) =>
+      found[manager]!.filter((file) => !isOfBase(file)).flatMap(({ deps, ...file }) =>
         deps.map((dep: any, depIndex: number) => ({ ...file, ...dep, manager, depIndex })),
       ),
     );
@@ -77,6 +80,16 @@ describe('the preset, in the real Renovate', () => {
       'helm https://charts.example.com/stable ingress 1.0.0',
     ]);
     expect(found['gomod']![0].deps).toContainEqual(expect.objectContaining({ depName: 'example.com/identity/api' }));
+  });
+
+  test("finds the base of the controller's image, in the config and in its lock", () => {
+    const bases = ['jsonata', 'regex'].flatMap((manager) =>
+      found[manager]!.filter(isOfBase).flatMap(({ deps }) => deps),
+    );
+    expect(bases).toMatchObject([
+      { depName: 'registry.example.com/node', currentValue: '22' },
+      { depName: 'registry.example.com:5000/node', currentValue: '22', currentDigest: `sha256:${hex('a')}` },
+    ]);
   });
 
   test('leaves the payload alone', () => {

@@ -86,7 +86,7 @@ spec:
                   type: object
                 type: array
               imageMirrors:
-                description: Prefix rewrites for every image, RELATED_IMAGE_* values included. The longest match wins.
+                description: Prefix rewrites for every image that the payload lists, wherever it stands. The longest match wins.
                 items:
                   properties:
                     mirror:

@@ -13,6 +13,7 @@ import {
   WEBHOOK_CONFIGURATIONS,
 } from '../../core/kube/kinds.ts';
 import { withoutIgnored } from '../../core/kube/ignored-fields.ts';
+import { mayMentionImages } from '../../core/kube/image-mentions.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
@@ -27,6 +28,7 @@ import type { Desired, Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
 import { annotatedAsHook } from './hooks.ts';
 import { ignoredPaths } from './ignored.ts';
+import { withMirrors } from './mirrors.ts';
 import { overrideFor, withOverrides } from './overrides.ts';
 import { without, yieldedFields } from './yielded.ts';
 
@@ -35,8 +37,18 @@ export const STAMP_PATH = ['spec', 'template', 'metadata', 'annotations', SECRET
 /** Writes into a workload's Pod template which Secret values it runs with. */
 export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
 
-export function overridden({ entry, payload }: Source, spec: InstallationSpec): KubeObject {
-  return withOverrides(objectOf(entry, payload), spec, entry.operator, layoutOf(payload).mainWorkloads.has(entry));
+export function overridden(source: Source, spec: InstallationSpec): KubeObject {
+  const { entry, payload } = source;
+  const isMain = layoutOf(payload).mainWorkloads.has(entry);
+  return withMirrors(withOverrides(objectOf(entry, payload), spec, entry.operator, isMain), source, spec);
+}
+
+/** Undefined for an object that mentions no image that is mirrored. */
+function withMentionsMirrored(source: Source, spec: InstallationSpec): KubeObject | undefined {
+  const object =
+    spec.imageMirrors && mayMentionImages(source.entry) ? objectOf(source.entry, source.payload) : undefined;
+  const changed = object && withMirrors(object, source, spec);
+  return equal(changed, object) ? undefined : changed;
 }
 
 /** The server stores none, and would take them for a change of an immutable field at every apply. */
@@ -63,7 +75,7 @@ function adapted(
   }
   if (isKind(entry, SECRET)) return withoutStringData(objectOf(entry, payload));
   if (isKind(entry, STORAGE_CLASS)) return withoutEmptyParameters(objectOf(entry, payload));
-  if (phaseOf(entry) !== 'workloads') return undefined;
+  if (phaseOf(entry) !== 'workloads') return withMentionsMirrored(source, installation.spec);
 
   const object = overridden(source, installation.spec);
   // A Job that deleted itself would leave no word of how it ended.

@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
-import { isEnabled, mirrored } from './overrides.ts';
+import { mirrored } from '../../core/kube/mirrors.ts';
+import { release } from '../../test/support/snapshot.ts';
+import { isEnabled } from './overrides.ts';
 
 const mirrors = [
   { source: 'quay.io', mirror: 'm/quay' },
@@ -23,5 +25,5 @@ it.each([
 });
 
 it('finds no override for an operator named like a property of every object', () => {
-  expect(isEnabled({ operators: {} }, 'constructor')).toBe(true);
+  expect(isEnabled({ operators: {} }, 'constructor', release('1', []))).toBe(true);
 });

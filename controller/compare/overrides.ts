@@ -1,12 +1,11 @@
 import { withValue, type JsonObject } from '../../core/json/json.ts';
 import { fields, mapping, mappings } from '../../core/json/view.ts';
-import { withRegistry } from '../../core/kube/image.ts';
 import { DEPLOYMENT, STATEFUL_SET } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { mainContainerName, mapContainers, mapImages, mapPodSpec, mergeByName } from '../../core/kube/pods.ts';
+import { mainContainerName, mapContainers, mapPodSpec, mergeByName } from '../../core/kube/pods.ts';
 import { isOnByDefault } from '../../core/payload/disabled.ts';
 import type { Payload } from '../../core/payload/payload.ts';
-import type { ImageMirror, InstallationSpec, OperatorOverride } from '../../core/generated/installation.ts';
+import type { InstallationSpec, OperatorOverride } from '../../core/generated/installation.ts';
 
 export function overrideFor(spec: InstallationSpec, operator: string | undefined): OperatorOverride {
   const operators = spec.operators ?? {};
@@ -15,19 +14,6 @@ export function overrideFor(spec: InstallationSpec, operator: string | undefined
 
 export function isEnabled(spec: InstallationSpec, operator: string | undefined, { index }: Payload): boolean {
   return overrideFor(spec, operator).enabled ?? isOnByDefault(index, operator);
-}
-
-export function mirrored(image: string, mirrors: readonly ImageMirror[]): string {
-  const trimmed = mirrors.map(({ source, mirror }) => [source, mirror].map((text) => text.replace(/\/+$/, '')));
-  for (const [source = '', mirror] of trimmed.toSorted(([a = ''], [b = '']) => b.length - a.length)) {
-    // After a bare host a colon starts a port, which makes it another registry.
-    const boundary = source.includes('/') ? /^([/:@]|$)/ : /^\//;
-    const match = [image, withRegistry(image)].find(
-      (name) => name.startsWith(source) && boundary.test(name.slice(source.length)),
-    );
-    if (match) return `${mirror}${match.slice(source.length)}`;
-  }
-  return image;
 }
 
 const resourcesView = fields({ requests: mapping, limits: mapping });
@@ -53,7 +39,7 @@ export function withOverrides(
 ): KubeObject {
   const override = overrideFor(spec, operator);
   const { replicas, nodeSelector, tolerations } = override;
-  const { imagePullSecrets, imageMirrors = [] } = spec;
+  const { imagePullSecrets } = spec;
   const main = isMain ? mainContainerName(object) : undefined;
   const overridden = mapPodSpec(object, (pod) => ({
     ...mapContainers(pod, (container) =>
@@ -66,6 +52,5 @@ export function withOverrides(
     }),
   }));
   const scales = replicas !== undefined && isKind(object, DEPLOYMENT, STATEFUL_SET);
-  const scaled = scales ? withValue(overridden, ['spec', 'replicas'], replicas) : overridden;
-  return mapImages(scaled, (image) => mirrored(image, imageMirrors));
+  return scales ? withValue(overridden, ['spec', 'replicas'], replicas) : overridden;
 }

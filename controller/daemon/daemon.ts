@@ -16,6 +16,7 @@ import { Departure } from './departure.ts';
 import { EventRecorder } from './event-recorder.ts';
 import { releaseMemory } from './memory.ts';
 import { Metrics } from './metrics.ts';
+import { reportIfMisplaced } from './misplaced.ts';
 import { serveProbes, type Address } from './probes.ts';
 
 export type DaemonOptions = Pick<EngineOptions, 'recheckMs' | 'waitTimeoutMs' | 'progressDeadlineMs'> & {
@@ -127,6 +128,12 @@ async function tryLeading(
   return undefined;
 }
 
+async function whyNotLeading(error: unknown, client: Client, { index }: Payload): Promise<string> {
+  const misplaced = hasCode(error, 403) ? await reportIfMisplaced(client, index).catch(() => undefined) : undefined;
+  const hint = hasCode(error, 404) ? '. Apply the install/ folder of the payload, or pass --bootstrap' : '';
+  return misplaced ?? `${messageOf(error)}${hint}`;
+}
+
 /** Runs until the client is stopped. Losing the Lease only makes it a standby. */
 export async function runDaemon(client: Client, payload: Payload, options: DaemonOptions): Promise<void> {
   const { name, namespace, version } = payload.index;
@@ -153,8 +160,7 @@ export async function runDaemon(client: Client, payload: Payload, options: Daemo
       lastHolder = holder;
     } catch (error) {
       isReady = false;
-      const hint = hasCode(error, 404) ? '. Apply the install/ folder of the payload, or pass --bootstrap' : '';
-      if (!client.signal.aborted) log.error(`${messageOf(error)}${hint}`);
+      if (!client.signal.aborted) log.error(await whyNotLeading(error, client, payload));
     }
     metrics.leader.set(0);
     metrics.show(undefined);

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import {
   anything,
@@ -17,6 +16,7 @@ import { unique } from '../../core/lists.ts';
 import { InputError, messageOf, suggest } from '../../core/problems.ts';
 import { decodeText } from '../../core/yaml/text.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
+import { homeFolder } from '../../io/user-folders.ts';
 
 export type ClusterChoice = { readonly kubeconfig?: string; readonly context?: string };
 
@@ -86,7 +86,7 @@ const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** Chooses as kubectl does: the flag, then KUBECONFIG, then ~/.kube/config, then the Pod's own account. */
 export function loadConnection(choice: ClusterChoice, env: NodeJS.ProcessEnv = process.env): Connection {
   const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
-  const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
+  const candidates = listed.length > 0 ? listed : [join(homeFolder(env), '.kube', 'config')];
   const files = choice.kubeconfig === undefined ? candidates.filter((file) => existsSync(file)) : [choice.kubeconfig];
   const loaded = files.map(load);
   const isChosen = [listed[0], choice.kubeconfig, choice.context].some((given) => given !== undefined);

@@ -4,6 +4,7 @@ import { groupBy, unique } from '../../core/lists.ts';
 import { stageCondition } from '../../core/names.ts';
 import { suggest } from '../../core/problems.ts';
 import { unusedEntries } from '../compare/ignored.ts';
+import { unmirroredImages } from '../compare/mirrors.ts';
 import { annotationFault, isSettledAt, knownVersions } from '../compare/target.ts';
 import type { Installation } from '../model/installation.ts';
 import { isFrozen, PAUSED_MESSAGE, REQUESTED, type Plan, type RolloutProgress } from '../model/plan.ts';
@@ -83,6 +84,7 @@ function noticesOf(plan: Plan, { revisions, installation }: Snapshot): Notice[] 
       installation.spec,
       [...revisions.values()].flatMap(({ index }) => index.objects),
     ),
+    ...unmirroredImages(installation.spec, plan.target),
     ...plan.notices,
   ];
   return [...groupBy(notices, (notice) => notice.reason)].flatMap(([reason, same]) => {

@@ -75,6 +75,14 @@ export type Config = {
    */
   pinImages?: boolean;
   /**
+   * Images that every operator may pull, besides those that are found.
+   */
+  extraImages?: string[];
+  /**
+   * Texts in any operator's objects that only look like images.
+   */
+  notImages?: string[];
+  /**
    * Adds an admission policy that refuses to delete the Installation, the CRDs and the Namespaces until an annotation allows it.
    */
   protect?: boolean;
@@ -125,6 +133,10 @@ export type ControllerConfig = {
    * The image that holds the program and the payload. Without a tag it gets the version.
    */
   image: string;
+  /**
+   * The image with Node that publish builds on. Default: gcr.io/distroless/nodejs22-debian12:nonroot.
+   */
+  base?: string;
   /**
    * Who writes the operators' RBAC: the controller (managed, the default) or whoever applies install/ (preinstalled).
    */
@@ -306,6 +318,14 @@ export type OperatorSettings = {
    * Resolve image tags to digests. Default: the top-level pinImages.
    */
   pinImages?: boolean;
+  /**
+   * More images that the operator may pull. Each is listed, pinned and mirrored, also where its objects mention it.
+   */
+  extraImages?: string[];
+  /**
+   * Texts in its objects that only look like images.
+   */
+  notImages?: string[];
   /**
    * Give this operator the images of all others (true), or of the named ones, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
    */
@@ -509,6 +529,14 @@ export type OperatorConfig = {
    */
   pinImages?: boolean;
   /**
+   * More images that the operator may pull. Each is listed, pinned and mirrored, also where its objects mention it.
+   */
+  extraImages?: string[];
+  /**
+   * Texts in its objects that only look like images.
+   */
+  notImages?: string[];
+  /**
    * Give this operator the images of all others (true), or of the named ones, as RELATED_IMAGE_<NAME>_MANAGER_IMAGE_URL.
    */
   exportImages?: boolean | string[];
@@ -593,4 +621,26 @@ export type Source = {
    * The go.mod file. Default: go.mod.
    */
   goMod?: string;
+  verify?: Verification;
+}
+/**
+ * Has cosign check the signature of an image, a catalog or a chart in a registry.
+ */
+export type Verification = {
+  /**
+   * A file with the public key, or its URL in a key management service.
+   */
+  key?: string;
+  /**
+   * For keyless signing: the signer's email address or workflow.
+   */
+  identity?: string;
+  /**
+   * The same as a regular expression.
+   */
+  identityRegexp?: string;
+  /**
+   * The OIDC issuer that vouches for that identity.
+   */
+  issuer?: string;
 }

@@ -52,6 +52,10 @@ export type PayloadIndex = {
      * As configured.
      */
     image: string;
+    /**
+     * The base of that image, if the config names one.
+     */
+    base?: string;
     rbac: 'managed' | 'preinstalled';
   };
   /**
@@ -110,7 +114,7 @@ export type IndexedOperator = {
   source: LockedSource;
   requires?: Requirements;
   /**
-   * Containers, init containers, RELATED_IMAGE_* values and related images.
+   * Those of its containers, its related images, those that its objects mention, and extraImages.
    */
   images: string[];
   /**
@@ -119,6 +123,10 @@ export type IndexedOperator = {
   pinnedImages?: {
     [k: string]: string;
   };
+  /**
+   * The mentioned images for which pinImages found no digest.
+   */
+  unpinnedImages?: string[];
 }
 /**
  * The source and its pin.

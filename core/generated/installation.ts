@@ -28,7 +28,7 @@ export type InstallationSpec = {
     [k: string]: OperatorOverride;
   };
   /**
-   * Prefix rewrites for every image, RELATED_IMAGE_* values included. The longest match wins.
+   * Prefix rewrites for every image that the payload lists, wherever it stands. The longest match wins.
    */
   imageMirrors?: ImageMirror[];
   /**

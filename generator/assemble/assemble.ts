@@ -47,7 +47,7 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
     name,
     version,
     namespace: loaded.namespace,
-    controller: controller && { image: controller.image, rbac: controller.rbac ?? 'managed' },
+    controller: controller && { image: controller.image, base: controller.base, rbac: controller.rbac ?? 'managed' },
     // A controller that cannot grant itself permissions needs those to prune the policy, so there a no counts too.
     protect: controller?.rbac === 'preinstalled' ? protect : protect || undefined,
     replaceableKinds,
@@ -114,7 +114,7 @@ function fileAll(members: readonly Member[], parts: readonly Part[], { config, s
 }
 
 function indexedOperator(part: Part): IndexedOperator {
-  const { settings, namespace, format, version, source, requires, pinnedImages } = part;
+  const { settings, namespace, format, version, source, requires, pinnedImages, unpinnedImages } = part;
   return {
     name: settings.name,
     stage: settings.stage,
@@ -126,5 +126,6 @@ function indexedOperator(part: Part): IndexedOperator {
     requires,
     images: imagesIn(part),
     pinnedImages,
+    unpinnedImages,
   };
 }

@@ -12,7 +12,12 @@ import { isSystemNamespace } from '../transform/namespace.ts';
 import { clusterScopeTest } from '../transform/scope.ts';
 
 /** One operator, ready to join the others. */
-export type Part = Operator & BuiltOperator & Pick<IndexedOperator, 'source' | 'version' | 'pinnedImages'>;
+export type Part = Operator &
+  BuiltOperator &
+  Pick<IndexedOperator, 'source' | 'version' | 'pinnedImages' | 'unpinnedImages'> & {
+    /** Those that it mentions outside its containers' `image`, and those that the config adds. */
+    readonly otherImages?: readonly string[];
+  };
 
 /** An object of the payload. It has no operator if it belongs to the payload as a whole. */
 export type Member = BuiltManifest & {

@@ -1,5 +1,6 @@
+import type { IndexedOperator } from '../../core/generated/index.ts';
 import { compareText } from '../../core/json/json.ts';
-import { isDigest, parseReference, splitImage, type ImagePins } from '../../core/kube/image.ts';
+import { isDigest, parseReference, splitImage } from '../../core/kube/image.ts';
 import { mapLimited, unique } from '../../core/lists.ts';
 import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
@@ -7,13 +8,18 @@ import type { FetchContext } from '../../io/context.ts';
 
 const PARALLEL_LOOKUPS = 4;
 
-/** Asks the registries for the digest of every image that has none and is not in `locked`. */
+export type Pins = Pick<IndexedOperator, 'pinnedImages' | 'unpinnedImages'>;
+
+/**
+ * Asks the registries for the digest of every image that has none and is not in `locked`. One that is only `mentioned`
+ * may never be pulled, and need not exist. It then stays as it is, and the lock says so, so that every run is alike.
+ */
 export async function pinImages(
-  images: readonly string[],
-  locked: ImagePins | undefined,
+  { images, mentioned }: { readonly images: readonly string[]; readonly mentioned: readonly string[] },
+  { pinnedImages: locked, unpinnedImages = [] }: Pins,
   context: FetchContext,
   operator: string,
-): Promise<ImagePins> {
+): Promise<Pins> {
   const tagged = unique(images.filter((image) => splitImage(image).digest === undefined)).toSorted(compareText);
   const malformed = tagged.filter((image) => !parseReference(image));
   if (malformed.length > 0) {
@@ -29,17 +35,22 @@ export async function pinImages(
   const pins = await mapLimited(tagged, PARALLEL_LOOKUPS, async (image): Promise<[string, string][]> => {
     const held = locked && Object.hasOwn(locked, image) ? locked[image] : undefined;
     if (held !== undefined && isDigest(held)) return [[image, held]];
+    if (mentioned.includes(image) && unpinnedImages.includes(image)) return [];
     try {
       context.onProgress(`Pinning ${image}`);
       return [[image, await lookUp(image, context)]];
     } catch (error) {
       if (!(error instanceof FetchFailure)) throw error;
-      problems.push(...unreachable(`${operator}: cannot pin ${image}`, error).problems);
+      if (!mentioned.includes(image)) problems.push(...unreachable(`${operator}: cannot pin ${image}`, error).problems);
       return [];
     }
   });
   if (problems.length > 0) throw new UnreachableError(problems.toSorted((a, b) => compareText(a.message, b.message)));
-  return Object.fromEntries(pins.flat());
+  const [pinned, unpinned] = [pins.flat(), tagged.filter((_image, place) => pins[place]?.length === 0)];
+  return {
+    pinnedImages: pinned.length > 0 ? Object.fromEntries(pinned) : undefined,
+    unpinnedImages: unpinned.length > 0 ? unpinned : undefined,
+  };
 }
 
 async function lookUp(image: string, context: FetchContext): Promise<string> {

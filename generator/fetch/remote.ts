@@ -21,6 +21,7 @@ import type { FetchContext } from '../../io/context.ts';
 import { kindOf, localPathOf, type SourceKind } from '../../config/source.ts';
 import { isSameSpec, labelOf, lockedSpec } from './spec.ts';
 import { fetchLocalArchive, fetchUrl, SINGLE_FILE } from './url.ts';
+import { verifySource } from './verify.ts';
 
 const fetchers: Record<SourceKind, Fetcher> = {
   image: fetchImage,
@@ -57,7 +58,9 @@ async function fetchAs(kind: SourceKind, request: SourceRequest, context: FetchC
   const locked = pinThatHolds(source, requirement, request.locked?.source);
   if (!locked && kind !== 'path') announce();
   const placeOf = (name: string): Place => origin.placeOf?.([name]) ?? {};
-  const { pin, key, content } = await fetchers[kind]({ source, pin: locked ?? {}, go, placeOf, cache, context });
+  const job = { source, pin: locked ?? {}, go, placeOf, cache, context };
+  const { pin, key, content } = await fetchers[kind](job);
+  await verifySource(job, pin);
   const folder = await cache.unpacked(`${key} ${inside === undefined}`, async () => {
     announce();
     return inside === undefined ? chartOrAll(await content()) : content();

@@ -147,6 +147,20 @@ const checks: readonly Check[] = [
       message: `"${version}" is not a version or a range`,
       remedy: 'Write it as 2.1.0, 2.x or ">=2.1 <3".',
     },
+  (source) =>
+    source.verify !== undefined &&
+    (source.image ?? source.catalog ?? chartReference(source)) === undefined && {
+      key: 'verify',
+      message: 'only an image, a catalog or a chart in a registry can be verified',
+      remedy: 'Remove verify. The lock holds this source by its commit or checksum.',
+    },
+  ({ verify }) =>
+    verify !== undefined &&
+    !/^(key|identity(Regexp)?,issuer)$/.test(Object.keys(verify).toSorted().join()) && {
+      key: 'verify',
+      message: 'verify does not say whose signature counts',
+      remedy: 'Give key alone, or issuer with one of identity and identityRegexp.',
+    },
   ({ goModule, image = '', ref, commit }) =>
     goModule !== undefined &&
     (hasTagOrDigest(image) || (ref ?? commit) !== undefined) && {
@@ -163,7 +177,9 @@ export function specProblems(source: Source): SpecProblem[] {
   const kind = kindOf(source);
   const choices = 'path, image, git, url, chart or catalog';
   if (source[kind] === undefined) return [{ message: 'the source is empty', remedy: `Set one of ${choices}.` }];
-  const strays = (Object.keys(source) as Key[]).filter((key) => ![...KEYS[kind], ...CHART_KEYS].includes(key));
+  const strays = (Object.keys(source) as Key[]).filter(
+    (key) => ![...KEYS[kind], ...CHART_KEYS, 'verify'].includes(key),
+  );
   const remedy = `A source is one of ${choices}. Use only ${KEYS[kind].join(', ')} here.`;
   if (strays.length > 0) return strays.map((key) => ({ key, message: `${key} does not go with ${kind}`, remedy }));
   return checks.flatMap((check) => check(source) || []);

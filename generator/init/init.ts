@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, InputError, messageOf, type Problem } from '../../core/problems.ts';
+import { LICENSES_FILE } from '../../core/version.ts';
 import configSchema from '../../schemas/config.schema.json' with { type: 'json' };
 import { CONFIG_FILE } from '../../config/file-name.ts';
 import type { OperatorConfig } from '../../core/generated/config.ts';
@@ -14,7 +15,6 @@ import { namesPackage, packagesFrom } from './packages.ts';
 import { EXAMPLE, startersFor, type Starter } from './starters.ts';
 
 const LONGEST_NAME = configSchema.properties.name.maxLength;
-const LICENSES = 'THIRD-PARTY-LICENSES.txt';
 
 export type InitOptions = {
   /** An absolute path. */
@@ -107,12 +107,12 @@ function unusedBy({ sources, name, image }: InitOptions): Problem[] {
 
 /** Checked in like a build tool's wrapper: laptops, CI, Renovate and the image then run one version, with only Node. */
 function programFiles(program: string): Starter[] {
-  const licenses = readIfAble(join(dirname(program), LICENSES));
+  const licenses = readIfAble(join(dirname(program), LICENSES_FILE));
   return [
     { file: '.bindata/bindata.mjs', content: readFileSync(program) },
     { file: '.bindata/config.schema.json', content: `${JSON.stringify(configSchema, undefined, 2)}\n` },
     { file: '.bindata/.gitattributes', content: '* linguist-generated\nbindata.mjs -diff -text\n' },
-    ...(licenses ? [{ file: `.bindata/${LICENSES}`, content: licenses }] : []),
+    ...(licenses ? [{ file: `.bindata/${LICENSES_FILE}`, content: licenses }] : []),
   ];
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { OperatorConfig } from '../../core/generated/config.ts';
 import type { FetchContext } from '../../io/context.ts';
-import { FetchFailure, unreachable } from '../../io/failure.ts';
+import { explained } from '../../io/failure.ts';
 import { withDependencies } from '../catalog/closure.ts';
 import { openCatalog } from '../fetch/catalog-files.ts';
 import { asName } from './guess.ts';
@@ -24,9 +24,7 @@ export async function packagesFrom(
   texts: readonly string[],
   context: FetchContext,
 ): Promise<Packages> {
-  const { catalog } = await openCatalog(address, context).catch((error: unknown) => {
-    throw error instanceof FetchFailure ? unreachable(`cannot fetch ${address}`, error) : error;
-  });
+  const { catalog } = await explained(`cannot fetch ${address}`, () => openCatalog(address, context));
   const asked = texts.map((text) => {
     const [, name, own, version] = PACKAGE.exec(text) ?? [];
     return { name, wanted: { package: own, version } };

@@ -103,7 +103,12 @@ function workflowOf({ subfolder, read }: Project): Starter {
   const name = isTaken ? `bindata-${asName(subfolder)}` : 'bindata';
   return {
     file: fileOf(name),
-    content: fill(workflow, { name, check: run('generate --check'), report: run('report --github') }),
+    content: fill(workflow, {
+      name,
+      check: run('generate --check'),
+      report: run('report --github'),
+      publish: `node ${program} publish${subfolder && ` --payload ${asWord(`${subfolder}/bindata`)}`}`,
+    }),
   };
 }
 

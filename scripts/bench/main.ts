@@ -8,6 +8,7 @@ import { ROOT, runScript } from '../program.ts';
 import { controller } from './controller.ts';
 import { converged, install } from './install.ts';
 import { bindata } from './measure.ts';
+import { mirror, mirrorLarge, publish } from './images.ts';
 import { migration } from './migration.ts';
 import { generate, report } from './offline.ts';
 import { createProject } from './project.ts';
@@ -15,9 +16,11 @@ import { resultTable, type Result } from './results.ts';
 import { tenfold, tenfoldApply } from './scale.ts';
 import type { Scenario, Setting } from './scenario.ts';
 
-const BY_DEFAULT = { generate, report, install, converged, controller, tenfold };
-// The others cost the API server minutes of CPU time, and the last one gigabytes of memory.
-const SCENARIOS = new Map(Object.entries({ ...BY_DEFAULT, migration, 'tenfold-apply': tenfoldApply }));
+const BY_DEFAULT = { generate, report, install, converged, controller, tenfold, publish, mirror };
+// The others cost minutes of CPU time, and the last one gigabytes of memory.
+const SCENARIOS = new Map(
+  Object.entries({ ...BY_DEFAULT, 'mirror-large': mirrorLarge, migration, 'tenfold-apply': tenfoldApply }),
+);
 const CONFIG = resolve(process.env['BINDATA_SHARED'] ?? join(ROOT, '../shared'), 'configs/openstack-new.yaml');
 
 function readArguments(): { scenarios: [string, Scenario][]; rounds: number | undefined } {
@@ -40,6 +43,7 @@ async function describeMachine(): Promise<string> {
     kubectl: 'version --client',
     kustomize: 'version',
     yq: '--version',
+    crane: 'version',
   };
   const versions = await Promise.all(
     Object.entries(peers).map(

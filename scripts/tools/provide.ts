@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { unique } from '../../core/lists.ts';
 
@@ -10,8 +10,10 @@ export type Tool = {
   readonly accepts?: RegExp;
   /** Its package on conda-forge. */
   readonly conda?: string;
-  /** Its Debian package, for a program that conda-forge lacks. Installed only when running as root, as in CI. */
+  /** Its Debian package, for a program that conda-forge lacks. Only root can install that. */
   readonly debian?: string;
+  /** It needs nothing but its own file, so its Debian package is only unpacked, which anyone can do. */
+  readonly isSelfContained?: boolean;
   /** Its tests skip without it, so its absence is a notice and not an error. */
   readonly optional?: boolean;
 };
@@ -57,6 +59,21 @@ function installFromDebian(packages: readonly string[]): void {
   succeeds('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', ...packages], env);
 }
 
+/** With package lists of its own, apt needs no root. */
+function unpackFromDebian(packages: readonly string[], prefix: string): void {
+  if (packages.length === 0 || !onPath('apt-get')) return;
+  console.error(`Unpacking ${packages.join(', ')} from Debian into ${prefix}`);
+  const work = join(prefix, 'apt');
+  mkdirSync(join(work, 'lists/partial'), { recursive: true });
+  const apt = ['-qq', '-o', `Dir::State::Lists=${work}/lists`, '-o', `Dir::Cache=${work}`];
+  succeeds('apt-get', [...apt, 'update']);
+  spawnSync('apt-get', [...apt, 'download', ...packages], { cwd: work, stdio: ['ignore', 2, 2] });
+  for (const file of readdirSync(work).filter((name) => name.endsWith('.deb'))) {
+    succeeds('dpkg-deb', ['--extract', join(work, file), prefix]);
+  }
+  rmSync(work, { recursive: true });
+}
+
 const packagesOf = (tools: readonly Tool[], from: 'conda' | 'debian'): string[] =>
   unique(tools.flatMap((tool) => tool[from] ?? []));
 
@@ -77,9 +94,12 @@ function remedyFor(tools: readonly Tool[]): string {
 export function provide(tools: readonly Tool[], folder: string): void {
   const bin = join(folder, 'bin');
   const prefix = join(folder, 'conda');
-  const places = [join(prefix, 'bin'), ...pathFolders().map((place) => resolve(place))].filter(
-    (place) => place !== bin,
-  );
+  const unpacked = join(folder, 'debian');
+  const places = [
+    join(prefix, 'bin'),
+    join(unpacked, 'usr/bin'),
+    ...pathFolders().map((place) => resolve(place)),
+  ].filter((place) => place !== bin);
   mkdirSync(bin, { recursive: true });
 
   function link(tool: Tool): boolean {
@@ -96,7 +116,19 @@ export function provide(tools: readonly Tool[], folder: string): void {
   for (const optional of [false, true]) {
     const group = absent.filter((tool) => (tool.optional ?? false) === optional);
     installFromConda(packagesOf(group, 'conda'), prefix);
-    installFromDebian(packagesOf(group, 'debian'));
+    unpackFromDebian(
+      packagesOf(
+        group.filter((tool) => tool.isSelfContained),
+        'debian',
+      ),
+      unpacked,
+    );
+    installFromDebian(
+      packagesOf(
+        group.filter((tool) => !tool.isSelfContained),
+        'debian',
+      ),
+    );
     const missing = group.filter((tool) => !link(tool));
     if (missing.length === 0) continue;
     if (!optional) throw new Error(remedyFor(missing));
