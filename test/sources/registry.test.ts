@@ -330,20 +330,20 @@ describe('tags from go.mod', () => {
 });
 
 describe('pinImages', () => {
-  const pinned = async (images: string[], pinnedImages: any, context: any, operator: string) =>
+  const pinsOf = async (images: string[], pinnedImages: any, context: any, operator: string) =>
     (await pinImages({ images, mentioned: [] }, { pinnedImages }, context, operator)).pinnedImages;
 
   test('resolves tags, keeps earlier pins, and drops those no longer used', async () => {
     const pinned = `${registry.host}/other@${pushed.digest}`;
-    const pins = await pinned([image, pinned, image], undefined, contextWith(), 'db');
+    const pins = await pinsOf([image, pinned, image], undefined, contextWith(), 'db');
     expect(pins).toEqual({ [image]: pushed.digest });
     await registry.push('v1', { moved: '' });
-    expect(await pinned([image], { ...pins, old: pushed.layer }, contextWith({ offline: true }), 'db')).toEqual(pins);
+    expect(await pinsOf([image], { ...pins, old: pushed.layer }, contextWith({ offline: true }), 'db')).toEqual(pins);
   });
 
   test('reports every image that it cannot pin', async () => {
-    const failure = await failureOf(pinned([`${image}a`, `${image}b`], undefined, contextWith(), 'db'));
+    const failure = await failureOf(pinsOf([`${image}a`, `${image}b`], undefined, contextWith(), 'db'));
     expect(failure).toMatchObject({ exitCode: 3, message: expect.stringMatching(/db: cannot pin \S+v1a[^]*v1b/) });
-    expect((await failureOf(pinned(['$(IMAGE)'], undefined, contextWith(), 'db'))).exitCode).toBe(2);
+    expect((await failureOf(pinsOf(['$(IMAGE)'], undefined, contextWith(), 'db'))).exitCode).toBe(2);
   });
 });
