@@ -2,7 +2,8 @@ import { assemble, type Assembly } from './assemble/assemble.ts';
 import { imagesIn, withExportedImages, withOtherImages, withPins } from './assemble/images.ts';
 import type { Part } from './assemble/members.ts';
 import { ResultCache } from './cache.ts';
-import { awaitEvery } from '../core/every.ts';
+import { checkResources } from './check-resources.ts';
+import { awaitEvery, refuse } from '../core/every.ts';
 import type { Gathered, Run } from './gather.ts';
 import { buildOperator, type BuiltOperator } from './operator.ts';
 import { pinImages } from './fetch/pin-images.ts';
@@ -18,7 +19,10 @@ export function builtFrom({ operator, input, recipe, key }: Gathered, run: Run):
 export async function buildPayload(operators: readonly Promise<Gathered>[], run: Run): Promise<Assembly> {
   cacheOf(run).trim();
   const parts = await awaitEvery(operators.map(async (gathered) => partOf(await gathered, run)));
-  return assemble(withExportedImages(parts), run.loaded);
+  const { errors, warnings } = await checkResources(parts, await Promise.all(operators));
+  refuse(errors);
+  const assembly = assemble(withExportedImages(parts), run.loaded);
+  return { ...assembly, warnings: [...assembly.warnings, ...warnings] };
 }
 
 async function partOf(gathered: Gathered, run: Run): Promise<Part> {
