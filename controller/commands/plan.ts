@@ -10,6 +10,7 @@ import { successorFault } from '../check/successor.ts';
 import { fieldsToTake } from '../compare/adoption.ts';
 import { conflicts, finalizerBlocks } from '../compare/blocks.ts';
 import { diffOf, removalsOf, type FieldChange } from '../compare/diff.ts';
+import { HOOK_FAILED } from '../compare/hook-health.ts';
 import { stillRefused } from '../compare/removals.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError, orRefusal } from '../kube/errors.ts';
@@ -140,7 +141,7 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
     ...(findings.blocks.length > 0 ? findings.blocks : conflicts(objectsOf(planned))),
     ...finalizerBlocks(planned.leaving),
     ...objectsOf(planned).flatMap(({ health }) =>
-      health.state === 'stalled' && health.reason === IN_THE_WAY ? health : [],
+      health.state === 'stalled' && [IN_THE_WAY, HOOK_FAILED].includes(health.reason) ? health : [],
     ),
   ];
   const asked = hold?.cause === 'asked' ? hold.message : undefined;

@@ -138,7 +138,8 @@ describe('hooks', () => {
       asHook(job('swept'), 'post-install', { policy: 'hook-failed' }),
     ];
     const releases = { kept: cluster.hold('kept'), swept: cluster.hold('swept') };
-    await site.deploy(await chartPayload('fails', templates, RUN));
+    const payload = await chartPayload('fails', templates, RUN);
+    await site.deploy(payload);
     for (const [name, left] of [
       ['kept', ['kept']],
       ['swept', ['kept', 'shop']],
@@ -147,6 +148,7 @@ describe('hooks', () => {
       const message = expect.stringContaining(`exited with 3 (Error: ${name} found no database)`);
       await site.until('Stalled', { status: 'True', reason: 'HookFailed', message });
       await expect.poll(() => namesIn(site, 'jobs,deployments')).toEqual(left);
+      expect((await site.run('plan', '--payload', payload)).stdout).toMatch(/blocked: .*found no database/);
       releases[name]();
       await cluster.kubectl((await site.condition('Stalled')).message.split('run: kubectl ')[1].split(' '));
     }

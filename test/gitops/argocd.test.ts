@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { runControllerPod } from '../../scripts/cluster/controller-pod.ts';
-import { bindata } from '../support/cli.ts';
+import { account, asHook, chartFiles, job } from '../support/charts.ts';
+import { bindata, writeFiles } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { describeInIsolatedNetwork } from '../support/isolated-network.ts';
+import { deployment } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { startArgoCd } from './argocd.ts';
 import { exampleRepository, readYaml } from './repository.ts';
 
@@ -108,5 +111,39 @@ describeInIsolatedNetwork('Argo CD syncs the examples', import.meta.filename, ()
     await expect.poll(deployments).not.toContain('queue-operator');
     const crd = await cluster.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions/queues.example.com');
     expect(crd.metadata).not.toHaveProperty('deletionTimestamp');
+  });
+
+  it("runs a chart's hooks in their order, with their account, and deletes them", SOAK_ONLY, async () => {
+    const { cluster, repository, push, status, expectSynced } = await follow('direct.yaml');
+    const [policy, pod] = ['hook-succeeded', { serviceAccountName: 'worker' }];
+    const templates = [
+      deployment('shop'),
+      asHook(account('worker'), 'pre-install,post-install', { weight: -1, policy }),
+      asHook(job('b-first', pod), 'pre-install', { policy }),
+      asHook(job('a-second', pod), 'pre-install', { weight: 1 }),
+      asHook(job('last', pod), 'post-install', { policy }),
+    ];
+    writeFiles(repository.folder, chartFiles(templates));
+    repository.edit(
+      'bindata.yaml',
+      (config) => (config.operators = [{ name: 'shop', source: { chart: 'chart' }, hooks: 'run' }]),
+    );
+    expect(await bindata(['generate'], { cwd: repository.folder })).toMatchObject({ code: 0 });
+    await push();
+    await expectSynced('Healthy');
+    const written = (await cluster.writes()).filter(
+      ({ resource, user, dryRun, subresource, verb }) =>
+        /^(jobs|deployments)$/.test(resource) &&
+        !dryRun &&
+        !subresource &&
+        verb !== 'delete' &&
+        !user.startsWith('system:'),
+    );
+    expect([...new Set(written.map(({ name }) => name))]).toEqual(['b-first', 'a-second', 'shop', 'last']);
+    const left = async () => {
+      await status();
+      return cluster.kubectl(['get', 'jobs,serviceaccounts', '-A', '-l', 'bindata.dev/installation', '-o', 'name']);
+    };
+    await expect.poll(left).toMatch(/^job.batch\/a-second\s*$/);
   });
 });
