@@ -47,7 +47,14 @@ test('a folder, an image and a git URL become a project in which "make bindata" 
     { name: 'shop-operator', source: { path: 'shop operator/bundle' }, format: 'bundle' },
     { name: 'db', source: { image }, format: 'bundle' },
     { name: 'queue', source: { git: url, commit }, format: 'kustomize' },
-    { name: 'db-2', source: { git: chart.url, ref: '1.10', path: 'charts/a' }, format: 'helm' },
+    {
+      name: 'db-2',
+      source: { git: chart.url, ref: '1.10', path: 'charts/a' },
+      format: 'helm',
+      hooks: 'run',
+      capabilities: 'exact',
+      generatedSecrets: [],
+    },
   ]);
   expect(await make(cwd, 'bindata', 'bindata-check')).toMatchObject({
     code: 0,
