@@ -13,7 +13,6 @@ import { layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import { isEnabled } from '../compare/overrides.ts';
 import { isExempt, uidToDelete } from '../compare/ownership.ts';
-import { isRestoredAsShipped } from '../compare/restore.ts';
 import { keptNotice, released, whyKeptForGood, whyRecordIsKept } from '../compare/retention.ts';
 import { isSettledAt } from '../compare/target.ts';
 import { conversionNotice } from '../compare/webhooks.ts';
@@ -107,8 +106,6 @@ function planOne(record: InventoryRecord, progress: Progress, planning: Planning
   }
   const [why, live] = [whyDue(record, progress, planning), cluster.get(record)];
   const because = live && whyRecordIsKept(record, live, revisions.get(record.revision), index);
-  // Once they are written again, its values no longer pass for someone else's.
-  if (because && isRestoredAsShipped(record, live, planning.baseline.snapshot)) return keep(record, planning);
   // A repair would take out the very values or marks for which it is to be kept.
   if (because && isReplaceableKind(record, index)) return planRemoval(record, '', planning);
   return why === undefined ? { ...keep(record, planning), health: READY } : planRemoval(record, why, planning);
