@@ -22,6 +22,10 @@ function cannotRun(pod: KubeObject): boolean {
   return troubleOf(pod) !== undefined || containers.every(({ state }) => state.waiting);
 }
 
+/** Velero fills the volumes of the very Pod that it has restored, and holds it in an init container meanwhile. */
+const isBeingRestored = (pod: KubeObject): boolean =>
+  labelOf(pod, 'velero.io/restore-name') !== undefined && conditionOf(pod, 'Initialized')?.status !== 'True';
+
 function rollsInOrder(set: KubeObject): boolean {
   const { spec, status } = workloadView(set);
   const isObserved = status.observedGeneration >= (metadataOf(set).generation ?? 0);
@@ -39,6 +43,7 @@ export function stuckPodOf(set: KubeObject, pods: readonly KubeObject[]): StuckP
     .filter((pod) => revisionOf(pod) !== status.updateRevision && (ordinalOf(pod) >= first || isAbandoned(pod)))
     .toSorted((a, b) => ordinalOf(b) - ordinalOf(a));
   const pod = outdated.find((it) => conditionOf(it, 'Ready')?.status !== 'True');
+  if (pod && isBeingRestored(pod)) return { pod, isSafe: false };
   // The members of a database may depend on being updated from the highest ordinal down.
   return pod && { pod, isSafe: isAbandoned(pod) || (pod === outdated[0] && cannotRun(pod)) };
 }
