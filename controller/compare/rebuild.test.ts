@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { identityOf } from '../../core/kube/object.ts';
 import { configMap, deployment, threeStages } from '../../test/support/product.ts';
-import { installation, release } from '../../test/support/snapshot.ts';
+import { bare, installation, release, snapshot } from '../../test/support/snapshot.ts';
+import { runFor } from './hook-runs.ts';
 import { rebuild } from './rebuild.ts';
 
 const version = (tag: string) =>
@@ -14,7 +15,7 @@ const digestOf = (tag: string) => PAYLOADS.find(({ index }) => index.version ===
 const tagOf = (digest?: string) => PAYLOADS.find(({ index }) => index.digest === digest)?.index.version ?? digest;
 
 /** `at` gives the version that each live object agrees with. The bundled payload is the last. */
-function rebuilt(at: Record<string, string>, given = {}, stored = ['11', '9', '10']) {
+function rebuilt(at: Record<string, string>, given = {}, stored = ['11', '9', '10'], hasOnlyLabel = false) {
   const entries = PAYLOADS.flatMap(({ index }) => index.objects).filter(({ name }) => name in at);
   const inventory = rebuild({
     installation: installation(given),
@@ -24,7 +25,9 @@ function rebuilt(at: Record<string, string>, given = {}, stored = ['11', '9', '1
       parts: 1,
       payload: PAYLOADS.find(({ index }) => index.version === tag),
     })),
-    sightings: new Map(entries.map((one) => [identityOf(one), { uid: 'uid', like: [digestOf(at[one.name]!)] }])),
+    sightings: new Map(
+      entries.map((one) => [identityOf(one), { uid: 'uid', like: [digestOf(at[one.name]!)], hasOnlyLabel }]),
+    ),
   });
   const objects = inventory.objects!.map((one) => `${one.name} ${one.stray ? 'kept' : tagOf(one.revision)}`);
   return { inventory, summary: [tagOf(inventory.deployed), tagOf(inventory.target), objects.toSorted().join(', ')] };
@@ -88,4 +91,46 @@ it.each([
   ],
 ])('given the known versions %j, orders the revisions as %j', (knownVersions, expected) => {
   expect(rebuilt({}, { status: { knownVersions } }).inventory.revisions!.map((one) => one.version)).toEqual(expected);
+});
+
+const DB_OFF = { spec: { operators: { db: { enabled: false } } } };
+
+it('finds an install finished, whatever an operator that is off has left', () => {
+  expect(rebuilt({ ...all('11'), db: '9' }, DB_OFF).summary).toEqual(['11', '11', 'api 11, db 9, only-11 11, web 11']);
+});
+
+it('keeps what has only the label, if its operator is off', () => {
+  expect(rebuilt(all('11'), DB_OFF, ['11'], true).summary[2]).toBe('api 11, db kept, only-11 11, web 11');
+});
+
+const hook = { events: ['pre-upgrade', 'post-upgrade'], weight: 0, deletePolicies: [] } as any;
+const withHook = (name: string, db: string) =>
+  release(
+    name,
+    threeStages(name, {
+      db: { stage: 'data', objects: [deployment('db', { tag: db }), bare('batch/v1', 'Job', 'migrate')] },
+    }),
+    { migrate: { hook } },
+  );
+
+it.each([
+  ['has finished its part', '2', 'Complete', 'none'],
+  ['is in the middle of it', '2', 'Progressing', 'post'],
+  ['is not changed by it', '1', 'Progressing', 'none'],
+])('in mid-update, runs the hooks that are left of an operator that %s', (_, db, state, expected) => {
+  const [one, two] = [withHook('1', '1'), withHook('2', db)];
+  const status = {
+    ...midway(state).status,
+    deployedVersion: '1',
+    targetVersion: '2',
+    operators: [{ name: 'db', state, version: '2' }],
+  } as any;
+  const sighting = { uid: 'uid', like: [two.index.digest] };
+  const inventory = rebuild({
+    installation: installation({ status }),
+    bundledPayload: two,
+    found: [one, two].map((payload, slot) => ({ slot, parts: 1, payload })),
+    sightings: new Map(two.index.objects.map((entry) => [identityOf(entry), sighting])),
+  });
+  expect(runFor('db', two, snapshot({ payload: two, inventory })).next).toBe(expected);
 });

@@ -1,19 +1,27 @@
 /** Works out a lost inventory. What cannot be known is left as it is, and said. */
-import type { Inventory, InventoryRecord, StoredRevision } from '../../core/generated/inventory.ts';
-import { CRD, JOB } from '../../core/kube/kinds.ts';
+import type { HookRun, Inventory, InventoryRecord, StoredRevision } from '../../core/generated/inventory.ts';
+import { CRD, JOB, NAMESPACE } from '../../core/kube/kinds.ts';
 import { describeRef, identityOf, isKind } from '../../core/kube/object.ts';
 import { groupBy, summarize, unique } from '../../core/lists.ts';
+import { hasOperatorOn } from '../../core/payload/disabled.ts';
+import { releaseOf } from '../../core/payload/hooks.ts';
 import { layoutOf } from '../../core/payload/layout.ts';
 import { isOptional } from '../../core/payload/optional.ts';
 import type { Payload } from '../../core/payload/payload.ts';
 import { placeOf, type Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
 import { UNKNOWN, type Slot } from '../model/records.ts';
+import { operatorsWithHooks } from './hook-runs.ts';
 import { leftOutHook } from './hooks.ts';
 import { isEnabled } from './overrides.ts';
 
 /** An object of ours in the cluster, with the digests of the payloads that its content agrees with. */
-export type Sighting = { readonly uid: string | undefined; readonly like: readonly string[] };
+export type Sighting = {
+  readonly uid: string | undefined;
+  readonly like: readonly string[];
+  /** We have not written it. It is a restored copy, or someone has applied the payload's files. */
+  readonly hasOnlyLabel?: boolean;
+};
 
 export type Evidence = {
   readonly installation: Installation;
@@ -42,6 +50,9 @@ function sightingIn({ sightings }: Evidence, { entry }: Pick<Source, 'entry'>): 
 const isLike = (sighting: Sighting | undefined, { index }: Payload): boolean =>
   sighting?.like.includes(index.digest) === true;
 
+const isOff = ({ entry, payload }: Source, { spec }: Installation): boolean =>
+  !hasOperatorOn(entry, (operator) => isEnabled(spec, operator, payload));
+
 /** Slots take turns, so their numbers say nothing about the order. */
 function inOrder({ found, installation }: Evidence): Payload[] {
   const known = installation.status.knownVersions ?? [];
@@ -69,18 +80,14 @@ function named(version: string | undefined, known: Pick<Case, 'stored'> & Eviden
   );
 }
 
-/** A restore leaves out a Job that has finished. */
+/** A restore leaves out a Job that has finished. What an operator that is off has left may be of any version. */
 function isInstalled(payload: Payload, evidence: Evidence): boolean {
   return layoutOf(payload).entries.every((entry) => {
     const sighting = sightingIn(evidence, { entry });
     if (entry.preinstalled ?? entry.phase === 'namespaces') return true;
+    if (isOff({ entry, payload }, evidence.installation)) return true;
     if (sighting) return isLike(sighting, payload);
-    return (
-      isKind(entry, JOB) ||
-      isOptional(entry, payload) ||
-      !isEnabled(evidence.installation.spec, entry.operator, payload) ||
-      leftOutHook({ entry, payload })
-    );
+    return isKind(entry, JOB) || isOptional(entry, payload) || leftOutHook({ entry, payload });
   });
 }
 
@@ -110,8 +117,14 @@ function vouchedFor(
   return (operator) => (isSettled && deployedVersion !== undefined ? deployed : at.get(operator));
 }
 
-const isExpected = ({ entry, payload }: Source, { spec }: Installation): boolean =>
-  !entry.preinstalled && !entry.hook && isEnabled(spec, entry.operator, payload);
+const isExpected = (source: Source, installation: Installation): boolean =>
+  !source.entry.preinstalled && !source.entry.hook && !isOff(source, installation);
+
+/** Its owner may have been told that it stays. And a site that has an operator off may run its own from our files. */
+function isStray(inPlay: readonly Source[], { hasOnlyLabel }: Sighting, installation: Installation): boolean {
+  const wouldBePruned = (it: Source): boolean => isOff(it, installation) && !isKind(it.entry, CRD, NAMESPACE);
+  return inPlay.every((source) => hasOnlyLabel === true && wouldBePruned(source));
+}
 
 function recordsIn(known: Case, course: Course): InventoryRecord[] {
   const { stored, bundledPayload, wanted, installation } = known;
@@ -129,14 +142,39 @@ function recordsIn(known: Case, course: Course): InventoryRecord[] {
       return said && isExpected(said, installation) ? recordOf(said, { uid: UNKNOWN }) : [];
     }
     const { uid } = sighting;
-    // It has outlived its version, and its owner may have been told that it stays.
-    if (inPlay.length === 0) return recordOf(first, { uid, released: true, stray: true });
+    if (isStray(inPlay, sighting, installation)) return recordOf(first, { uid, released: true, stray: true });
     if (first.entry.hook) return recordOf(first, { uid });
     // A schema that differs may be a newer one, under which resources are stored.
     const edited = isKind(first.entry, CRD) ? undefined : said;
     const source = [...inPlay, ...same].find(({ payload }) => isLike(sighting, payload)) ?? edited;
     return source ? recordOf(source, { uid }) : recordOf(first, { uid, revision: UNKNOWN });
   });
+}
+
+/** For the operators whose hooks are known to be over: the status says so, or the update does not change them. */
+function finishedRuns(known: Case, { deployed }: Course): HookRun[] {
+  const { installation, wanted } = known;
+  if (!wanted) return [];
+  const finishedAt = (operator: string): Payload | undefined => {
+    const status = installation.status.operators?.find(({ name }) => name === operator);
+    if (status?.state === 'Complete') return named(status.version, known);
+    const isThere = layoutOf(wanted).entries.some(
+      (entry) => entry.operator === operator && entry.phase === 'workloads' && sightingIn(known, { entry }),
+    );
+    return isThere && deployed && releaseOf(deployed, operator) === releaseOf(wanted, operator) ? deployed : undefined;
+  };
+  return operatorsWithHooks(wanted, installation).flatMap(({ name: operator }): HookRun[] => {
+    const payload = finishedAt(operator);
+    if (!payload) return [];
+    const [release, revision] = [releaseOf(payload, operator), payload.index.digest];
+    return [{ operator, release, revision, action: 'upgrade', serial: 1, next: 'none', done: [] }];
+  });
+}
+
+function isAt(payload: Payload, record: InventoryRecord, installation: Installation): boolean {
+  const entry = layoutOf(payload).byIdentity.get(identityOf(record));
+  if (entry && isOff({ entry, payload }, installation)) return true;
+  return record.released ?? record.revision === payload.index.digest;
 }
 
 function doubtsIn(known: Case, { deployed }: Course): string[] {
@@ -178,14 +216,14 @@ export function rebuild(evidence: Evidence): Partial<Inventory> {
   const known = { ...evidence, stored, wanted: pin ? pinned : bundledPayload };
   const course = courseIn(known);
   const objects = recordsIn(known, course);
-  const deployed = course.deployed?.index.digest;
-  const isAtDeployed = (record: InventoryRecord): boolean => record.released ?? record.revision === deployed;
-  const isSettled = course.isSettled && deployed !== undefined && objects.every(isAtDeployed);
+  const { deployed } = course;
+  const isSettled = course.isSettled && deployed && objects.every((record) => isAt(deployed, record, installation));
   return {
     revisions: revisionsIn(known),
     objects,
-    deployed,
-    ...(isSettled && { target: deployed, settled: true }),
+    deployed: deployed?.index.digest,
+    ...(isSettled && { target: deployed.index.digest, settled: true }),
+    hookRuns: finishedRuns(known, course),
     rebuilt: doubtsIn(known, course),
   };
 }

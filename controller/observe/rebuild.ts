@@ -40,9 +40,10 @@ async function sight(
     throw error;
   });
   if (live === 'unreadable' || !live) return live;
-  const candidates = managedFieldsHash(live) ? sources : sources.filter(({ payload }) => stored.includes(payload));
+  const hasOnlyLabel = managedFieldsHash(live) === undefined;
+  const candidates = sources.filter(({ payload }) => !hasOnlyLabel || stored.includes(payload));
   if (labelOf(live, INSTALLATION_LABEL) !== installation.name || candidates.length === 0) return undefined;
-  return { uid: uidOf(live), like: payloadsLike(live, candidates, installation) };
+  return { uid: uidOf(live), like: payloadsLike(live, candidates, installation), hasOnlyLabel };
 }
 
 /** Reads every stored revision, and every object that one of them or the bundled payload has. */
