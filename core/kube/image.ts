@@ -42,15 +42,26 @@ export function withRegistry(image: string): string {
   return /[.:]|^localhost$/.test(first) ? image : `${DOCKER_HUB}/${image}`;
 }
 
+export const hostOf = (image: string): string => withRegistry(image).split('/')[0] ?? '';
+
+/** Some programs want `docker://` or `oci://` before an image. */
+export const withoutScheme = (image: string): string => image.replace(/^(docker|oci):\/\//, '');
+
 /** Reads `[host/]repository[:tag][@digest]` as Docker does, with or without `docker://` or `oci://` before it. */
 export function parseReference(text: string): Reference | undefined {
   if (text.length > MAX_LENGTH) return undefined;
-  const { name, tag, digest } = splitImage(text.replace(/^(docker|oci):\/\//, ''));
+  const { name, tag, digest } = splitImage(withoutScheme(text));
   const [host = '', ...path] = withRegistry(name).split('/');
   const registry = canonicalHost(host);
   const repository = (registry === DOCKER_HUB && path.length === 1 ? ['library', ...path] : path).join('/');
   const hasValidVersion = (tag === undefined || TAG.test(tag)) && (digest === undefined || isDigest(digest));
   return hasValidVersion && isRepository({ registry, repository }) ? { registry, repository, tag, digest } : undefined;
+}
+
+/** The one name of an image's repository, however that is spelled. */
+export function canonicalName(image: string): string {
+  const reference = parseReference(image);
+  return reference ? `${reference.registry}/${reference.repository}` : splitImage(image).name;
 }
 
 /** A tag cannot hold the "+" of a semantic version, so it is written as "_", as Helm does. */

@@ -11,9 +11,11 @@ import type { Pins } from '../fetch/pin-images.ts';
 import { mentionedImages } from './mentioned-images.ts';
 import type { Part } from './members.ts';
 
-export function imagesIn({ manifests, bundle, otherImages = [] }: Part): string[] {
+export function imagesIn({ manifests, bundle, otherImages = [], notImages = [] }: Part): string[] {
   const own = manifests.flatMap(({ object }) => imagesOf(object));
-  return unique([...own, ...(bundle?.relatedImages ?? []), ...otherImages]).toSorted();
+  return unique([...own, ...(bundle?.relatedImages ?? []), ...otherImages])
+    .filter((image) => !notImages.includes(image))
+    .toSorted();
 }
 
 /** Adds the images that it mentions and the config's `extraImages`. `mentioned` are those that nothing else vouches for. */
@@ -30,7 +32,7 @@ export function withOtherImages(part: Part, { config, placeOf }: LoadedConfig): 
   const { images, warnings } = mentionedImages(part.manifests, { name: settings.name, extraImages, notImages });
   const sure = imagesIn({ ...part, otherImages: extraImages });
   return {
-    part: { ...part, otherImages: [...images, ...extraImages], warnings: [...part.warnings, ...warnings] },
+    part: { ...part, otherImages: [...images, ...extraImages], notImages, warnings: [...part.warnings, ...warnings] },
     mentioned: images.filter((image) => !sure.includes(image)),
   };
 }

@@ -17,6 +17,7 @@ export type Part = Operator &
   Pick<IndexedOperator, 'source' | 'version' | 'pinnedImages' | 'unpinnedImages'> & {
     /** Those that it mentions outside its containers' `image`, and those that the config adds. */
     readonly otherImages?: readonly string[];
+    readonly notImages?: readonly string[];
   };
 
 /** An object of the payload. It has no operator if it belongs to the payload as a whole. */

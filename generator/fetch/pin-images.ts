@@ -40,8 +40,9 @@ export async function pinImages(
       context.onProgress(`Pinning ${image}`);
       return [[image, await lookUp(image, context)]];
     } catch (error) {
+      if (mentioned.includes(image) && (error instanceof FetchFailure || error instanceof InputError)) return [];
       if (!(error instanceof FetchFailure)) throw error;
-      if (!mentioned.includes(image)) problems.push(...unreachable(`${operator}: cannot pin ${image}`, error).problems);
+      problems.push(...unreachable(`${operator}: cannot pin ${image}`, error).problems);
       return [];
     }
   });
