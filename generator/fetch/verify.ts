@@ -66,7 +66,8 @@ export async function verifySource({ source, cache, context, placeOf }: Job, pin
     }
     reasons.push(quotable(/^Error: (.*)/m.exec(result.reason)?.[1] ?? result.reason, []));
   }
-  const remedy = 'Check the key or identity, and ask the publisher whether this version is theirs.';
+  const remedy =
+    'Check the key, or the identity and the way to Sigstore. Then ask the publisher whether this is theirs.';
   throw new FailedError({
     ...place,
     message: `cosign does not verify ${name} at ${digest}: ${reasons.join('; ')}`,
