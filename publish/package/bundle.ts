@@ -80,6 +80,7 @@ function csvOf(installer: Installer, version: string): JsonObject {
         `and then create the Installation "${index.name}".`,
       provider: { name: index.name },
       version,
+      minKubeVersion: '1.30.0',
       // In any other mode OLM would grant the Role's access to Secrets in further namespaces.
       installModes: INSTALL_MODES.map((type) => ({ type, supported: type === 'OwnNamespace' })),
       install: { strategy: 'deployment', spec: strategyOf(installer) },
@@ -96,7 +97,7 @@ export function bundleOf(installer: Installer, version: string): Files {
   const { name, controller } = installer.index;
   if (controller?.rbac === 'preinstalled') {
     const message =
-      "a bundle cannot hold the operators' roles, which with rbac: preinstalled are part of the installer";
+      'rbac: preinstalled needs an admission policy that limits what the controller deletes, and OLM takes none';
     throw new InputError({ message, remedy: 'Generate the payload with --set controller.rbac=managed.' });
   }
   const facts = Object.entries({
