@@ -7,7 +7,7 @@ import { createTarPacker } from 'modern-tar';
 import { InputError } from '../core/problems.ts';
 
 const BLOCK = 512;
-const CHUNK = { highWaterMark: 1024 * 1024 };
+export const CHUNK = { highWaterMark: 1024 * 1024 };
 
 export type TarSource = {
   readonly name: string;

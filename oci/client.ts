@@ -9,7 +9,7 @@ import { nextPageOf } from '../io/http.ts';
 import { MIB } from '../io/limits.ts';
 import { withoutCredentials } from '../io/redact.ts';
 import { settingsFor, type FetchContext } from '../io/context.ts';
-import type { Content } from './content.ts';
+import type { Content, ContentSource } from './content.ts';
 import { CORRUPT, jsonIn, MANIFEST, parseManifest, type Descriptor, type Image } from './manifest.ts';
 import { manifestIn, RemoteRepository } from './repository.ts';
 import { Session } from './session.ts';
@@ -34,7 +34,7 @@ export class RegistryClient {
     this.name = `${target.registry}/${target.repository}`;
     this.#cache = new SourceCache(context);
     this.#isOffline = context.offline;
-    this.#sessions = placesOf(target, context).map((place) => new Session(place, context));
+    this.#sessions = sessionsFor(target, context);
   }
 
   digestOf(tag: string): Promise<string> {
@@ -44,14 +44,6 @@ export class RegistryClient {
         return this.#cache.store(bytes, digest);
       }),
     );
-  }
-
-  /** A manifest by tag or digest, and the host that has it, past the cache. */
-  locate(reference: string): Promise<{ source: RemoteRepository; manifest: Content }> {
-    return this.#fromAny(async (session) => ({
-      source: new RemoteRepository(session),
-      manifest: manifestIn(await session.get(`manifests/${reference}`, MANIFEST), reference),
-    }));
   }
 
   /** Follows indexes down to one image. */
@@ -89,19 +81,37 @@ export class RegistryClient {
     return this.#cache.blob(digest, { what: digest, load: () => this.#fromAny(from), ifChanged: CORRUPT });
   }
 
-  async #fromAny<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
-    const failures: FetchFailure[] = [];
-    for (const session of this.#sessions) {
-      try {
-        return await attempt(session);
-      } catch (error) {
-        if (!(error instanceof FetchFailure)) throw error;
-        failures.push(error);
-      }
-    }
-    const Failure = failures.some((failure) => failure instanceof NotFound) ? NotFound : FetchFailure;
-    throw new Failure(failures.map(({ message }) => message).join('; then '), failures.at(-1)?.remedy ?? '');
+  #fromAny<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
+    return fromAny(this.#sessions, attempt);
   }
+}
+
+const sessionsFor = (target: Repository, context: FetchContext): Session[] =>
+  placesOf(target, context).map((place) => new Session(place, context));
+
+async function fromAny<T>(sessions: readonly Session[], attempt: (session: Session) => Promise<T>): Promise<T> {
+  const failures: FetchFailure[] = [];
+  for (const session of sessions) {
+    try {
+      return await attempt(session);
+    } catch (error) {
+      if (!(error instanceof FetchFailure)) throw error;
+      failures.push(error);
+    }
+  }
+  const Failure = failures.some((failure) => failure instanceof NotFound) ? NotFound : FetchFailure;
+  throw new Failure(failures.map(({ message }) => message).join('; then '), failures.at(-1)?.remedy ?? '');
+}
+
+export type Located = { readonly source: ContentSource; readonly manifest: Content };
+
+/** An image's manifest and the host that has it, past the cache. */
+export function locate(image: Reference, context: FetchContext): Promise<Located> {
+  const reference = image.digest ?? image.tag ?? 'latest';
+  return fromAny(sessionsFor(image, context), async (session) => ({
+    source: new RemoteRepository(session),
+    manifest: manifestIn(await session.get(`manifests/${reference}`, MANIFEST), reference),
+  }));
 }
 
 /** Where a repository is looked for: in its registry's mirrors, and then there. */

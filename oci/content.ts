@@ -2,8 +2,8 @@
 import { Readable } from 'node:stream';
 import { canonicalJson, type JsonObject } from '../core/json/json.ts';
 import { fields, mapping, mappings, optional, text } from '../core/json/view.ts';
-import { digestOf } from '../io/digest.ts';
-import { descriptorIn, jsonIn, type Descriptor } from './manifest.ts';
+import { digestOf, readVerified } from '../io/digest.ts';
+import { CORRUPT, descriptorIn, jsonIn, type Descriptor } from './manifest.ts';
 
 export const OCI_INDEX = 'application/vnd.oci.image.index.v1+json';
 export const OCI_MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
@@ -28,8 +28,8 @@ export type ContentSource = {
 
 /** One repository, to write to. */
 export type ContentSink = {
-  /** Whether it has the manifest, and with it all that the manifest lists. */
-  readonly has: (manifest: Descriptor) => Promise<boolean>;
+  /** Whether it has the manifest, under that tag, and with it all that the manifest lists. */
+  readonly has: (manifest: Descriptor, tag?: string) => Promise<boolean>;
   /** Sends nothing if it has the blob. */
   readonly putBlob: (blob: Blob) => Promise<void>;
   readonly putManifest: (manifest: Content, tag?: string) => Promise<void>;
@@ -49,6 +49,16 @@ export const blobOf = (content: Content): Blob => ({
   pour: (take) => take(Readable.from([content.bytes])),
 });
 
+/** What `read` makes of a blob counts only once that is verified. */
+export async function readBlob<T>(
+  { digest, pour }: Blob,
+  read: (chunks: AsyncIterable<Buffer>) => Promise<T>,
+): Promise<T> {
+  let result: T | undefined;
+  await pour(async (chunks) => void (result = await readVerified(chunks, digest, CORRUPT, read)));
+  return result as T;
+}
+
 const partsView = fields({
   mediaType: text,
   artifactType: text,
@@ -62,7 +72,7 @@ const partsView = fields({
 /** `declared` is what the registry says, which counts where the manifest is silent. */
 export function manifestFrom(bytes: Buffer, digest: string, declared?: string): Content {
   const { mediaType, config } = partsView(jsonIn(bytes));
-  const stated = mediaType ?? (declared?.startsWith('application/vnd.') ? declared : undefined);
+  const stated = mediaType ?? /^application\/vnd\.[^;\s]+/.exec(declared ?? '')?.[0];
   return { mediaType: stated ?? (config ? OCI_MANIFEST : OCI_INDEX), digest, size: bytes.length, bytes };
 }
 

@@ -25,35 +25,34 @@ export class Copier {
   }
 
   /** The manifest goes last, so one that is there is whole, and a run that was cut off goes on where it was. */
-  async copy(route: Route, manifest: Content, tags: readonly string[] = []): Promise<void> {
+  async copy(route: Route, manifest: Content, tag?: string): Promise<void> {
     const { manifests, blobs, subject } = partsOf(manifest);
-    const isThere = await route.sink.has(manifest);
+    const isThere = await route.sink.has(manifest, tag);
     if (!isThere) {
       await mapLimited(manifests, PARALLEL_MANIFESTS, async (it) => this.copy(route, await partIn(route, it.digest)));
       await mapLimited(blobs, Infinity, (blob) => this.#copyBlob(route, blob));
     }
-    for (const tag of tags) await route.sink.putManifest(manifest, tag);
     // A referrer that is there may still be missing from its list.
-    if (tags.length === 0 && (!isThere || subject !== undefined)) await route.sink.putManifest(manifest);
+    if (!isThere || subject !== undefined) await route.sink.putManifest(manifest, tag);
   }
 
-  /** The signatures and referrers of a manifest and of its platforms, and then theirs. */
-  async copyAttached(route: Route, { digest }: Descriptor, platforms: readonly Descriptor[]): Promise<void> {
+  /** Also copies the signatures and referrers of the manifest and of all that it lists, and then theirs. */
+  async copyWithAttached(route: Route, manifest: Content, tag?: string): Promise<void> {
     const { source } = route;
-    const tagged = COSIGN_SUFFIXES.map((suffix) => tagFor(digest) + suffix);
-    const [referrers, ...found] = await Promise.all([
-      source.referrers(digest),
-      ...tagged.map((it) => source.manifest(it)),
-    ]);
-    const attach = async (manifest: Content | undefined, tags: readonly string[]): Promise<void> => {
-      if (!manifest) return;
-      await this.copy(route, manifest, tags);
-      await this.copyAttached(route, manifest, partsOf(manifest).manifests);
+    const seen = new Set<string>();
+    const follow = async (subject: Descriptor | Content): Promise<void> => {
+      if (seen.has(subject.digest)) return;
+      seen.add(subject.digest);
+      for (const attached of await attachedTo(subject, source)) {
+        await this.copy(route, attached.manifest, attached.tag);
+        await follow(attached.manifest);
+      }
+      if (!isIndex(subject)) return;
+      const index = 'bytes' in subject ? subject : await partIn(route, subject.digest);
+      await mapLimited(partsOf(index).manifests, PARALLEL_MANIFESTS, follow);
     };
-    for (const [place, manifest] of found.entries()) await attach(manifest, tagged.slice(place, place + 1));
-    // A list that clients keep may name a referrer that has been deleted since.
-    for (const referrer of referrers) await attach(await source.manifest(referrer), []);
-    await mapLimited(platforms, PARALLEL_MANIFESTS, (platform) => this.copyAttached(route, platform, []));
+    await this.copy(route, manifest, tag);
+    await follow(manifest);
   }
 
   #copyBlob({ source, sink, holder }: Route, blob: Descriptor): Promise<unknown> {
@@ -68,6 +67,22 @@ export class Copier {
     if (!earlier) this.#blobs.set(blob.digest, copying);
     return copying;
   }
+}
+
+const isIndex = ({ mediaType }: Descriptor): boolean => /\.(index|list)\./.test(mediaType);
+
+type Attached = { readonly manifest: Content; readonly tag?: string };
+
+async function attachedTo({ digest }: Descriptor, source: ContentSource): Promise<Attached[]> {
+  // A list that clients keep may name a referrer that has been deleted since.
+  const find = async (reference: string, tag?: string): Promise<Attached[]> => {
+    const manifest = await source.manifest(reference);
+    return manifest ? [{ manifest, tag }] : [];
+  };
+  const referrers = async (): Promise<Attached[]> =>
+    (await mapLimited(await source.referrers(digest), PARALLEL_MANIFESTS, (referrer) => find(referrer))).flat();
+  const tags = COSIGN_SUFFIXES.map((suffix) => tagFor(digest) + suffix);
+  return (await Promise.all([...tags.map((tag) => find(tag, tag)), referrers()])).flat();
 }
 
 export async function partIn({ source }: Pick<Route, 'source'>, digest: string): Promise<Content> {

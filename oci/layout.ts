@@ -4,10 +4,17 @@ import { createWriteStream, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { canonicalJson, compareText, type JsonObject } from '../core/json/json.ts';
-import { readVerified } from '../io/digest.ts';
 import { statOf } from '../io/files.ts';
-import { blobOf, describe, OCI_INDEX, partsOf, type Blob, type Content, type ContentSink } from './content.ts';
-import { CORRUPT } from './manifest.ts';
+import {
+  blobOf,
+  describe,
+  OCI_INDEX,
+  partsOf,
+  readBlob,
+  type Blob,
+  type Content,
+  type ContentSink,
+} from './content.ts';
 
 export const REF_NAME = 'org.opencontainers.image.ref.name';
 /** On a referrer, so that it can be found without reading every manifest. */
@@ -52,13 +59,14 @@ export class Layout {
   }
 
   /** A blob gets its name only once it is verified, so one that has it is whole. */
-  async #put({ digest, size, pour }: Blob): Promise<void> {
+  async #put(blob: Blob): Promise<void> {
+    const { digest, size } = blob;
     const file = join(this.folder, blobPath(digest));
     if (statOf(file)?.size !== size) {
       const draft = `${file}.${randomUUID()}`;
       mkdirSync(dirname(file), { recursive: true });
       try {
-        await pour((chunks) => readVerified(chunks, digest, CORRUPT, (all) => pipeline(all, createWriteStream(draft))));
+        await readBlob(blob, (chunks) => pipeline(chunks, createWriteStream(draft)));
         renameSync(draft, file);
       } finally {
         rmSync(draft, { force: true });

@@ -48,16 +48,26 @@ export function jsonIn(bytes: Uint8Array): Json | undefined {
   }
 }
 
+const NO_MANIFEST = 'the registry sent something that is not a manifest';
+
 const unusable = (why: string): FetchFailure =>
   new FetchFailure(why, 'Check that the reference names an OCI or Docker image, or an OCI artifact.');
 
-export function parseManifest(bytes: Uint8Array): Manifest {
-  const { schemaVersion, manifests, config, layers } = manifestView(jsonIn(bytes));
+/** Takes an index that lists nothing and an image without layers too, since those can be copied. */
+export function requireManifest(bytes: Uint8Array): Viewed<typeof manifestView> {
+  const manifest = manifestView(jsonIn(bytes));
+  const { schemaVersion, manifests, layers } = manifest;
   if (schemaVersion === 1) {
     throw new FetchFailure('it has a Docker schema 1 manifest', 'Push the image again with a current tool.');
   }
+  if (schemaVersion === 2 || Array.isArray(manifests ?? layers)) return manifest;
+  throw unusable(NO_MANIFEST);
+}
+
+export function parseManifest(bytes: Uint8Array): Manifest {
+  const { manifests, config, layers } = requireManifest(bytes);
   if (Array.isArray(manifests)) return { next: descriptorOf(choose(manifests.map(entryView))) };
-  if (!Array.isArray(layers)) throw unusable('the registry sent something that is not a manifest');
+  if (!Array.isArray(layers)) throw unusable(NO_MANIFEST);
   const [described] = [entryView(config)].filter(({ digest }) => isDigest(digest)).map(descriptorOf);
   return { config: described, layers: layers.map(descriptorIn) };
 }

@@ -1,3 +1,4 @@
+import { at } from '../core/json/json.ts';
 import { fields, mappings } from '../core/json/view.ts';
 import { isDigest } from '../core/kube/image.ts';
 import { digestOf, verified } from '../io/digest.ts';
@@ -7,17 +8,17 @@ import { MIB } from '../io/limits.ts';
 import { withRetry } from '../io/retry.ts';
 import { asReferrer, jsonContent, manifestFrom, OCI_INDEX, partsOf, tagFor } from './content.ts';
 import type { Blob, Content, ContentSink, ContentSource, Pour } from './content.ts';
-import { CORRUPT, jsonIn, MANIFEST, parseManifest, type Descriptor } from './manifest.ts';
+import { CORRUPT, jsonIn, MANIFEST, requireManifest, type Descriptor } from './manifest.ts';
 import { PassingFailure, type Session } from './session.ts';
 
 const UPLOAD_ATTEMPTS = 4;
 /** The answers with which registries say that they have no referrers API. */
-const NO_REFERRERS_API = [400, 404, 405, 406];
+const NO_REFERRERS_API = [400, 404, 405, 406, 501];
 
 const indexView = fields({ manifests: mappings });
 
 export function manifestIn({ body, header }: HttpResponse, reference: string): Content {
-  parseManifest(body);
+  requireManifest(body);
   const claimed = [reference, header('docker-content-digest') ?? ''].find(isDigest) ?? digestOf(body);
   return manifestFrom(verified(body, claimed, CORRUPT), claimed, header('content-type'));
 }
@@ -42,7 +43,8 @@ export class RemoteRepository implements ContentSource, ContentSink {
     const pages: Content[] = [];
     for (let next = this.#hasReferrersApi ? `referrers/${digest}` : undefined; next !== undefined;) {
       const response = await this.#session.request(next, MANIFEST, [200, ...NO_REFERRERS_API]);
-      this.#hasReferrersApi = response.status === 200;
+      // A web server in front of a registry may answer any path that it does not know with a page.
+      this.#hasReferrersApi = response.status === 200 && at(jsonIn(response.body), 'manifests') !== undefined;
       if (this.#hasReferrersApi) pages.push(manifestFrom(response.body, ''));
       next = this.#hasReferrersApi ? nextPageOf(response) : undefined;
     }
@@ -57,12 +59,13 @@ export class RemoteRepository implements ContentSource, ContentSink {
     return { ...blob, pour, holder: `${this.#session.target.registry}/${this.#session.target.repository}` };
   }
 
-  has({ digest }: Descriptor): Promise<boolean> {
-    return this.#exists(`manifests/${digest}`);
+  async has({ digest }: Descriptor, tag?: string): Promise<boolean> {
+    const { status, header } = await this.#head(`manifests/${tag ?? digest}`);
+    return status === 200 && (tag === undefined || header('docker-content-digest') === digest);
   }
 
   async putBlob(blob: Blob): Promise<void> {
-    if (await this.#exists(`blobs/${blob.digest}`)) return;
+    if ((await this.#head(`blobs/${blob.digest}`)).status === 200) return;
     let begun = await this.#begin(blob, blob.holder);
     if (begun.status === 201) return;
     const send = async (attempt: number): Promise<void> => {
@@ -99,8 +102,8 @@ export class RemoteRepository implements ContentSource, ContentSink {
   }
 
   /** Some registries answer 403 for a repository that the first push is about to create. */
-  async #exists(path: string): Promise<boolean> {
-    return (await this.#session.request(path, { ...MANIFEST, method: 'HEAD' }, [200, 403, 404])).status === 200;
+  #head(path: string): Promise<HttpResponse> {
+    return this.#session.request(path, { ...MANIFEST, method: 'HEAD' }, [200, 403, 404]);
   }
 
   /** Gives 201 if the registry has taken the blob from its other repository. */

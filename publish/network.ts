@@ -15,8 +15,7 @@ export type NetworkOptions = {
 
 export async function networkFor({ payload, config, onProgress }: NetworkOptions): Promise<FetchContext> {
   const file = config ?? [join(payload, '..', CONFIG_FILE), CONFIG_FILE].find((candidate) => existsSync(candidate));
-  const loaded = file === undefined ? undefined : (await import('../config/config.ts')).loadConfig(file);
-  const [root = '.', registries] = [loaded?.root, loaded?.config.registries];
+  const { root = '.', registries } = file ? (await import('../config/registries.ts')).loadRegistries(file) : {};
   return { root, registries, cacheDir: defaultCacheDir(), offline: false, onProgress };
 }
 

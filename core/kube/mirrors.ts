@@ -1,5 +1,5 @@
 import type { ImageMirror } from '../generated/installation.ts';
-import { withRegistry } from './image.ts';
+import { withoutScheme, withRegistry } from './image.ts';
 
 const trimmed = (prefix: string): string => prefix.replace(/\/+$/, '');
 
@@ -19,11 +19,12 @@ export function mirrored(image: string, mirrors: readonly ImageMirror[]): string
     const rest = restAfter(source, image);
     if (rest !== undefined) return mirror + rest;
   }
-  return image;
+  const bare = withoutScheme(image);
+  return bare === image ? image : image.slice(0, image.length - bare.length) + mirrored(bare, mirrors);
 }
 
 /** Whether the image is pulled from a mirror, by being rewritten or by naming one itself. */
 export function isOnMirror(image: string, mirrors: readonly ImageMirror[]): boolean {
-  const prefixes = mirrors.flatMap(({ source, mirror }) => [trimmed(source), mirror.split('/')[0] ?? '']);
-  return prefixes.some((prefix) => restAfter(prefix, image) !== undefined);
+  const isThere = ({ mirror }: ImageMirror): boolean => restAfter(trimmed(mirror), withoutScheme(image)) !== undefined;
+  return mirrored(image, mirrors) !== image || mirrors.some(isThere);
 }

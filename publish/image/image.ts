@@ -6,7 +6,13 @@ import { CYCLONEDX } from '../sbom.ts';
 import type { BaseImage } from './base.ts';
 import { GZIP_LAYER, PROGRAM_PATH, type Layer } from './layers.ts';
 
-const DOCKER_LAYER = 'application/vnd.docker.image.rootfs.diff.tar.gzip';
+export const PAYLOAD_DIGEST = 'dev.bindata.payload-digest';
+
+/** An OCI manifest names the same bytes by other types than Docker's. */
+const OCI_TYPES = new Map([
+  ['application/vnd.docker.image.rootfs.diff.tar.gzip', GZIP_LAYER],
+  ['application/vnd.docker.image.rootfs.diff.tar', 'application/vnd.oci.image.layer.v1.tar'],
+]);
 /** Numeric, so that the kubelet can enforce runAsNonRoot. */
 const USER = '65532:65532';
 
@@ -31,7 +37,7 @@ function annotationsFor({ index, base, created }: Recipe, baseDigest: string): J
     'org.opencontainers.image.created': created.toISOString(),
     'org.opencontainers.image.base.name': base.name,
     'org.opencontainers.image.base.digest': baseDigest,
-    'dev.bindata.payload-digest': index.digest,
+    [PAYLOAD_DIGEST]: index.digest,
   };
 }
 
@@ -52,9 +58,10 @@ function configFor({ config: whole, node, digest }: BaseImage, recipe: Recipe): 
 
 function imageOn(base: BaseImage, recipe: Recipe): Built {
   const config = jsonContent(configFor(base, recipe), 'application/vnd.oci.image.config.v1+json');
-  const lower = base.layers.map((it) =>
-    text(it['mediaType']) === DOCKER_LAYER ? { ...it, mediaType: GZIP_LAYER } : it,
-  );
+  const lower = base.layers.map((it) => ({
+    ...it,
+    mediaType: OCI_TYPES.get(text(it['mediaType']) ?? '') ?? it['mediaType'],
+  }));
   const layers = [...lower, ...recipe.layers.map(describe)];
   const annotations = annotationsFor(recipe, base.digest);
   const manifest = { schemaVersion: 2, mediaType: OCI_MANIFEST, config: describe(config), layers, annotations };

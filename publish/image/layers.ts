@@ -4,6 +4,7 @@ import { packTar, type TarEntry } from 'modern-tar';
 import { compareText, stringifyJson } from '../../core/json/json.ts';
 import { unique } from '../../core/lists.ts';
 import { INDEX_FILE, type Payload } from '../../core/payload/payload.ts';
+import { LICENSES_FILE } from '../../core/version.ts';
 import { digestOf } from '../../io/digest.ts';
 import { contentOf, type Content } from '../../oci/content.ts';
 
@@ -34,11 +35,13 @@ async function layerOf(comment: string, files: ReadonlyMap<string, Uint8Array>):
   return { ...contentOf(compressed, GZIP_LAYER), diffId: digestOf(tar), comment };
 }
 
-export type Program = { readonly code: Uint8Array; readonly licenses: Uint8Array | undefined };
+export type Program = { readonly code: Uint8Array; readonly licenses: string | undefined };
 
+/** Git may have checked the licenses out with CRLF. */
 export function programLayer({ code, licenses }: Program): Promise<Layer> {
   const files = new Map([[PROGRAM_PATH.slice(1), code]]);
-  return layerOf('the program', licenses ? files.set('app/THIRD-PARTY-LICENSES.txt', licenses) : files);
+  if (licenses) files.set(`app/${LICENSES_FILE}`, Buffer.from(licenses.replaceAll('\r', '')));
+  return layerOf('the program', files);
 }
 
 /** The index is written afresh, since git may have checked it out with CRLF. */

@@ -1,26 +1,26 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { PayloadIndex } from '../../core/generated/index.ts';
 import { splitImage, versionToTag, type Reference } from '../../core/kube/image.ts';
 import { LICENSES_FILE } from '../../core/version.ts';
-import { controllerImageOf } from '../../core/payload/payload.ts';
 import { InputError, type Problem } from '../../core/problems.ts';
 import type { FetchContext } from '../../io/context.ts';
 import { explained } from '../../io/failure.ts';
-import { readIfAble, statOf, writingTo } from '../../io/files.ts';
+import { readIfAble } from '../../io/files.ts';
 import { readPayload } from '../../io/payload-folder.ts';
-import { RegistryClient } from '../../oci/client.ts';
+import { locate } from '../../oci/client.ts';
 import { blobOf, type Content, type ContentSource } from '../../oci/content.ts';
 import { Copier } from '../../oci/copy.ts';
-import { Layout } from '../../oci/layout.ts';
 import { RemoteRepository } from '../../oci/repository.ts';
 import { Session } from '../../oci/session.ts';
+import { requireController } from '../controller.ts';
 import { networkFor, referenceIn, type NetworkOptions } from '../network.ts';
 import { sbomOf } from '../sbom.ts';
 import { pinnedBase, recordPin } from './base-pin.ts';
 import { readBase, type BaseImage } from './base.ts';
 import { attachSbom, buildImage } from './image.ts';
 import { payloadLayer, programLayer } from './layers.ts';
+import { refuseOtherFolder, writeLayout } from './layout.ts';
 
 export type PublishOptions = NetworkOptions & {
   /** The file of the running program. */
@@ -39,11 +39,7 @@ type Target = Reference & { readonly name: string; readonly tag: string };
 type Base = { readonly source: ContentSource; readonly digest: string; readonly images: readonly BaseImage[] };
 
 function targetOf({ to, payload }: PublishOptions, index: PayloadIndex): Target {
-  const image = to ?? controllerImageOf(index);
-  if (image === undefined) {
-    const remedy = 'Set controller.image in the config, and generate the payload again.';
-    throw new InputError({ file: payload, message: 'the payload has no controller', remedy });
-  }
+  const image = to ?? requireController(index, payload);
   const reference = referenceIn(image, to === undefined ? 'controller.image' : '--to');
   if (reference.digest !== undefined) {
     const remedy = 'Name the repository with --to, and an optional tag.';
@@ -55,8 +51,7 @@ function targetOf({ to, payload }: PublishOptions, index: PayloadIndex): Target 
 function openBase(name: string, platforms: readonly string[], context: FetchContext): Promise<Base> {
   const reference = referenceIn(name, 'the base');
   return explained(`cannot read the base ${name}`, async () => {
-    const wanted = reference.digest ?? reference.tag ?? 'latest';
-    const { source, manifest } = await new RegistryClient(reference, context).locate(wanted);
+    const { source, manifest } = await locate(reference, context);
     return { source, digest: manifest.digest, images: await readBase(source, manifest, platforms) };
   });
 }
@@ -73,13 +68,6 @@ function onTopOf(base: ContentSource, contents: readonly Content[]): ContentSour
   };
 }
 
-function refuseOtherFolder(folder: string): void {
-  const isUsable =
-    statOf(folder)?.isDirectory() && readdirSync(folder).every((name) => /^(blobs|oci-layout|index\.json)$/.test(name));
-  if (!existsSync(folder) || isUsable) return;
-  throw new InputError({ file: folder, message: 'is not an OCI layout', remedy: 'Name a new or empty folder.' });
-}
-
 /** Puts the program and the payload on the base, and pushes that or writes it to a folder. */
 export async function publish(options: PublishOptions): Promise<Published> {
   const { program, ociLayout, created, platform = [], onProgress } = options;
@@ -91,29 +79,20 @@ export async function publish(options: PublishOptions): Promise<Published> {
   const named = options.base ?? pinnedBase(options.payload, index);
   const { source: lower, digest, images } = await openBase(named, platform, context);
   const base = { name: named.replace(/@.*/, ''), digest };
-  const licenses = readIfAble(join(dirname(program), LICENSES_FILE));
+  const licenses = readIfAble(join(dirname(program), LICENSES_FILE))?.toString();
   const layers = [await programLayer({ code: readFileSync(program), licenses }), await payloadLayer(payload)];
   const image = buildImage(images, { index, base, layers, created });
   const sbom = attachSbom(sbomOf(index), image.root);
   const source = onTopOf(lower, [...image.contents, ...sbom.contents]);
 
-  if (ociLayout !== undefined) {
-    const layout = new Layout(ociLayout);
-    await writingTo(ociLayout, async () => {
-      await explained(`cannot read the base ${named}`, () =>
-        new Copier().copy({ source, sink: layout.repository() }, image.root, [target.tag]),
-      );
-      for (const [file, content] of layout.files()) writeFileSync(join(ociLayout, file), content);
-    });
-  }
+  if (ociLayout !== undefined)
+    await explained(`cannot read the base ${named}`, () => writeLayout(ociLayout, source, image.root, target.tag));
   if (ociLayout === undefined || options.to !== undefined) {
     onProgress(`Pushing ${target.name}:${target.tag}`);
-    const [route, copier] = [
-      { source, sink: new RemoteRepository(new Session(target, context, 'pull,push')) },
-      new Copier(),
-    ];
+    const route = { source, sink: new RemoteRepository(new Session(target, context, 'pull,push')) };
+    const copier = new Copier();
     await explained(`cannot push ${target.name}`, async () => {
-      await copier.copy(route, image.root, [target.tag]);
+      await copier.copy(route, image.root, target.tag);
       await copier.copy(route, sbom.root);
     });
   }

@@ -1,5 +1,5 @@
 /** One tar file: an OCI image layout, the payload's folder, and a list that says which image is which. */
-import { createReadStream, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { createReadStream, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -11,11 +11,12 @@ import type { Payload } from '../../core/payload/payload.ts';
 import { InputError } from '../../core/problems.ts';
 import { readVerified, verified } from '../../io/digest.ts';
 import { NotFound } from '../../io/failure.ts';
-import { statOf } from '../../io/files.ts';
-import { TarFile, writeTar, type TarSource } from '../../io/tar-file.ts';
+import { readInput, statOf } from '../../io/files.ts';
+import { CHUNK, TarFile, writeTar, type TarSource } from '../../io/tar-file.ts';
 import { manifestFrom, type ContentSource, type Pour } from '../../oci/content.ts';
 import { blobPath, REF_NAME, SUBJECT, type Layout } from '../../oci/layout.ts';
 import { jsonIn } from '../../oci/manifest.ts';
+import { REGENERATE } from '../controller.ts';
 
 const ARCHIVE_FORMAT = 1;
 const LIST_FILE = 'images.json';
@@ -35,25 +36,35 @@ function inMemory(name: string, content: Uint8Array | string): TarSource {
   return { name, size: Buffer.byteLength(content), open: () => Readable.from([Buffer.from(content)]) };
 }
 
-/** The archive appears whole, by a rename. The layout is removed once it has. */
+/** All that `generate` wrote, by its path in the payload's folder. */
+export function filesOf({ index, files }: Payload, folder: string): Map<string, Uint8Array> {
+  const read = (name: string): Buffer => readInput(join(folder, name), join(folder, name), REGENERATE);
+  return new Map([...files, ...index.files.map((name) => [name, read(name)] as const)]);
+}
+
+/** The file is gone once it has been read, so that the disk need not hold every blob twice. */
+async function* moved(path: string): AsyncIterable<Buffer> {
+  yield* createReadStream(path, CHUNK);
+  rmSync(path);
+}
+
+/** The archive appears whole, by a rename. It uses up the layout. */
 export async function writeArchive(
   file: string,
   layout: Layout,
-  shipment: Shipment,
-  payload: Payload & { readonly folder: string },
+  { name, controller, digests }: Shipment,
+  payload: ReadonlyMap<string, Uint8Array>,
 ): Promise<void> {
-  const { name, controller, digests } = shipment;
   const list = { formatVersion: ARCHIVE_FORMAT, name, controller, images: Object.fromEntries(digests) };
-  const others = payload.index.files.map((own) => [own, readFileSync(join(payload.folder, own))] as const);
   const blobs = [...layout.blobs].toSorted().map((digest): TarSource => {
     const path = join(layout.folder, blobPath(digest));
-    return { name: blobPath(digest), size: statSync(path).size, open: () => createReadStream(path) };
+    return { name: blobPath(digest), size: statSync(path).size, open: () => moved(path) };
   });
   const draft = join(layout.folder, 'archive.tar');
   await writeTar(draft, [
     ...[...layout.files()].map(([own, content]) => inMemory(own, content)),
     inMemory(LIST_FILE, `${stringifyJson(list, 2)}\n`),
-    ...[...payload.files, ...others].map(([own, bytes]) => inMemory(`bindata/${own}`, bytes)),
+    ...[...payload].map(([own, bytes]) => inMemory(`bindata/${own}`, bytes)),
     ...blobs,
   ]);
   renameSync(draft, file);

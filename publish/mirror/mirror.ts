@@ -1,23 +1,22 @@
 import { mkdirSync } from 'node:fs';
 import type { ImageMirror } from '../../core/generated/installation.ts';
 import { compareText } from '../../core/json/json.ts';
-import { parseReference, splitImage } from '../../core/kube/image.ts';
+import { canonicalName, parseReference, withoutScheme } from '../../core/kube/image.ts';
 import { grouped, mapLimited, unique } from '../../core/lists.ts';
 import { controllerImageOf, type Payload } from '../../core/payload/payload.ts';
-import { UnreachableError, type Problem } from '../../core/problems.ts';
+import { InputError, UnreachableError, type Problem } from '../../core/problems.ts';
 import type { FetchContext } from '../../io/context.ts';
 import { FetchFailure, unreachable } from '../../io/failure.ts';
-import { writingTo } from '../../io/files.ts';
+import { statOf, writingTo } from '../../io/files.ts';
 import { MIB } from '../../io/limits.ts';
 import { readPayload } from '../../io/payload-folder.ts';
-import { referenceOf, RegistryClient } from '../../oci/client.ts';
-import { partsOf, type Content, type ContentSource } from '../../oci/content.ts';
+import { locate, referenceOf, type Located } from '../../oci/client.ts';
 import { Copier, partIn, type Route } from '../../oci/copy.ts';
 import { Layout } from '../../oci/layout.ts';
 import { RemoteRepository } from '../../oci/repository.ts';
 import { Session } from '../../oci/session.ts';
 import { networkFor, referenceIn, type NetworkOptions } from '../network.ts';
-import { openArchive, writeArchive, type Shipment } from './archive.ts';
+import { filesOf, openArchive, writeArchive, type Shipment } from './archive.ts';
 import { mirrorsFor, prefixIn, repositoryIn, tagsFor } from './names.ts';
 
 const PARALLEL_IMAGES = 6;
@@ -40,7 +39,7 @@ export type Mirrored = {
 /** The images of a payload, and the way to each. */
 type Origin = Omit<Shipment, 'digests'> & {
   readonly images: readonly string[];
-  readonly open: (image: string) => Promise<{ readonly source: ContentSource; readonly manifest: Content }>;
+  readonly open: (image: string) => Promise<Located>;
 };
 
 type Destination = {
@@ -48,20 +47,12 @@ type Destination = {
   readonly open: (repository: string) => Omit<Route, 'source'>;
 };
 
-function canonicalName(image: string): string {
-  const reference = parseReference(image);
-  return reference ? `${reference.registry}/${reference.repository}` : splitImage(image).name;
-}
-
 function inRegistries({ index }: Payload, { image }: MirrorOptions, context: FetchContext): Origin {
   if (image !== undefined) referenceIn(image, '--image');
   const controller = image ?? controllerImageOf(index);
   const images = [...index.operators.flatMap((operator) => operator.images), ...(controller ? [controller] : [])];
-  const open: Origin['open'] = (one) => {
-    const reference = referenceOf(one);
-    return new RegistryClient(reference, context).locate(reference.digest ?? reference.tag ?? 'latest');
-  };
-  return { name: index.name, controller, images: unique(images).toSorted(compareText), open };
+  const open: Origin['open'] = (one) => locate(referenceOf(one), context);
+  return { name: index.name, controller, images: unique(images.map(withoutScheme)).toSorted(compareText), open };
 }
 
 async function inArchive(file: string): Promise<Origin> {
@@ -88,8 +79,7 @@ async function copyAll(origin: Origin, to: Destination, { onProgress }: FetchCon
       const [{ source, manifest }, repository] = [await origin.open(image), to.repositoryOf(image)];
       const sink = sinks.get(repository) ?? to.open(repository);
       sinks.set(repository, sink);
-      await copier.copy({ ...sink, source }, manifest, [tags.get(image) ?? '']);
-      await copier.copyAttached({ ...sink, source }, manifest, partsOf(manifest).manifests);
+      await copier.copyWithAttached({ ...sink, source }, manifest, tags.get(image));
       onProgress(`Copied ${(done += 1)} of ${images.length}: ${image}`);
       return [[image, manifest.digest]];
     } catch (error) {
@@ -100,7 +90,8 @@ async function copyAll(origin: Origin, to: Destination, { onProgress }: FetchCon
     }
   });
   if (problems.length === 0) return new Map(copied.flat());
-  const remedy = 'Run the command again once that is solved. It goes on where it was.';
+  const remedy =
+    'Run the command again once that is solved. It goes on where it was. What is no image belongs under notImages.';
   const summary = { message: `${done} of ${images.length} images were copied`, remedy };
   throw new UnreachableError([...problems.toSorted((a, b) => compareText(a.message, b.message)), summary]);
 }
@@ -128,12 +119,14 @@ export async function mirrorToRegistry(to: string, options: MirrorOptions): Prom
 /** The blobs are gathered in a folder beside the file, from which a run that was cut off goes on. */
 export async function mirrorToArchive(file: string, options: MirrorOptions): Promise<void> {
   const [payload, context] = [readPayload(options.payload), await networkFor(options)];
+  if (statOf(file)?.isDirectory()) throw new InputError({ file, message: 'is a folder', remedy: 'Name a file.' });
+  const files = filesOf(payload, options.payload);
   const [origin, layout] = [inRegistries(payload, options, context), new Layout(`${file}.partial`)];
   await writingTo(file, async () => {
     mkdirSync(layout.folder, { recursive: true });
     const open: Destination['open'] = (name) => ({ sink: layout.repository(name) });
     const digests = await copyAll(origin, { repositoryOf: canonicalName, open }, context);
     options.onProgress(`Writing ${file}`);
-    await writeArchive(file, layout, { ...origin, digests }, { ...payload, folder: options.payload });
+    await writeArchive(file, layout, { ...origin, digests }, files);
   });
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { mirrorsFor, prefixIn, repositoryIn, tagsFor } from './names.ts';
+import { mirrorSets, mirrorsFor, prefixIn, repositoryIn, tagsFor } from './names.ts';
 
 it('gives no two images one name', () => {
   const images = [
@@ -29,6 +29,15 @@ it('leaves a tag to the image that is pulled by it', () => {
   const tags = tagsFor(images, () => 'db');
   const [ofX, ofY] = [x, y].map((digest) => `${digest!.replace(':', '-')}.bindata`);
   expect(images.map((image) => tags.get(image))).toEqual([ofX, '1', 'latest', '2', ofY, ofY]);
+});
+
+it("names a repository in OpenShift's sets as a node does", () => {
+  const images = ['docker.io/nginx:1', 'index.docker.io/a/b:1'];
+  const [{ spec }]: any = mirrorSets('shop', images, mirrorsFor(images, 'm.io'));
+  expect(spec.imageDigestMirrors).toEqual([
+    { source: 'docker.io/library/nginx', mirrors: ['m.io/docker.io/nginx'] },
+    { source: 'docker.io/a/b', mirrors: ['m.io/docker.io/a/b'] },
+  ]);
 });
 
 it.each(['mirror', 'mirror/shop', 'https://m.io', 'm.io/Shop', 'm.io/shop:1'])('refuses to copy to %s', (to) => {

@@ -2,16 +2,21 @@
 import { refuse } from '../../core/every.ts';
 import type { ImageMirror } from '../../core/generated/installation.ts';
 import type { JsonObject } from '../../core/json/json.ts';
-import { canonicalHost, isRepository, splitImage, withRegistry } from '../../core/kube/image.ts';
+import {
+  canonicalHost,
+  canonicalName,
+  hostOf,
+  isRepository,
+  splitImage,
+  withoutScheme,
+} from '../../core/kube/image.ts';
 import { mirrored } from '../../core/kube/mirrors.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 import { InputError } from '../../core/problems.ts';
 import { tagFor } from '../../oci/content.ts';
 
-const hostOf = (image: string): string => withRegistry(image).split('/')[0] ?? '';
-
 export function prefixIn(to: string): string {
-  const prefix = to.replace(/^(docker|oci):\/\//, '').replace(/\/+$/, '');
+  const prefix = withoutScheme(to).replace(/\/+$/, '');
   const [registry = '', ...path] = prefix.split('/');
   if (hostOf(`${registry}/a`) === registry && isRepository({ registry, repository: [...path, 'a'].join('/') }))
     return prefix;
@@ -55,7 +60,7 @@ export function tagsFor(images: readonly string[], repositoryOf: (image: string)
 /** For a cluster whose nodes do the rewriting. They name each repository, since other images of a registry are not there. */
 export function mirrorSets(name: string, images: readonly string[], mirrors: readonly ImageMirror[]): JsonObject[] {
   const setOf = (by: 'Digest' | 'Tag', own: readonly string[]): JsonObject[] => {
-    const entries = new Map(own.map((image) => [splitImage(withRegistry(image)).name, repositoryIn(mirrors, image)]));
+    const entries = new Map(own.map((image) => [canonicalName(image), repositoryIn(mirrors, image)]));
     const spec = { [`image${by}Mirrors`]: [...entries].map(([source, mirror]) => ({ source, mirrors: [mirror] })) };
     const kind = { apiVersion: 'config.openshift.io/v1', kind: `Image${by}MirrorSet` };
     return own.length > 0 ? [{ ...kind, metadata: { name }, spec }] : [];

@@ -5,13 +5,11 @@ import { DEPLOYMENT, INSTALLATION } from '../../core/kube/kinds.ts';
 import { at } from '../../core/json/json.ts';
 import { isKind, isKubeObject, type KubeObject } from '../../core/kube/object.ts';
 import { mapContainers, mapPodSpec } from '../../core/kube/pods.ts';
-import { controllerImageOf } from '../../core/payload/payload.ts';
 import { InputError } from '../../core/problems.ts';
 import { parseDocuments } from '../../io/documents.ts';
 import { readInput } from '../../io/files.ts';
 import { readPayload } from '../../io/payload-folder.ts';
-
-const REGENERATE = 'Run "bindata generate" to write the payload again.';
+import { REGENERATE, requireController } from '../controller.ts';
 
 /** What `install/` holds, in its order. */
 export type Installer = {
@@ -28,11 +26,8 @@ const kustomizationView = fields({ resources: texts });
 
 export function readInstaller(folder: string, pinned: string | undefined): Installer {
   const { index } = readPayload(folder);
-  const image = index.controller && (pinned ?? controllerImageOf(index));
-  if (image === undefined) {
-    const remedy = 'Set controller.image in the config, and generate the payload again.';
-    throw new InputError({ file: folder, message: 'the payload has no controller', remedy });
-  }
+  const own = requireController(index, folder);
+  const image = pinned ?? own;
   const read = (name: string): ReturnType<typeof parseDocuments> => {
     const file = join(folder, 'install', name);
     return parseDocuments({ file, bytes: readInput(file, file, REGENERATE) }, () => {});

@@ -149,6 +149,39 @@ it('follows the referrers API, and refuses a blob that is not what its digest sa
   expect(result).toMatchObject({ code: 3, stderr: expect.stringContaining('expected digest') });
 });
 
+it('loses no signature of an unusual image or registry, and writes nothing a second time', SOAK_ONLY, async () => {
+  const source = await scriptedRegistry();
+  const [manifest, index] = ['manifest', 'index'].map((kind) => ({
+    mediaType: `application/vnd.oci.image.${kind}.v1+json`,
+  }));
+  const config = source.put(Buffer.from('{}'), { mediaType: 'application/vnd.oci.image.config.v1+json' });
+  const imageOf = (name: string) => ({ ...manifest, config, layers: null, annotations: { name } });
+  const leaf = source.put(imageOf('leaf'), manifest);
+  const root = source.tag('1', { ...index, manifests: [source.put({ ...index, manifests: [leaf] }, index)] });
+  const [ofLeaf, ofRoot] = [leaf.digest, root].map((digest) => digest.replace(':', '-'));
+  const signature = source.tag(`${ofLeaf}.sig`, imageOf('signature'));
+  const note = source.put({ ...imageOf('note'), subject: leaf }, manifest);
+  source.tag(ofLeaf!, { ...index, manifests: [note, leaf] });
+  source.tag(ofRoot!, { ...index, manifests: [] });
+  source.script.intercept = ({ url }, response) => url!.includes('/referrers/') && response.end('<html></html>');
+
+  const env = [`oci://${source.host}/odd:1`, 'none'].map((value, n) => ({ name: `RELATED_IMAGE_${n}`, value }));
+  const objects = [deployment('db', { container: { image: `${source.host}/odd@${root}`, env } })];
+  const payload = await payloadOf('shop', '1', { db: { objects } }, { controller: undefined, notImages: ['none'] });
+  const cwd = scratch({ 'site.yaml': `registries: {"${mirror.host}": {plainHttp: true}}` });
+  await printed(['mirror', '--payload', payload, '--to-archive', 'a.tar'], { cwd });
+  const load = () => printed(['mirror', '--from-archive=a.tar', '--to', mirror.host, '--config=site.yaml'], { cwd });
+  const there = `${documentsIn(await load())[0].spec.imageMirrors[0].mirror}/odd`;
+  expect(await crane('digest', `${there}:1`)).toBe(root);
+  expect(await crane('digest', `${there}:${ofLeaf}.sig`)).toBe(signature);
+  expect(await crane('manifest', `${there}:${ofLeaf}`)).toContain(note.digest);
+
+  // A registry whose tags are immutable may refuse even the same content.
+  mirror.requests();
+  await load();
+  expect(mirror.requests().filter((request) => /^(PUT|POST) (?!.*manifests\/sha256:)/.test(request))).toEqual([]);
+});
+
 it('loads an archive of format 1, and refuses one that is cut off, damaged or newer', async () => {
   const sample = readFileSync(join(ROOT, 'test/cases/archives/1.tar'), 'latin1');
   const load = (change: (text: string) => string, size?: number) => {

@@ -100,6 +100,15 @@ it('writes a layout that crane pushes with the same digest, narrowed to one plat
   ]);
 });
 
+it("replaces its own image in a layout, and nobody else's", SOAK_ONLY, async () => {
+  const [ours, theirs] = [scratch(), join(scratch(), 'theirs')];
+  const write = (folder: string) => bindata(['publish', '--payload', payload, '--oci-layout', folder]);
+  const first = await write(ours);
+  expect(await write(ours)).toMatchObject({ code: 0, stdout: first.stdout });
+  await crane('pull', '--format=oci', base, theirs);
+  expect(await write(theirs)).toMatchObject({ code: 2, stderr: expect.stringContaining('holds other images') });
+});
+
 const withNode = (name: string) =>
   pushImage(`${registry.host}/${name}`, [['opt/bin/node', { type: 'file', mode: 0o755 }]]);
 
