@@ -16,6 +16,7 @@ import { leftOutHook } from './hooks.ts';
 import { adoptionOf, needOf, type Need } from './need.ts';
 import { takenBackBy } from './olm-operators.ts';
 import { respectingOthers } from './outgoing.ts';
+import { needForOwnPods, withOwnPodsLetIn } from './own-pods.ts';
 import { isExempt, ownerOf, type Owner } from './ownership.ts';
 import { isMetadataEnough, readinessOf } from './readiness.ts';
 import { claimFor, earlierSource } from './copies.ts';
@@ -119,7 +120,8 @@ function recordAt({ entry, payload }: Source, before: InventoryRecord | undefine
 function compareContent(source: Source, owner: Owner, { snapshot, records, stamp }: Baseline): Outcome {
   const { entry } = source;
   const [before, live] = [records.get(identityIn(entry)), snapshot.cluster.get(entry)];
-  const desired = withGeneratedCa(desire(source, live, snapshot.installation, stamp), snapshot.cluster);
+  const wanted = withGeneratedCa(desire(source, live, snapshot.installation, stamp), snapshot.cluster);
+  const desired = withOwnPodsLetIn(wanted, snapshot.cluster);
   const record = recordAt(source, before);
   const health = (): Health => (live ? readinessOf(live, source, snapshot) : READY);
 
@@ -129,7 +131,8 @@ function compareContent(source: Source, owner: Owner, { snapshot, records, stamp
     const missesUpdate = before?.revision !== record.revision && before?.applied !== desired.hash;
     return missesUpdate ? { health: untimed(message), notice } : { health: health(), record, notice, isApplied: true };
   }
-  const need = adoptionOf(owner, live, before) ?? needForValues(desired, live, needOf(desired, live, before));
+  const difference = needForOwnPods(desired, live, needOf(desired, live, before));
+  const need = adoptionOf(owner, live, before) ?? needForValues(desired, live, difference);
   if (!need) return { health: health(), record, isApplied: true };
 
   const place = placeOf(record);

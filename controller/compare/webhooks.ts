@@ -4,7 +4,8 @@ import { text } from '../../core/json/view.ts';
 import { CONVERSION_CA } from '../../core/kube/certificates.ts';
 import { ENDPOINT_SLICE, SERVICE } from '../../core/kube/kinds.ts';
 import { managedFieldsOf, manages } from '../../core/kube/managed-fields.ts';
-import { describeRef, labelOf, qualifiedName, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { describeRef, labelOf, qualifiedName, refOf } from '../../core/kube/object.ts';
+import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
 import { clientConfigsOf, isInjectedByProvider, type ClientConfigView } from '../../core/kube/webhooks.ts';
 import { endpointSliceView } from '../../core/kube/workload-status.ts';
 import { conversionOf } from '../../core/payload/facts.ts';
@@ -13,6 +14,12 @@ import { READY, waiting, worstOf, type Health } from '../model/health.ts';
 import type { Observed } from '../model/snapshot.ts';
 import { trustHealth, type Seen } from './trust.ts';
 
+export const hasReadyEndpoint = ({ namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>, cluster: Observed): boolean =>
+  cluster
+    .list(ENDPOINT_SLICE, namespace)
+    .filter((slice) => labelOf(slice, 'kubernetes.io/service-name') === name)
+    .some((slice) => endpointSliceView(slice).endpoints.some(({ conditions }) => conditions.ready !== false));
+
 function callability(holder: KubeObject, client: ClientConfigView, hasCa: boolean, cluster: Observed): Health {
   if (!hasCa && isInjectedByProvider(holder)) {
     return waiting(`waiting for the CA to be injected into ${describeRef(refOf(holder))}`);
@@ -20,11 +27,8 @@ function callability(holder: KubeObject, client: ClientConfigView, hasCa: boolea
   const { namespace, name } = client.service ?? {};
   // A Service that the payload does not hold is not observed.
   if (name === undefined || !cluster.get({ ...SERVICE, namespace, name })) return READY;
-  const hasEndpoint = cluster
-    .list(ENDPOINT_SLICE, namespace)
-    .filter((slice) => labelOf(slice, 'kubernetes.io/service-name') === name)
-    .some((slice) => endpointSliceView(slice).endpoints.some(({ conditions }) => conditions.ready !== false));
-  return hasEndpoint ? READY : waiting(`webhook Service ${qualifiedName({ namespace, name })} has no ready endpoint`);
+  const lack = `webhook Service ${qualifiedName({ namespace, name })} has no ready endpoint`;
+  return hasReadyEndpoint({ namespace, name }, cluster) ? READY : waiting(lack);
 }
 
 /** For a webhook configuration or an APIService. */

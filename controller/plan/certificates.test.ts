@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { deployment, webhooks } from '../../test/support/product.ts';
-import { actions, bare, EXEMPT, live, plan, release, ROLLING } from '../../test/support/snapshot.ts';
+import { actions, bare, COMPLETE, EXEMPT, live, plan, release, ROLLING } from '../../test/support/snapshot.ts';
 import { objectsOf } from '../model/plan.ts';
 
 const BETA = 'service.beta.openshift.io';
@@ -110,5 +110,30 @@ describe('a webhook configuration', () => {
     const [installed, payload] = [release('1', [deployment('app')]), release('2', [deployment('app'), object])];
     const { changes } = plan({ installed, payload, live: [live(deployment('app'), {}, status)] });
     expect(actions(changes)).toEqual(isEarly ? ['create hooks'] : []);
+  });
+});
+
+describe('a webhook that covers its own Pods', () => {
+  const front = bare('v1', 'Service', 'front', { spec: { selector: { app: 'app' } } });
+  const endpoint = live(bare('discovery.k8s.io/v1', 'EndpointSlice', 'a', { endpoints: [{}] }), {
+    labels: { 'kubernetes.io/service-name': 'front' },
+  });
+  const rules = [{ apiGroups: [''], operations: ['CREATE'], resources: ['pods'] }];
+  const NO_POD = { observedGeneration: 1 };
+  const refused = (message) => ({ ...COMPLETE, updatedReplicas: 0, conditions: [{ type: 'ReplicaFailure', message }] });
+
+  it.each([
+    ['has no Pod', {}, NO_POD, [], true],
+    ['has conditions of its own', { matchConditions: [{ name: 'a', expression: 'true' }] }, NO_POD, [], true],
+    ['has a Pod that is not trusted', {}, refused('failed calling webhook "a": x509'), [endpoint], true],
+    ['denies the Pod', {}, refused('admission webhook "a" denied the request'), [endpoint], false],
+    ['has a Pod that is not ready', {}, ROLLING, [], false],
+    ['fails open', { failurePolicy: 'Ignore' }, NO_POD, [], false],
+    ['selects other Pods', { objectSelector: { matchLabels: { a: 'b' } } }, NO_POD, [], false],
+  ])('and %s', (_, rest, status, others, isOpened) => {
+    const hook = { name: 'a', clientConfig: { service: { namespace: 'ns', name: 'front' } }, rules, ...rest };
+    const installed = release('1', [deployment('app'), front, { ...webhooks('hooks'), webhooks: [hook] }]);
+    const { changes } = plan({ installed, live: [live(deployment('app'), {}, status), ...others] });
+    expect(changes.map(({ why }) => why)).toEqual(isOpened ? ['it keeps out the Pods that would serve it'] : []);
   });
 });

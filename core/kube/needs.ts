@@ -1,13 +1,11 @@
 /** Which objects cannot be deleted yet, though they hold no data themselves, because of others that stay. */
-import { at, type Json } from '../json/json.ts';
 import { groupBy } from '../lists.ts';
 import { secretIssuedFor } from './certificates.ts';
 import { CERTIFICATE, ISSUER, JOB, SECRET, SERVICE, type Kind } from './kinds.ts';
 import { conditionOf, metadataOf, uidOf } from './metadata.ts';
 import { describeRef, identityOf, isKind, refOf, type KubeObject } from './object.ts';
 import { podSpecPath } from './pods.ts';
-import { isSelectedByService } from './selectors.ts';
-import { serviceView } from './services.ts';
+import { isBehind } from './services.ts';
 import { accountsBoundBy, objectsUsedBy } from './usage.ts';
 import { hasExited } from './workload-status.ts';
 
@@ -47,12 +45,6 @@ function mayRun(object: KubeObject): boolean {
   return podSpecPath(object) !== undefined && !hasEnded && !hasExited(object);
 }
 
-function selects(service: KubeObject, workload: KubeObject): boolean {
-  const template: Json | undefined = at(workload, ...(podSpecPath(workload) ?? []).slice(0, -1));
-  const isBeside = service.metadata.namespace === workload.metadata.namespace;
-  return isBeside && isSelectedByService(template, serviceView(service).spec.selector);
-}
-
 function issuedIdentity(object: KubeObject): string | undefined {
   const name = secretIssuedFor(object);
   return name && identityOf({ ...SECRET, namespace: object.metadata.namespace, name });
@@ -73,7 +65,7 @@ export function whyStillNeeded({ going, kept, wanted, pods, dependents }: Scene)
 
   const bindingsOf = (identity: string): string[] =>
     bound.filter(({ account }) => account === identity).map(({ binding }) => binding);
-  const servicesOf = (workload: KubeObject): string[] => services.filter((it) => selects(it, workload)).map(identify);
+  const servicesOf = (workload: KubeObject): string[] => services.filter((it) => isBehind(workload, it)).map(identify);
   // Two Certificates would fight over one Secret, so the payload's own way to fill it takes over.
   const issuersOf = (secret: string): string[] =>
     (wantedIssuers.get(secret) ?? (inPayload.has(secret) ? [] : (unwantedIssuers.get(secret) ?? []))).map(identify);

@@ -9,9 +9,8 @@ import { apiServiceView } from '../../core/kube/webhooks.ts';
 import { runsToCompletion } from '../../core/payload/hooks.ts';
 import { isOptionalKind } from '../../core/payload/optional.ts';
 import { describeObject, ofKind } from '../model/manifest.ts';
-import { callsOf, clientsOf } from '../transform/calls.ts';
+import { callsOf, clientsOf, lockoutsAmong } from '../transform/calls.ts';
 import { secretMadeBy, secretMounts, WEBHOOK_CERT_DIR } from '../transform/mounts.ts';
-import { lockoutsBy } from '../transform/own-pods.ts';
 import { definedKind } from '../transform/scope.ts';
 import { unmetDependencies } from './dependencies.ts';
 import { isNamedOptional } from './handling.ts';
@@ -90,9 +89,9 @@ const missingServices: Review = (members) => {
 
 const lockouts: Review = (members) =>
   members.flatMap(({ object, origin }) =>
-    lockoutsBy(object, members).map(({ webhook, workload }) => ({
+    lockoutsAmong(object, members).map(({ webhook, workload }) => ({
       ...origin,
-      message: `the webhook ${webhook} of ${describeObject(object)} fails closed and covers its own Pods, so ${describeObject(workload)} cannot get a new Pod while it has none`,
+      message: `the webhook ${webhook.name} of ${describeObject(object)} fails closed and covers its own Pods, so ${describeObject(workload)} gets no new Pod while it has none, until the controller or "bindata apply" lets one in`,
       remedy: `Patch in a namespaceSelector that leaves out ${workload.metadata.namespace}, or "failurePolicy: Ignore".`,
     })),
   );

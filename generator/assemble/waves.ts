@@ -4,7 +4,7 @@ import { groupKindOf, isKind, type KubeObject } from '../../core/kube/object.ts'
 import { isInjectedByOperator } from '../../core/kube/webhooks.ts';
 import { phaseOf } from '../../core/payload/phases.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
-import { lockoutsBy } from '../transform/own-pods.ts';
+import { lockoutsAmong } from '../transform/calls.ts';
 import { definedKind } from '../transform/scope.ts';
 
 /** Whether a Certificate or an issuer gets ready with nothing of its stage but others of these kinds. */
@@ -22,7 +22,7 @@ function standsAlone({ object, isResource }: Manifest, stage: readonly Manifest[
  * restart for it, and an operator that is its own CA may wait for its webhook configuration.
  */
 export function isWaveEarly(object: KubeObject, stage: readonly Manifest[], all: readonly Manifest[]): boolean {
-  if (phaseOf(object) === 'webhooks') return isInjectedByOperator(object) && lockoutsBy(object, all).length === 0;
+  if (phaseOf(object) === 'webhooks') return isInjectedByOperator(object) && lockoutsAmong(object, all).length === 0;
   if (phaseOf(object) !== 'certificates') return false;
   const bringsProvider = ofKind(stage, CRD).some((crd) => definedKind(crd.object) === groupKindOf(CERTIFICATE));
   const standing = ofKind(stage, CERTIFICATE, ISSUER, CLUSTER_ISSUER).map((it) => standsAlone(it, stage));

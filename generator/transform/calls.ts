@@ -1,8 +1,7 @@
-import { SERVICE, WORKLOADS } from '../../core/kube/kinds.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { podTemplateOf } from '../../core/kube/pods.ts';
-import { isSelectedByService } from '../../core/kube/selectors.ts';
-import { serviceView } from '../../core/kube/services.ts';
+import { isWorkload, SERVICE } from '../../core/kube/kinds.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
+import { closedToPods, lockoutsBy, type Lockout } from '../../core/kube/own-pods.ts';
+import { isBehind } from '../../core/kube/services.ts';
 import { clientConfigView, clientsOf } from '../../core/kube/webhooks.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
 
@@ -31,7 +30,11 @@ export function calledServices<T extends Manifest>(
   return ofKind(manifests, SERVICE).filter((service) => calling.some(({ object }) => calls(object, service.object)));
 }
 
-export function selects(service: KubeObject, workload: KubeObject): boolean {
-  if (!isKind(workload, ...WORKLOADS) || service.metadata.namespace !== workload.metadata.namespace) return false;
-  return isSelectedByService(podTemplateOf(workload), serviceView(service).spec.selector);
+export const selects = (service: KubeObject, workload: KubeObject): boolean =>
+  isWorkload(workload) && isBehind(workload, service);
+
+/** A webhook with `matchConditions` is taken to have thought of its own Pods, since those are not evaluated here. */
+export function lockoutsAmong(configuration: KubeObject, manifests: readonly Manifest[]): Lockout[] {
+  const closed = closedToPods(configuration).filter(({ matchConditions }) => matchConditions.length === 0);
+  return closed.flatMap((webhook) => lockoutsBy(webhook, manifests.map(({ object }) => object)));
 }

@@ -193,21 +193,64 @@ describe('a Secret that someone else has left', () => {
   });
 });
 
-it('an operator that is its own CA finds its webhook configuration, which does not keep its Pod out', async () => {
-  const [configuration] = [webhooks('own', 'pods') as any];
+/** An operator whose webhook fails closed on every new Pod of its namespace. */
+function guardingItself(name: string, pod = {}, container = {}) {
+  const [configuration] = [webhooks(name, 'pods') as any];
   Object.assign(configuration.webhooks[0], {
-    clientConfig: { service: { name: 'shop', namespace: 'own' } },
-    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'own' } },
+    clientConfig: { service: { name: 'shop', namespace: name, port: 9443 } },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } },
     rules: [
       { apiGroups: ['', 'apps'], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods', 'replicasets'] },
     ],
   });
   const service = object('v1', 'Service', 'shop', { spec: { selector: { app: 'shop' }, ports: [{ port: 9443 }] } });
-  const payload = await payloadOf('own', '1', { shop: { objects: [deployment('shop'), service, configuration] } });
+  const shop: any = deployment('shop', { pod });
+  Object.assign(shop.spec.template.spec.containers[0], container);
+  return { shop: { objects: [shop, service, configuration] } };
+}
+
+it('an operator that is its own CA finds its webhook configuration, which does not keep its Pod out', async () => {
+  const payload = await payloadOf('own', '1', guardingItself('own'));
   const release = cluster.hold('shop');
   const applying = siteOf(cluster, 'own').apply(payload);
   await expect.poll(() => cluster.get(`${WEBHOOKS}/own`)).toBeDefined();
   release();
   await applying;
   expect(podsIn('own')).toHaveLength(1);
+});
+
+describe('a webhook that covers its own Pods', SOAK_ONLY, () => {
+  const conditionsOf = async (name: string) => (await cluster.get(`${WEBHOOKS}/${name}`)).webhooks[0].matchConditions;
+
+  it('lets in the successor of its last Pod, and no other', async () => {
+    const [site, payload] = [siteOf(cluster, 'last'), await payloadOf('last', '1', guardingItself('last'))];
+    await site.apply(payload);
+    await site.kubectl('delete', 'pods', '--all');
+    await expect.poll(async () => JSON.stringify(await site.get('deployments', 'shop'))).toContain('failed calling');
+    await site.kubectl('create', 'quota', 'full', '--hard=pods=0');
+    await site.apply(payload, '--no-wait');
+    const refusalOf = async (labels?: object) => {
+      const pod = { metadata: { name: 'a', labels }, spec: deployment('a').spec.template.spec };
+      return (await cluster.request('POST', `${site.path('pods')}?dryRun=All`, pod)).body.message;
+    };
+    await expect.poll(() => refusalOf({ app: 'shop' })).toContain('quota');
+    for (const labels of [undefined, { app: 'other' }]) expect(await refusalOf(labels)).toContain('failed calling');
+
+    await site.kubectl('delete', 'quota', 'full');
+    await site.apply(payload);
+    expect([podsIn('last').length, await conditionsOf('last')]).toEqual([1, undefined]);
+  });
+
+  it('lets in the Pod that restarts for a new issuer', async () => {
+    const operators = guardingItself(
+      'self-move',
+      { volumes: [{ name: 'cert', secret: { secretName: SECRET } }] },
+      { volumeMounts: [{ name: 'cert', mountPath: '/tmp/k8s-webhook-server/serving-certs' }] },
+    );
+    const site = siteOf(cluster, 'self-move');
+    await serveFromPods(cluster, 'self-move', 'shop');
+    await site.apply(await payloadOf('self-move', '1', operators));
+    await site.apply(await payloadOf('self-move', '2', operators, SERVICE_CA));
+    expect([servedIn('self-move'), await conditionsOf('self-move')]).toEqual([[await issuedIn('self-move')], undefined]);
+  });
 });
