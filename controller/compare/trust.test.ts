@@ -1,7 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { issueCertificate } from '../../scripts/cluster/certificates.ts';
-import { bare, live, observed, release } from '../../test/support/snapshot.ts';
+import { deployment } from '../../test/support/product.ts';
+import { bare, live, observed, release, snapshot, sourceIn } from '../../test/support/snapshot.ts';
+import { readinessOf } from './readiness.ts';
 import { expiryNotices, trustHealth } from './trust.ts';
 
 const DAY = 86_400_000;
@@ -35,6 +37,41 @@ it.each([
   const client = { service: { namespace: 'ns', name: 'hook' }, caBundle: btoa(roots.map(({ cert }) => cert).join('')) };
   const seen = { cluster: observed([secretWith(...chain)]), now: start + days * DAY };
   expect(trustHealth(payload.index.objects[0], client, payload, seen).state).toBe(state);
+});
+
+it.each([
+  [ca, 'ready'],
+  [other, 'waiting'],
+])('judges the bundle of an APIService that still says it is available', (root, state) => {
+  const spec = { service: { namespace: 'ns', name: 'hook' }, caBundle: btoa(root.cert) };
+  const available = { conditions: [{ type: 'Available', status: 'True' }] };
+  const api = live(bare('apiregistration.k8s.io/v1', 'APIService', 'v1.a', { spec }), {}, available);
+  expect(readinessOf(api, sourceIn(payload), snapshot({ live: [secretWith(leaf)], now: start })).state).toBe(state);
+});
+
+describe('after a renewal', async () => {
+  const ofLostCa = await issueCertificate({ hosts, signer: other });
+  const app: any = deployment('app', { pod: { volumes: [{ name: 'tls', secret: { secretName: 'tls' } }] } });
+  app.spec.template.metadata.annotations = { 'bindata.dev/certificate-issuer': 'Issuer/a' };
+  const withApp = release('1', [certificate, app]);
+  const podSince = (time) =>
+    live(
+      bare('v1', 'Pod', 'app-1-a'),
+      { labels: { app: 'app' }, ownerReferences: [{ kind: 'ReplicaSet', name: 'app-1' }] },
+      { conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: new Date(time).toISOString() }] },
+    );
+
+  it.each([
+    ['by the same CA, an old Pod is trusted', [below, middle], -DAY, 0, 'ready'],
+    ['by a new CA, an old Pod is not', [ofLostCa], -DAY, 0, 'waiting'],
+    ['by a new CA, a new Pod is', [ofLostCa], 0, 0, 'ready'],
+    ['by a new CA, an old Pod gets its files in the end', [ofLostCa], -DAY, 121_000, 'ready'],
+  ])('%s', (_, earlier, podAge, elapsed, state) => {
+    const secret = { ...secretWith(leaf), earlierCertificates: [earlier.map(({ cert }) => cert)] };
+    const seen = { cluster: observed([secret, live(app), podSince(start + podAge)]), now: start + elapsed };
+    const client = { service: { namespace: 'ns', name: 'hook' }, caBundle: btoa(ca.cert) };
+    expect(trustHealth(withApp.index.objects[0], client, withApp, seen).state).toBe(state);
+  });
 });
 
 describe('a certificate near its end', () => {

@@ -1,8 +1,8 @@
 /** Whether the API server would accept the certificate that it is served, and for how long. */
 import type { X509Certificate } from 'node:crypto';
 import type { Notice } from '../../core/generated/installation.ts';
-import { texts } from '../../core/json/view.ts';
-import { certificateView, PUBLIC_CERTIFICATES } from '../../core/kube/certificates.ts';
+import { listOf, texts } from '../../core/json/view.ts';
+import { certificateView, EARLIER_CERTIFICATES, PUBLIC_CERTIFICATES } from '../../core/kube/certificates.ts';
 import { CERTIFICATE, isWorkload, SECRET } from '../../core/kube/kinds.ts';
 import { conditionOf, isTerminating, metadataOf } from '../../core/kube/metadata.ts';
 import { annotationOf, describeRef, identityOf, isKind, refOf } from '../../core/kube/object.ts';
@@ -50,8 +50,17 @@ function changedAt({ secret, leaf }: Served, workload: KubeObject): number {
   return isRestarted ? -Infinity : Date.parse(metadataOf(secret).creationTimestamp ?? '');
 }
 
-function mountHealth(served: Served, payload: Payload, { cluster, now }: Seen): Health {
+/** When the Secret was last seen to lose a certificate that these roots do not trust, as after its CA was replaced. */
+function distrustedUntil({ secret, leaf }: Served, roots: readonly X509Certificate[], now: number): number {
+  const earlier = listOf(texts)(secret[EARLIER_CERTIFICATES]).map(parseCertificates);
+  const place = earlier.findIndex((chain) => !isTrusted(chain, roots, now));
+  return place < 0 ? -Infinity : startOf(earlier[place - 1]?.[0] ?? leaf);
+}
+
+function mountHealth(served: Served, roots: readonly X509Certificate[], payload: Payload, seen: Seen): Health {
+  const { cluster, now } = seen;
   if (now - startOf(served.leaf) > VOLUME_REFRESH_MS) return READY;
+  const replacedAt = distrustedUntil(served, roots, now);
   const ref = refOf(served.secret);
   const late = payload.index.objects
     .filter(
@@ -62,7 +71,8 @@ function mountHealth(served: Served, payload: Payload, { cluster, now }: Seen): 
     .flatMap((workload) =>
       podsOf(workload, cluster).filter((pod) => {
         const { status, lastTransitionTime = '' } = conditionOf(pod, 'Ready') ?? {};
-        return status === 'True' && !isTerminating(pod) && Date.parse(lastTransitionTime) < changedAt(served, workload);
+        const isEarlier = [replacedAt, changedAt(served, workload)].some((time) => Date.parse(lastTransitionTime) < time);
+        return status === 'True' && !isTerminating(pod) && isEarlier;
       }),
     )[0];
   if (!late) return READY;
@@ -82,7 +92,7 @@ export function trustHealth(caller: ObjectRef, client: ClientConfigView, payload
   );
   const roots = candidates.length > 0 ? parseCertificates(pemsIn(caBundle)) : [];
   const trusted = candidates.find(({ secret }) => isTrusted(chainIn(secret), roots, seen.now));
-  if (trusted) return mountHealth(trusted, payload, seen);
+  if (trusted) return mountHealth(trusted, roots, payload, seen);
   return worstOf(
     candidates.map(({ secret, leaf }) => {
       const subject = `the certificate in ${describeRef(refOf(secret))}`;

@@ -23,6 +23,7 @@ import type { Client, Scope } from '../kube/client.ts';
 import { hasCode, unless } from '../kube/errors.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Observed } from '../model/snapshot.ts';
+import { CertificateHistory } from './certificate-history.ts';
 
 function scopeOf({ apiVersion, kind, namespace, name }: ObjectRef): Scope {
   const scope = { apiVersion, kind, namespace };
@@ -102,6 +103,7 @@ export class Informers {
   readonly #sources = new Map<string, Source>();
   /** By their metadata as it was listed, the few objects that are needed whole. */
   readonly #whole = new WeakMap<KubeObject, KubeObject>();
+  readonly #certificates = new CertificateHistory();
   #isRelevant = ANY;
 
   constructor(client: Client, onChange?: () => void) {
@@ -142,6 +144,7 @@ export class Informers {
     );
     const get = (ref: ObjectRef): KubeObject | undefined => {
       const object = listed(ref);
+      if (object?.[PUBLIC_CERTIFICATES]) return this.#certificates.note(object);
       return object && (this.#whole.get(object) ?? object);
     };
     const unserved = await this.#unserved(refs.filter((ref) => isKind(ref, kinds.CRD) && get(ref)));

@@ -20,6 +20,8 @@ export const issuerView = fields({ spec: fields({ selfSigned: mapping, ca: field
 
 /** What an observed Secret holds in place of `tls.crt`. */
 export const PUBLIC_CERTIFICATES = 'publicCertificates';
+/** The chains that the same Secret was seen to hold before, the newest first. */
+export const EARLIER_CERTIFICATES = 'earlierCertificates';
 /** What the observed metadata of a CRD holds of its conversion webhook. */
 export const CONVERSION_CA = 'conversionCaBundle';
 

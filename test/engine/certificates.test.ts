@@ -64,6 +64,20 @@ async function leaveSecret(name: string, metadata: object, more = {}) {
   });
 }
 
+/** For a renewal that brings another CA. */
+async function expectOutageSeen(name: string) {
+  const [site, calls] = [siteOf(cluster, name), await calling(name)];
+  // Certificates and Pods tell their times in whole seconds.
+  const later = Date.now() + 1000;
+  await expect.poll(Date.now).toBeGreaterThan(later);
+  await cluster.renew(name, SECRET);
+  await site.until('Ready', { status: 'False', message: expect.stringContaining('may serve the old certificate') });
+  await expect.poll(() => JSON.stringify(calls.failures.slice(-4))).toContain('unknown authority');
+  await site.kubectl('delete', 'pods', '--selector=app=lamp');
+  await site.untilReady();
+  await calls.untilAnswered();
+}
+
 describe('a renewal', () => {
   it('fails no call, nor does that of the CA, and Ready follows what the bundles trust', async () => {
     const site = siteOf(cluster, 'renew');
@@ -105,18 +119,18 @@ describe('a renewal', () => {
       const payload = await (await previousRelease()).payloadOf('self', '1', lamp('self'));
       await site.deploy(payload);
       await site.untilReady();
-      const calls = await calling('self');
-      // Certificates and Pods tell their times in whole seconds.
-      const later = Date.now() + 1000;
-      await expect.poll(Date.now).toBeGreaterThan(later);
-      await cluster.renew('self', SECRET);
-      await site.until('Ready', { status: 'False', message: expect.stringContaining('may serve the old certificate') });
-      await expect.poll(() => JSON.stringify(calls.failures.slice(-4))).toContain('unknown authority');
-      await site.kubectl('delete', 'pods', '--selector=app=lamp');
-      await site.untilReady();
-      await calls.untilAnswered();
+      await expectOutageSeen('self');
     },
   );
+
+  it("after the CA's Secret was lost is not Ready either", SOAK_ONLY, async () => {
+    const site = siteOf(cluster, 'lost');
+    await site.deploy(await payloadOf('lost', '1', lamp('lost')));
+    await site.untilReady();
+    await site.kubectl('delete', 'secret', 'lost-serving-ca');
+    await expect.poll(() => site.get('secrets', 'lost-serving-ca')).toBeDefined();
+    await expectOutageSeen('lost');
+  });
 });
 
 describe('a new issuer costs only a restart', () => {
