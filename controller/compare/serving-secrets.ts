@@ -9,14 +9,16 @@ import { texts } from '../../core/json/view.ts';
 import { servingSecrets } from '../../core/payload/serving-secrets.ts';
 import type { Source } from '../model/change.ts';
 import { READY, stalled, waiting, type Health } from '../model/health.ts';
+import { OLM_CA_KEY, OLM_MANAGED, owningCsvOf } from '../model/olm.ts';
 import type { Observed } from '../model/snapshot.ts';
 import { isExempt } from './ownership.ts';
 import type { Removal } from './removals.ts';
 import { removalCommand } from './retention.ts';
 import type { Seen } from './trust.ts';
 
-const OLM_KEY = 'olmCAKey';
-const CERTIFICATE_KEYS = ['tls.crt', 'tls.key', 'ca.crt', OLM_KEY];
+export const NOT_ISSUED = 'CertificateNotIssued';
+
+const CERTIFICATE_KEYS = ['tls.crt', 'tls.key', 'ca.crt', OLM_CA_KEY];
 const SERVICE_CA_TRIES = 10;
 const [ERROR, TRIES] = ['serving-cert-generation-error', 'serving-cert-generation-error-num'];
 
@@ -35,9 +37,9 @@ function isOlms(secret: KubeObject): boolean {
   const owners = metadataOf(secret).ownerReferences.filter(
     ({ kind }) => ![CERTIFICATE.kind, SERVICE.kind].includes(kind),
   );
-  const isMarked = keysOf(secret).includes(OLM_KEY) || labelOf(secret, 'olm.managed') === 'true';
+  const isMarked = keysOf(secret).includes(OLM_CA_KEY) || labelOf(secret, OLM_MANAGED) === 'true';
   return (
-    owners.some(({ kind }) => kind === 'ClusterServiceVersion') ||
+    owningCsvOf(secret) !== undefined ||
     (isMarked && (owners.length > 0 || !isCertManagers(secret)))
   );
 }
@@ -86,13 +88,13 @@ function errorHealth(service: KubeObject, error: string, secret: KubeObject | un
   const message = `OpenShift's service CA issues no certificate for ${subject}: "${error}"`;
   if (secret && !isIssuedFor(secret, service)) {
     const remedy = `Save what ${describeRef(refOf(secret))} holds, and run: ${removalCommand(refOf(secret))}`;
-    return stalled('CertificateNotIssued', `${message}. ${remedy}`);
+    return stalled(NOT_ISSUED, `${message}. ${remedy}`);
   }
   if (secret && Number(serviceCaNote(service, TRIES)) < SERVICE_CA_TRIES) return waiting(message);
   const { name, namespace } = service.metadata;
   const removals = [ERROR, TRIES].flatMap(serviceCaKeys).map((key) => `${key}-`);
   const command = `kubectl annotate service ${name} --namespace ${namespace} ${removals.join(' ')}`;
-  return stalled('CertificateNotIssued', `${message}. Once the cause is gone, run: ${command}`);
+  return stalled(NOT_ISSUED, `${message}. Once the cause is gone, run: ${command}`);
 }
 
 /** A Secret that is absent holds up the Pods that need it, and they say so. */

@@ -20,6 +20,8 @@ export const OLM_OWNER = 'olm.owner';
 export const OLM_OWNER_KIND = 'olm.owner.kind';
 export const OLM_OWNER_NAMESPACE = 'olm.owner.namespace';
 export const OLM_COPIED_FROM = 'olm.copiedFrom';
+/** The key in which OLM's certificate Secret has its CA. */
+export const OLM_CA_KEY = 'olmCAKey';
 /** Begins the label that ties an object to the Operator object whose name follows. */
 export const OLM_COMPONENT = 'operators.coreos.com/';
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { deployment, webhooks } from '../../test/support/product.ts';
-import { actions, bare, COMPLETE, EXEMPT, live, plan, release, ROLLING } from '../../test/support/snapshot.ts';
+import { actions, bare, COMPLETE, EXEMPT, live, OURS, plan, release, ROLLING } from '../../test/support/snapshot.ts';
+import { CSV } from '../model/olm.ts';
 import { objectsOf } from '../model/plan.ts';
 
 const BETA = 'service.beta.openshift.io';
@@ -24,7 +25,7 @@ const failed = (error, tries) =>
   });
 
 const CERT_MANAGERS = { annotations: { 'cert-manager.io/certificate-name': 'request' } };
-const CSVS = { ownerReferences: [{ kind: 'ClusterServiceVersion', name: 'app', uid: 'csv' }] };
+const CSVS = { ownerReferences: [{ ...CSV, name: 'app', uid: 'csv' }] };
 const issuedFor = (uid) => ({ annotations: { [`${BETA}/originating-service-uid`]: uid } });
 
 describe('a Secret that is there first', () => {
@@ -44,6 +45,17 @@ describe('a Secret that is there first', () => {
     const { changes } = plan({ payload: release('1', [request, app()]), live: [found] });
     expect(actions(changes).includes('prune tls')).toBe(isDeleted);
     expect(actions(changes).includes('create app')).toBe('spec' in request && 'isCA' in request.spec);
+  });
+
+  it.each([
+    ['2026-01-01T00:00:01Z', ['prune tls']],
+    ['2026-01-01T00:01:00Z', []],
+  ])('is not deleted again and again, if a rival made it at %s', (creationTimestamp, expected) => {
+    const asking = live(service, { managedFields: [{ ...OURS, time: '2026-01-01T00:00:00Z' }] });
+    const found = secret({ ...CERT_MANAGERS, creationTimestamp });
+    const planned = plan({ installed: release('1', [service]), live: [asking, found] });
+    expect(actions(planned.changes)).toEqual(expected);
+    expect(objectsOf(planned).some(({ health }) => health.state === 'stalled')).toBe(expected.length === 0);
   });
 });
 

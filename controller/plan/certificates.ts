@@ -3,8 +3,9 @@ import type { IndexedObject } from '../../core/generated/index.ts';
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { secretIssuedFor } from '../../core/kube/certificates.ts';
 import { CERTIFICATE, isWorkload } from '../../core/kube/kinds.ts';
+import { writtenAt } from '../../core/kube/managed-fields.ts';
 import { isTerminating, metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { annotationOf, describeRef, identityOf, isKind } from '../../core/kube/object.ts';
+import { annotationOf, describeRef, identityOf, isKind, type KubeObject } from '../../core/kube/object.ts';
 import { isInjectedByOperator } from '../../core/kube/webhooks.ts';
 import { workloadView } from '../../core/kube/workload-status.ts';
 import { OWN_CA } from '../../core/names.ts';
@@ -14,9 +15,10 @@ import { isFromServiceCa, servingSecrets, servingSecretsOf } from '../../core/pa
 import type { ServingSecret } from '../../core/payload/serving-secrets.ts';
 import { desire } from '../compare/desired.ts';
 import { isExempt } from '../compare/ownership.ts';
-import { leftBy, serviceCaRetry } from '../compare/serving-secrets.ts';
+import { removalCommand } from '../compare/retention.ts';
+import { leftBy, NOT_ISSUED, serviceCaRetry } from '../compare/serving-secrets.ts';
 import { placeOf, type ObjectStatus } from '../model/change.ts';
-import { waiting } from '../model/health.ts';
+import { stalled, waiting } from '../model/health.ts';
 import { withRetryState, type Planning } from './turn.ts';
 
 /** For a Certificate that has left the payload, the Secret that the payload now has filled in another way. */
@@ -31,14 +33,27 @@ function held(status: ObjectStatus, message: string, { baseline }: Planning): Ob
   return { ...status, change: undefined, record: baseline.records.get(status.identity), health: waiting(message) };
 }
 
+/** A provider that has just been relieved may write once more. */
+const LAST_WRITE_MS = 10_000;
+
+/** A Secret that is newer than our request for it has a maker who would answer each deletion with another. */
+const isMadeAgain = (secret: KubeObject, request: KubeObject | undefined): boolean =>
+  request !== undefined && Date.parse(metadataOf(secret).creationTimestamp ?? '') > writtenAt(request) + LAST_WRITE_MS;
+
 function clearing(secret: ServingSecret, request: ObjectStatus, planning: Planning): ObjectStatus[] {
   const { cluster } = planning.baseline.snapshot;
   const { ref } = secret;
-  const [live, service] = [cluster.get(ref), cluster.get(secret.request)];
-  const author = live && leftBy(live, isFromServiceCa(secret) ? { service } : 'cert-manager');
+  const [live, asking] = [cluster.get(ref), cluster.get(secret.request)];
+  const author = live && leftBy(live, isFromServiceCa(secret) ? { service: asking } : 'cert-manager');
   const uid = uidOf(live);
   if (!author || !uid) return [];
   const place = placeOf({ ...request, ...ref, phase: 'config' });
+  if (request.isApplied && isMadeAgain(live, asking)) {
+    const message =
+      `${describeRef(ref)} is still written by ${author}, and is in the way of the certificate for ` +
+      `${describeRef(request.ref)}. Delete whatever else asks for that Secret, and then run: ${removalCommand(ref)}`;
+    return [{ ...place, identity: identityOf(ref), health: stalled(NOT_ISSUED, message) }];
+  }
   const why = `it was left by ${author}, and is in the way of the certificate for ${describeRef(request.ref)}`;
   const judgedAt = metadataOf(live).resourceVersion;
   const change = isTerminating(live)
