@@ -35,7 +35,7 @@ import { repairForApply } from './transform/repairs.ts';
 import { switchOffWebhooks } from './transform/webhooks-off.ts';
 import { parseDocuments } from '../io/documents.ts';
 import { issueFromLongLivedCa, restartForNewIssuer } from './transform/certificate-authority.ts';
-import { warnOfUnnamedFiles } from './transform/certificate-files.ts';
+import { warnOfDoubtfulFiles } from './transform/certificate-files.ts';
 import { markOwnCa } from './transform/own-ca.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
@@ -60,7 +60,7 @@ const TRANSFORMS: readonly Transform[] = [
   // After the patches too, since one that is meant for the serving certificates must not reach their CA.
   issueFromLongLivedCa,
   restartForNewIssuer,
-  warnOfUnnamedFiles,
+  warnOfDoubtfulFiles,
   descriptions,
   dropLeftovers,
   repairForApply,

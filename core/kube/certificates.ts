@@ -1,4 +1,4 @@
-import { fields, flag, mapping, text, texts, withJson } from '../json/view.ts';
+import { fields, flag, mapping, number, text, texts, withJson } from '../json/view.ts';
 import { OPENSHIFT_SERVING_SECRET } from '../names.ts';
 import { CERTIFICATE, SERVICE } from './kinds.ts';
 import { annotationOf, isKind, type KubeObject } from './object.ts';
@@ -11,6 +11,9 @@ export const certificateView = fields({
     literalSubject: text,
     dnsNames: texts,
     isCA: flag,
+    duration: text,
+    renewBefore: text,
+    renewBeforePercentage: number,
     issuerRef: fields({ name: text, kind: text }),
   }),
   status: fields({ notBefore: text, notAfter: text, renewalTime: text }),

@@ -1,4 +1,4 @@
-import { withChanged, type Json, type JsonObject } from '../json/json.ts';
+import { entriesOf, withChanged, type Json, type JsonObject } from '../json/json.ts';
 import { anything, fields, flag, list, listOf, mappings, number, optional, text, texts } from '../json/view.ts';
 import { withJson, type Viewed } from '../json/view.ts';
 import { INJECT_CA_FROM, OPENSHIFT_INJECT_CA, OWN_CA } from '../names.ts';
@@ -60,10 +60,14 @@ const INJECTORS = [INJECT_CA_FROM, `${INJECT_CA_FROM}-secret`, OPENSHIFT_INJECT_
 
 export const isInjectedByProvider = (caller: KubeObject): boolean => INJECTORS.some((key) => annotationOf(caller, key));
 
+/** The annotations that ask anyone for a CA, whether or not bindata knows the injector. */
+export const injectionRequestsOf = (caller: KubeObject): [string, Json][] =>
+  entriesOf(annotationsOf(caller)).filter(([key]) => key.includes('/inject-'));
+
 /** For a manifest that calls a Service with no CA and asks nobody for one, only its operator is left to write it. */
 export function isInjectedByOperator(caller: KubeObject): boolean {
   const declared = annotationOf(caller, OWN_CA);
   if (declared !== undefined) return declared === 'true';
-  if (Object.keys(annotationsOf(caller)).some((key) => key.includes('/inject-'))) return false;
+  if (injectionRequestsOf(caller).length > 0) return false;
   return clientConfigsOf(caller).some((client) => client.service && !client.caBundle && !client.insecureSkipTLSVerify);
 }

@@ -1,11 +1,13 @@
 import type { Selector } from '../../core/generated/config.ts';
 import { stringifyJson } from '../../core/json/json.ts';
+import { certificateView } from '../../core/kube/certificates.ts';
 import { API_SERVICE, CERTIFICATE, CRD, isBuiltIn, SERVICE, WEBHOOK_CONFIGURATIONS } from '../../core/kube/kinds.ts';
 import { groupBy, summarize, unique } from '../../core/lists.ts';
-import { annotationsOf, groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { annotationOf, groupKindOf, groupOf, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
+import { INJECT_CA_FROM } from '../../core/names.ts';
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
 import type { Problem } from '../../core/problems.ts';
-import { apiServiceView } from '../../core/kube/webhooks.ts';
+import { apiServiceView, injectionRequestsOf } from '../../core/kube/webhooks.ts';
 import { runsToCompletion } from '../../core/payload/hooks.ts';
 import { isOptionalKind } from '../../core/payload/optional.ts';
 import { describeObject, ofKind } from '../model/manifest.ts';
@@ -96,13 +98,29 @@ const lockouts: Review = (members) =>
     })),
   );
 
+/** Kustomize fills in these names, so a source that was built without that step has placeholders. */
+const misnamedCertificates: Review = (members) => {
+  const certificates = ofKind(members, CERTIFICATE);
+  const names = certificates.flatMap(({ object }) => certificateView(object).spec.dnsNames);
+  return certificates.flatMap(({ object: certificate, origin }) => {
+    const callers = members.filter((it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(certificate.metadata));
+    const lacking = callers
+      .flatMap(({ object }) => callsOf(object))
+      .filter(({ name, namespace }) => ![name, '*'].some((it) => names.includes(`${it}.${namespace}.svc`)))
+      .map(({ name, namespace }) => `${name}.${namespace}.svc`);
+    if (lacking.length === 0 || certificateView(certificate).spec.isCA) return [];
+    const message = `${describeObject(certificate)} does not name ${summarize(unique(lacking))}, so the API server will refuse it`;
+    return { ...origin, message, remedy: 'Patch that into its dnsNames.' };
+  });
+};
+
 /** An operator that mounts or ships any Secret may well be its own CA, as many are. */
 const untrustedWebhooks: Review = (_members, parts) =>
   parts.flatMap(({ manifests, settings }) => {
     const hasSecrets = manifests.some(({ object }) => secretMadeBy(object) ?? secretMounts(object).length > 0);
     const hasCa = (caller: KubeObject): boolean =>
       clientsOf(caller).some((client) => client['caBundle'] ?? client['insecureSkipTLSVerify']) ||
-      Object.keys(annotationsOf(caller)).some((key) => key.includes('/inject-'));
+      injectionRequestsOf(caller).length > 0;
     return (hasSecrets || settings.ownCa ? [] : ofKind(manifests, ...WEBHOOK_CONFIGURATIONS))
       .filter(({ object }) => callsOf(object).length > 0 && !hasCa(object))
       .map(({ object, origin }) => ({
@@ -163,6 +181,7 @@ const WARNINGS: readonly Review[] = [
   (_members, parts) => unmatched('exclude', parts),
   missingSecrets,
   missingServices,
+  misnamedCertificates,
   untrustedWebhooks,
   lockouts,
   foreignKinds,

@@ -66,6 +66,26 @@ describe('the long-lived CA', () => {
   });
 
   it.each([
+    [{ duration: '876000h' }, '854100h'],
+    [{ duration: '26280h', renewBefore: '720h' }, '4380h'],
+    [{ duration: '26280h', renewBeforePercentage: 5 }, '4380h'],
+    [{ duration: '26280h', renewBefore: '8760h0m0s' }, '8760h0m0s'],
+    [{ duration: '26280h' }, undefined],
+  ])('reaches the bundles before it ends, for a certificate with %j', async (spec, renewBefore) => {
+    const patches = [{ target: { kind: 'Certificate' }, patch: { spec } }];
+    const { spec: made } = (await generated({ a: { objects: bundle('a'), patches } })).get('Certificate', 'a-service-cert');
+    expect([made.duration, made.renewBefore, made.renewBeforePercentage]).toEqual([spec.duration, renewBefore, undefined]);
+  });
+
+  it.each([
+    [['SERVICE_NAME.SERVICE_NAMESPACE.svc'], [expect.stringContaining('does not name a-service.test-system.svc')]],
+    [['*.test-system.svc'], []],
+  ])('signs for %j, with a warning if the Service is not among them', async (dnsNames, expected) => {
+    const patches = [{ target: { kind: 'Certificate' }, patch: { spec: { dnsNames } } }];
+    expect((await generated({ a: { objects: bundle('a'), patches } })).messages).toEqual(expected);
+  });
+
+  it.each([
     [{ selfSigned: {} }, 'test-serving-ca'],
     [{ ca: { secretName: 'theirs' } }, 'own'],
   ])("for a source's injected Certificate from the Issuer %j, the issuer is %s", async (spec, name) => {
@@ -83,7 +103,7 @@ describe('the long-lived CA', () => {
 });
 
 describe('the files of an added certificate', () => {
-  const reading = ({ items = undefined as any, ...container }) =>
+  const reading = ({ items = undefined as any, ...container }, config = {}) =>
     generated({
       a: [
         deployment(
@@ -94,7 +114,7 @@ describe('the files of an added certificate', () => {
         service('a', 'a'),
         webhooks('a', client),
       ],
-    });
+    }, config);
   const usual = { 'tls.crt': 'tls.crt', 'tls.key': 'tls.key' };
   const short = { ...usual, cert: 'tls.crt', key: 'tls.key' };
   const subPaths = ['cert', 'key'].map((subPath) => ({ name: 'webhook-cert', mountPath: `/etc/${subPath}`, subPath }));
@@ -117,6 +137,7 @@ describe('the files of an added certificate', () => {
       },
       short,
     ],
+    [{ args: ['--a=$(DIR)/cert', '--b=${DIR}/key'], env: [{ name: 'DIR', value: '/certs' }] }, short],
     [{ volumeMounts: subPaths }, short],
     [
       {
@@ -145,6 +166,13 @@ describe('the files of an added certificate', () => {
       expect(messages[0]).toContain('no certificate is added for the Secret admission');
     },
   );
+
+  it('lack the CA under the service CA, which is a warning', async () => {
+    const container = { args: ['--cert=/certs/tls.crt', '--client-ca=/certs/ca.crt'] };
+    const { messages } = await reading(container, { certificates: { provider: 'openshift-service-ca' } });
+    expect(messages).toEqual([expect.stringContaining('reads ca.crt from the Secret admission')]);
+    expect((await reading(container)).messages).toEqual([]);
+  });
 
   it('are the usual ones, with a warning, for a Pod that names none', async () => {
     const { names, messages } = await reading({});

@@ -1,3 +1,4 @@
+import { parseDuration } from '../../core/crd/go/time.ts';
 import { withValue, type JsonObject } from '../../core/json/json.ts';
 import {
   certificateView,
@@ -43,6 +44,17 @@ function withSubjectAndLife(certificate: KubeObject, { certificates }: Transform
   return { ...certificate, spec: { ...(literalSubject ? {} : naming), duration, ...json } };
 }
 
+const hoursIn = (duration = ''): number => Number(parseDuration(duration) ?? NaN) / 3.6e12;
+
+/** Bundles get a renewed CA only with a renewed certificate, so one has to come within the last third of the CA's life. */
+function renewedInTime(certificate: KubeObject, caDays: number): KubeObject {
+  const { duration, renewBefore, renewBeforePercentage = 100 / 3, json } = certificateView(certificate).spec;
+  const [life, longest] = [hoursIn(duration), (caDays * 24) / 4];
+  const isLate = life - (hoursIn(renewBefore) || (life * renewBeforePercentage) / 100) > longest;
+  const renewal = { renewBefore: `${Math.ceil(life - longest)}h`, renewBeforePercentage: undefined };
+  return isLate ? { ...certificate, spec: { ...json, ...renewal } } : certificate;
+}
+
 function isOwnCa({ object, isResource }: Manifest, manifests: readonly Manifest[], payload: string): boolean {
   const { isCA, issuerRef } = certificateView(object).spec;
   if (!isKind(object, CERTIFICATE) || isResource || isCA || (issuerRef.kind ?? ISSUER.kind) !== ISSUER.kind)
@@ -66,7 +78,7 @@ export const issueFromLongLivedCa: Transform = (manifests, context) => {
   const { payload, certificates } = context;
   const moving = manifests.filter((manifest) => isOwnCa(manifest, manifests, payload));
   const [name, issuer] = [`${payload}-serving-ca`, selfSignedName(payload)];
-  const duration = inHours(certificates.caDays ?? Math.max(DEFAULT_CA_DAYS, 5 * (certificates.days ?? 0)));
+  const caDays = certificates.caDays ?? Math.max(DEFAULT_CA_DAYS, 5 * (certificates.days ?? 0));
   const commonName = `${payload} serving CA`.slice(-LONGEST_COMMON_NAME);
   const authorities = unique(moving.map(({ object }) => object.metadata.namespace ?? '')).flatMap((namespace) => {
     const hasIssuer = ofKind(manifests, ISSUER).some(
@@ -74,7 +86,7 @@ export const issueFromLongLivedCa: Transform = (manifests, context) => {
     );
     return [
       ...(hasIssuer ? [] : [renderSelfSignedIssuer({ name: issuer, namespace })]),
-      renderCa({ name, namespace, commonName, duration, issuer }),
+      renderCa({ name, namespace, commonName, duration: inHours(caDays), issuer }),
       renderCaIssuer({ name, namespace }),
     ];
   });
@@ -84,7 +96,7 @@ export const issueFromLongLivedCa: Transform = (manifests, context) => {
     const named = withSubjectAndLife(manifest.object, context);
     return {
       ...manifest,
-      object: isMoving ? withValue(named, ['spec', 'issuerRef'], { kind: ISSUER.kind, name }) : named,
+      object: isMoving ? withValue(renewedInTime(named, caDays), ['spec', 'issuerRef'], { kind: ISSUER.kind, name }) : named,
     };
   });
   return [...moved, ...authorities.map((object) => ({ object, origin: {} }))];

@@ -2,10 +2,12 @@
 import { withValue, type JsonObject } from '../../core/json/json.ts';
 import { text, texts } from '../../core/json/view.ts';
 import { secretIssuedFor } from '../../core/kube/certificates.ts';
-import type { KubeObject } from '../../core/kube/object.ts';
+import { SERVICE } from '../../core/kube/kinds.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { allContainers, mapPodSpec, podOf, podSpecView, type ContainerView } from '../../core/kube/pods.ts';
+import type { Problem } from '../../core/problems.ts';
 import { describeObject, type Transform } from '../model/manifest.ts';
-import { mountPathOf, secretMounts } from './mounts.ts';
+import { mountPathOf, secretMounts, type SecretMount } from './mounts.ts';
 
 const [CERT, KEY, CA] = ['tls.crt', 'tls.key', 'ca.crt'];
 const ISSUED = [CERT, KEY, CA];
@@ -25,15 +27,17 @@ export type CertificateFiles =
   | { readonly are: 'unnamed' }
   | { readonly are: 'unclear'; readonly paths: readonly string[] };
 
-/** Flags and variables with their values. A command may be a shell's one line. */
+/** Flags and variables with their values. A command may be a shell's one line, and may refer to the variables. */
 function optionsOf({ command, args, env }: ContainerView): (readonly [string, string])[] {
-  const words = texts([...command, ...args]).flatMap((word) => word.replaceAll(/["']/g, '').split(/\s+/));
+  const expanded = (word: string): string =>
+    word.replaceAll(/\$[({]?(\w+)[)}]?/g, (all, name) => env.findLast((it) => it.name === name)?.value ?? all);
+  const words = texts([...command, ...args]).flatMap((word) => expanded(word).replaceAll(/["']/g, '').split(/\s+/));
   const flags = words.map((word, place): [string, string] => {
     const [, option, value = ''] = /^([^=]+)=(.*)$/.exec(word) ?? [];
     const before = words[place - 1] ?? '';
     return option ? [option, value] : [/^-[^=]*$/.test(before) ? before : '', word];
   });
-  return [...flags, ...env.map(({ name = '', value = '' }) => [name, value] as const)];
+  return [...flags, ...env.map(({ name = '', value = '' }) => [name, expanded(value)] as const)];
 }
 
 const purposeOf = (option: string): string | undefined => /metrics|webhook/i.exec(option)?.[0].toLowerCase();
@@ -81,6 +85,16 @@ function withKeys(mentions: readonly Mention[], toItems: (items: Item[]) => Json
   return { are: 'unclear', paths: renamed.map(({ path }) => path) };
 }
 
+/** The paths at which a container is told to read the CA from this volume. */
+function caFilesRead(workload: KubeObject, volume: string): string[] {
+  return allContainers(podOf(workload)).flatMap((container) =>
+    container.volumeMounts
+      .filter(({ name }) => name === volume)
+      .flatMap((mount) => mentionsIn(container, mountPathOf(mount)))
+      .flatMap((mention) => (keyFor(mention) === CA ? mention.path : [])),
+  );
+}
+
 export function certificateFiles(workload: KubeObject, volume: string): CertificateFiles {
   const pod = podOf(workload);
   const listed = pod.volumes.find(({ name }) => name === volume)?.secret?.items ?? [];
@@ -118,17 +132,28 @@ export function withCertificateFiles(workload: KubeObject, secrets: readonly str
   });
 }
 
-/** Such a Pod most likely reads the usual names, but only its author knows. OLM gives a bundle no others. */
-export const warnOfUnnamedFiles: Transform = (manifests, { format, warn }) => {
-  const added = manifests.flatMap(({ object, isAddedRequest }) => (isAddedRequest && secretIssuedFor(object)) || []);
+function doubtAbout(workload: KubeObject, mount: SecretMount, request: KubeObject): Problem | undefined {
+  const { volume, secret, purpose } = mount;
+  const [caFile] = isKind(request, SERVICE) ? caFilesRead(workload, volume) : [];
+  if (caFile) {
+    const message = `${describeObject(workload)} reads ${caFile} from the Secret ${secret}, where OpenShift's service CA puts no CA`;
+    return { message, remedy: 'Have it read the ConfigMap openshift-service-ca.crt, or use the provider cert-manager.' };
+  }
+  if (!purpose || certificateFiles(workload, volume).are !== 'unnamed') return undefined;
+  return {
+    message: `${describeObject(workload)} does not say which files it reads from the Secret ${secret}, which gets ${CERT} and ${KEY}`,
+    remedy: `Patch "items" into its volume ${volume}, with those keys and the names that it reads as their paths.`,
+  };
+}
+
+/** Such a Pod may well work, and without a certificate it would not start at all. OLM gives a bundle no other files. */
+export const warnOfDoubtfulFiles: Transform = (manifests, { format, warn }) => {
+  const added = manifests.flatMap(({ object, isAddedRequest }) => (isAddedRequest ? [object] : []));
   for (const { object, origin } of format === 'bundle' ? [] : manifests) {
-    for (const { volume, secret, purpose } of secretMounts(object)) {
-      if (!purpose || !added.includes(secret) || certificateFiles(object, volume).are !== 'unnamed') continue;
-      warn({
-        ...origin,
-        message: `${describeObject(object)} does not say which files it reads from the Secret ${secret}, which gets ${CERT} and ${KEY}`,
-        remedy: `Patch "items" into its volume ${volume}, with those keys and the names that it reads as their paths.`,
-      });
+    for (const mount of secretMounts(object)) {
+      const request = added.find((it) => secretIssuedFor(it) === mount.secret);
+      const doubt = request && doubtAbout(object, mount, request);
+      if (doubt) warn({ ...origin, ...doubt });
     }
   }
   return manifests;

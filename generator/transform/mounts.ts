@@ -1,10 +1,9 @@
 import { withValue, type JsonObject } from '../../core/json/json.ts';
-import { CERTIFICATE, SECRET, SERVICE } from '../../core/kube/kinds.ts';
-import { OPENSHIFT_SERVING_SECRET } from '../../core/names.ts';
-import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { SECRET } from '../../core/kube/kinds.ts';
+import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { allContainers, mapContainers, podOf, type ContainerView } from '../../core/kube/pods.ts';
 import { mappings, text, texts } from '../../core/json/view.ts';
-import { certificateView } from '../../core/kube/certificates.ts';
+import { secretIssuedFor } from '../../core/kube/certificates.ts';
 
 /** Where controller-runtime looks for a webhook's certificate. */
 export const WEBHOOK_CERT_DIR = '/tmp/k8s-webhook-server/serving-certs';
@@ -52,9 +51,7 @@ export function secretMounts(workload: KubeObject): SecretMount[] {
 
 /** The Secret that an object is, or has someone make in its namespace. */
 export function secretMadeBy(object: KubeObject): string | undefined {
-  if (isKind(object, SECRET)) return object.metadata.name;
-  if (isKind(object, CERTIFICATE)) return certificateView(object).spec.secretName;
-  return isKind(object, SERVICE) ? annotationOf(object, OPENSHIFT_SERVING_SECRET) : undefined;
+  return isKind(object, SECRET) ? object.metadata.name : secretIssuedFor(object);
 }
 
 /** Removes the items of a list that `isUnwanted`, and the list with its last item. */
