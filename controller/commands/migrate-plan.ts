@@ -69,6 +69,19 @@ function unfinishable({ held, steps }: Forecast): Block[] {
   ];
 }
 
+/** The forecast was made before our own steps, so it would create what those create. */
+function afterCreations(forecast: Forecast, earlier: readonly OlmStep[]): Forecast {
+  const created = new Set(earlier.flatMap(({ action, ref }) => (action === 'create' ? identityOf(ref) : [])));
+  const why = 'it was created without rules';
+  return {
+    ...forecast,
+    changes: forecast.changes.map((it) => (created.has(identityOf(it)) ? { ...it, action: 'adopt' } : it)),
+    steps: forecast.steps.map((it) =>
+      it.action === 'create' && created.has(identityOf(it.ref)) ? { ...it, action: 'adopt', why } : it,
+    ),
+  };
+}
+
 function otherPayload({ spec }: Installation, { index }: Payload): Block[] {
   const message = `The controller is to install payload ${spec.payloadDigest?.slice(0, 12)}, and this is ${index.digest.slice(0, 12)}. Give its folder with --payload, or apply this one's install/ first`;
   return (spec.payloadDigest ?? index.digest) === index.digest ? [] : [{ reason: 'OtherPayload', message }];
@@ -115,5 +128,5 @@ export async function forecastMigrate(client: Client, payload: Payload, permits:
     ...refOf(it.object),
     operator: it.operator.name,
   }));
-  return { found, before, after, hasController, adoption: { ...adoption, held: undefined, blocks, notices } };
+  return { found, before, after, hasController, adoption: { ...afterCreations(adoption, before), held: undefined, blocks, notices } };
 }

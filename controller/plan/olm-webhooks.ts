@@ -1,17 +1,15 @@
 /** OLM's webhook configurations stay in force until the payload's are, so that no request goes unchecked. */
-import type { IndexedObject } from '../../core/generated/index.ts';
 import { text } from '../../core/json/view.ts';
-import { secretIssuedFor } from '../../core/kube/certificates.ts';
-import { CERTIFICATE, isWorkload, SECRET, SERVICE } from '../../core/kube/kinds.ts';
+import { isWorkload } from '../../core/kube/kinds.ts';
 import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { isKind, labelOf, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { valuesOf } from '../../core/kube/values.ts';
 import { webhooksOf } from '../../core/kube/webhooks.ts';
 import { LEFT_BY_OLM } from '../../core/names.ts';
-import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { servingSecrets } from '../../core/payload/serving-secrets.ts';
 import { trusts } from '../model/olm-patches.ts';
-import type { OfOperator, OlmStep } from '../model/olm.ts';
+import { OLM_CA_KEY, type OfOperator, type OlmStep } from '../model/olm.ts';
 import { deletion, NEW_CERTIFICATE, REPLACED } from './olm.ts';
 
 /** The objects on which the fate of one configuration depends. */
@@ -21,13 +19,9 @@ export type Successors<T> = { readonly replacements: readonly T[]; readonly secr
 export function successorsOf({ object, operator }: OfOperator, payload: Payload): Successors<ObjectRef> {
   const own = payload.index.objects.filter((entry) => entry.operator === operator.name);
   const configurations = own.filter((entry) => isKind(entry, object));
-  const secretOf = (entry: IndexedObject): ObjectRef[] => {
-    const name = isKind(entry, CERTIFICATE, SERVICE) ? secretIssuedFor(objectOf(entry, payload)) : undefined;
-    return name === undefined ? [] : [{ ...SECRET, namespace: entry.namespace, name }];
-  };
   return {
     replacements: configurations.length > 0 ? configurations : own.filter(isWorkload),
-    secrets: own.flatMap(secretOf),
+    secrets: servingSecrets(payload).flatMap(({ ref, request }) => (own.includes(request) ? [ref] : [])),
   };
 }
 
@@ -40,7 +34,7 @@ const isInForce = (live: KubeObject | undefined): boolean =>
 /** Not every issuer gives its CA, but the API server also accepts a certificate that is itself in the bundle. */
 function certificatesIn(secret: KubeObject | undefined): string {
   const values = secret ? valuesOf(secret) : new Map<string, string>();
-  const isOlms = values.has('olmCAKey') && !values.has('ca.crt');
+  const isOlms = values.has(OLM_CA_KEY) && !values.has('ca.crt');
   const keys = isOlms ? [] : ['ca.crt', 'tls.crt'];
   return keys.map((key) => Buffer.from(text(values.get(key)) ?? '', 'base64').toString()).join('');
 }

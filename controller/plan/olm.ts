@@ -1,11 +1,11 @@
 /** The steps with which operators leave OLM, before and after the engine adopts them. */
-import { at, entriesOf } from '../../core/json/json.ts';
+import { at } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { isTerminating, metadataOf, uidOf } from '../../core/kube/metadata.ts';
-import { annotationsOf, groupOf, identityOf, isKind, labelOf, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { groupOf, identityOf, isKind, labelOf, refOf, type KubeObject } from '../../core/kube/object.ts';
 import { roleView } from '../../core/kube/rbac.ts';
 import { isSelected, requirementsOf } from '../../core/kube/selectors.ts';
-import { webhooksOf } from '../../core/kube/webhooks.ts';
+import { injectionRequestsOf, webhooksOf } from '../../core/kube/webhooks.ts';
 import { LEFT_BY_OLM, LEFT_FOR, MIGRATING } from '../../core/names.ts';
 import { objectOf } from '../../core/payload/facts.ts';
 import type { Payload } from '../../core/payload/payload.ts';
@@ -83,7 +83,7 @@ function webhookPreparations({ csvs, objects }: OlmState, payload: Payload): Olm
     .filter((entry) => isKind(entry, ...kinds.WEBHOOK_CONFIGURATIONS) && !existing.has(identityOf(entry)))
     .flatMap((entry): OlmStep[] => {
       const [configuration, { operator = '' }] = [objectOf(entry, payload), entry];
-      const injection = entriesOf(annotationsOf(configuration)).filter(([key]) => key.includes('/inject-'));
+      const injection = injectionRequestsOf(configuration);
       if (injection.length === 0 || !leaving.includes(operator)) return [];
       const annotations = { ...Object.fromEntries(injection), [LEFT_FOR]: operator };
       const metadata = { name: entry.name, labels: { [LEFT_BY_OLM]: payload.index.name }, annotations };

@@ -88,6 +88,9 @@ describe.skipIf(!hasShared)('leaving OLM', () => {
       const writes = await site.writesFromNow();
       const dryRun = await site.run('migrate', '--payload', payload, '--dry-run', '--format', 'json');
       expect([dryRun.code, stored(await writes())]).toEqual([0, []]);
+      const { steps } = JSON.parse(dryRun.stdout);
+      const onSuccessor = steps.filter((step: any) => step.name === `${name}-validating`);
+      expect(onSuccessor.map(({ action }: any) => action)).toEqual(['create', 'adopt']);
 
       // The new Pod is held, so that the test sees the cluster in mid-restart.
       const release = cluster.hold(name);
@@ -114,7 +117,7 @@ describe.skipIf(!hasShared)('leaving OLM', () => {
       expect(seconds).toBeGreaterThan(0);
       expect(seconds).toBeLessThan((Date.now() - letGoAt) / 1000);
 
-      const planned = JSON.parse(dryRun.stdout).steps.map((step: any) => `${step.kind.toLowerCase()} ${step.name}`);
+      const planned = steps.map((step: any) => `${step.kind.toLowerCase()} ${step.name}`);
       const unplanned = stored(await writes()).filter(({ resource, name: object }) => {
         const isBookkeeping = ['leases', 'events'].includes(resource);
         return !isBookkeeping && !planned.includes(`${resource.replace(/ies$/, 'ys').slice(0, -1)} ${object}`);
