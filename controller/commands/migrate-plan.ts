@@ -128,5 +128,11 @@ export async function forecastMigrate(client: Client, payload: Payload, permits:
     ...refOf(it.object),
     operator: it.operator.name,
   }));
-  return { found, before, after, hasController, adoption: { ...afterCreations(adoption, before), held: undefined, blocks, notices } };
+  return {
+    found,
+    before,
+    after,
+    hasController,
+    adoption: { ...afterCreations(adoption, before), held: undefined, blocks, notices },
+  };
 }

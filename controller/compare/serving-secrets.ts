@@ -38,10 +38,7 @@ function isOlms(secret: KubeObject): boolean {
     ({ kind }) => ![CERTIFICATE.kind, SERVICE.kind].includes(kind),
   );
   const isMarked = keysOf(secret).includes(OLM_CA_KEY) || labelOf(secret, OLM_MANAGED) === 'true';
-  return (
-    owningCsvOf(secret) !== undefined ||
-    (isMarked && (owners.length > 0 || !isCertManagers(secret)))
-  );
+  return owningCsvOf(secret) !== undefined || (isMarked && (owners.length > 0 || !isCertManagers(secret)));
 }
 
 const isIssuedFor = (secret: KubeObject, service: KubeObject | undefined): boolean =>

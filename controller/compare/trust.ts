@@ -71,7 +71,9 @@ function mountHealth(served: Served, roots: readonly X509Certificate[], payload:
     .flatMap((workload) =>
       podsOf(workload, cluster).filter((pod) => {
         const { status, lastTransitionTime = '' } = conditionOf(pod, 'Ready') ?? {};
-        const isEarlier = [replacedAt, changedAt(served, workload)].some((time) => Date.parse(lastTransitionTime) < time);
+        const isEarlier = [replacedAt, changedAt(served, workload)].some(
+          (time) => Date.parse(lastTransitionTime) < time,
+        );
         return status === 'True' && !isTerminating(pod) && isEarlier;
       }),
     )[0];

@@ -14,7 +14,10 @@ import { READY, waiting, worstOf, type Health } from '../model/health.ts';
 import type { Observed } from '../model/snapshot.ts';
 import { trustHealth, type Seen } from './trust.ts';
 
-export const hasReadyEndpoint = ({ namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>, cluster: Observed): boolean =>
+export const hasReadyEndpoint = (
+  { namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>,
+  cluster: Observed,
+): boolean =>
   cluster
     .list(ENDPOINT_SLICE, namespace)
     .filter((slice) => labelOf(slice, 'kubernetes.io/service-name') === name)

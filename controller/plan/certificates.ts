@@ -48,7 +48,8 @@ function clearing(secret: ServingSecret, request: ObjectStatus, planning: Planni
   const uid = uidOf(live);
   if (!author || !uid) return [];
   const place = placeOf({ ...request, ...ref, phase: 'config' });
-  if (request.isApplied && isMadeAgain(live, asking)) {
+  // While OLM still runs the operator, its workload is a conflict, and nothing is written.
+  if (author !== 'OLM' && request.isApplied && isMadeAgain(live, asking)) {
     const message =
       `${describeRef(ref)} is still written by ${author}, and is in the way of the certificate for ` +
       `${describeRef(request.ref)}. Delete whatever else asks for that Secret, and then run: ${removalCommand(ref)}`;

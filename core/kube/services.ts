@@ -14,7 +14,9 @@ export const serviceView = fields({
 /** Whether the Service leads to a Pod, or to the Pods that an object makes. */
 export function isBehind(object: KubeObject, service: KubeObject): boolean {
   const path = object.metadata.namespace === service.metadata.namespace ? podSpecPath(object) : undefined;
-  return path !== undefined && isSelectedByService(at(object, ...path.slice(0, -1)), serviceView(service).spec.selector);
+  return (
+    path !== undefined && isSelectedByService(at(object, ...path.slice(0, -1)), serviceView(service).spec.selector)
+  );
 }
 
 /** The node ports and cluster IPs that a Service has or asks for, each in words. */

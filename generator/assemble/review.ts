@@ -103,7 +103,9 @@ const misnamedCertificates: Review = (members) => {
   const certificates = ofKind(members, CERTIFICATE);
   const names = certificates.flatMap(({ object }) => certificateView(object).spec.dnsNames);
   return certificates.flatMap(({ object: certificate, origin }) => {
-    const callers = members.filter((it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(certificate.metadata));
+    const callers = members.filter(
+      (it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(certificate.metadata),
+    );
     const lacking = callers
       .flatMap(({ object }) => callsOf(object))
       .filter(({ name, namespace }) => ![name, '*'].some((it) => names.includes(`${it}.${namespace}.svc`)))

@@ -36,5 +36,10 @@ export const selects = (service: KubeObject, workload: KubeObject): boolean =>
 /** A webhook with `matchConditions` is taken to have thought of its own Pods, since those are not evaluated here. */
 export function lockoutsAmong(configuration: KubeObject, manifests: readonly Manifest[]): Lockout[] {
   const closed = closedToPods(configuration).filter(({ matchConditions }) => matchConditions.length === 0);
-  return closed.flatMap((webhook) => lockoutsBy(webhook, manifests.map(({ object }) => object)));
+  return closed.flatMap((webhook) =>
+    lockoutsBy(
+      webhook,
+      manifests.map(({ object }) => object),
+    ),
+  );
 }

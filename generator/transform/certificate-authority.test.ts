@@ -73,8 +73,15 @@ describe('the long-lived CA', () => {
     [{ duration: '26280h' }, undefined],
   ])('reaches the bundles before it ends, for a certificate with %j', async (spec, renewBefore) => {
     const patches = [{ target: { kind: 'Certificate' }, patch: { spec } }];
-    const { spec: made } = (await generated({ a: { objects: bundle('a'), patches } })).get('Certificate', 'a-service-cert');
-    expect([made.duration, made.renewBefore, made.renewBeforePercentage]).toEqual([spec.duration, renewBefore, undefined]);
+    const { spec: made } = (await generated({ a: { objects: bundle('a'), patches } })).get(
+      'Certificate',
+      'a-service-cert',
+    );
+    expect([made.duration, made.renewBefore, made.renewBeforePercentage]).toEqual([
+      spec.duration,
+      renewBefore,
+      undefined,
+    ]);
   });
 
   it.each([
@@ -104,17 +111,20 @@ describe('the long-lived CA', () => {
 
 describe('the files of an added certificate', () => {
   const reading = ({ items = undefined as any, ...container }, config = {}) =>
-    generated({
-      a: [
-        deployment(
-          'a',
-          { volumeMounts: [{ name: 'webhook-cert', mountPath: '/certs' }], ...container },
-          { volumes: [{ name: 'webhook-cert', secret: { secretName: 'admission', items } }] },
-        ),
-        service('a', 'a'),
-        webhooks('a', client),
-      ],
-    }, config);
+    generated(
+      {
+        a: [
+          deployment(
+            'a',
+            { volumeMounts: [{ name: 'webhook-cert', mountPath: '/certs' }], ...container },
+            { volumes: [{ name: 'webhook-cert', secret: { secretName: 'admission', items } }] },
+          ),
+          service('a', 'a'),
+          webhooks('a', client),
+        ],
+      },
+      config,
+    );
   const usual = { 'tls.crt': 'tls.crt', 'tls.key': 'tls.key' };
   const short = { ...usual, cert: 'tls.crt', key: 'tls.key' };
   const subPaths = ['cert', 'key'].map((subPath) => ({ name: 'webhook-cert', mountPath: `/etc/${subPath}`, subPath }));

@@ -96,7 +96,9 @@ export const issueFromLongLivedCa: Transform = (manifests, context) => {
     const named = withSubjectAndLife(manifest.object, context);
     return {
       ...manifest,
-      object: isMoving ? withValue(renewedInTime(named, caDays), ['spec', 'issuerRef'], { kind: ISSUER.kind, name }) : named,
+      object: isMoving
+        ? withValue(renewedInTime(named, caDays), ['spec', 'issuerRef'], { kind: ISSUER.kind, name })
+        : named,
     };
   });
   return [...moved, ...authorities.map((object) => ({ object, origin: {} }))];

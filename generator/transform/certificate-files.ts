@@ -137,7 +137,10 @@ function doubtAbout(workload: KubeObject, mount: SecretMount, request: KubeObjec
   const [caFile] = isKind(request, SERVICE) ? caFilesRead(workload, volume) : [];
   if (caFile) {
     const message = `${describeObject(workload)} reads ${caFile} from the Secret ${secret}, where OpenShift's service CA puts no CA`;
-    return { message, remedy: 'Have it read the ConfigMap openshift-service-ca.crt, or use the provider cert-manager.' };
+    return {
+      message,
+      remedy: 'Have it read the ConfigMap openshift-service-ca.crt, or use the provider cert-manager.',
+    };
   }
   if (!purpose || certificateFiles(workload, volume).are !== 'unnamed') return undefined;
   return {

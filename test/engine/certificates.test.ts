@@ -120,6 +120,7 @@ describe('a renewal', () => {
       await site.deploy(payload);
       await site.untilReady();
       await expectOutageSeen('self');
+      expect(servedIn('self')).toEqual([await issuedIn('self')]);
     },
   );
 
@@ -265,6 +266,9 @@ describe('a webhook that covers its own Pods', SOAK_ONLY, () => {
     await serveFromPods(cluster, 'self-move', 'shop');
     await site.apply(await payloadOf('self-move', '1', operators));
     await site.apply(await payloadOf('self-move', '2', operators, SERVICE_CA));
-    expect([servedIn('self-move'), await conditionsOf('self-move')]).toEqual([[await issuedIn('self-move')], undefined]);
+    expect([servedIn('self-move'), await conditionsOf('self-move')]).toEqual([
+      [await issuedIn('self-move')],
+      undefined,
+    ]);
   });
 });
