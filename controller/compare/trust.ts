@@ -1,7 +1,7 @@
 /** Whether the API server would accept the certificate that it is served, and for how long. */
 import type { X509Certificate } from 'node:crypto';
 import type { Notice } from '../../core/generated/installation.ts';
-import { listOf, texts } from '../../core/json/view.ts';
+import { list, texts } from '../../core/json/view.ts';
 import { certificateView, EARLIER_CERTIFICATES, PUBLIC_CERTIFICATES } from '../../core/kube/certificates.ts';
 import { CERTIFICATE, isWorkload, SECRET } from '../../core/kube/kinds.ts';
 import { conditionOf, isTerminating, metadataOf } from '../../core/kube/metadata.ts';
@@ -52,7 +52,7 @@ function changedAt({ secret, leaf }: Served, workload: KubeObject): number {
 
 /** When the Secret was last seen to lose a certificate that these roots do not trust, as after its CA was replaced. */
 function distrustedUntil({ secret, leaf }: Served, roots: readonly X509Certificate[], now: number): number {
-  const earlier = listOf(texts)(secret[EARLIER_CERTIFICATES]).map(parseCertificates);
+  const earlier = list(secret[EARLIER_CERTIFICATES]).map((chain) => parseCertificates(texts(chain)));
   const place = earlier.findIndex((chain) => !isTrusted(chain, roots, now));
   return place < 0 ? -Infinity : startOf(earlier[place - 1]?.[0] ?? leaf);
 }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { managedFieldsHash } from '../../core/kube/managed-fields.ts';
 import { deployment, webhooks } from '../../test/support/product.ts';
 import { actions, bare, COMPLETE, EXEMPT, live, OURS, plan, release, ROLLING } from '../../test/support/snapshot.ts';
 import { CSV } from '../model/olm.ts';
@@ -53,7 +54,8 @@ describe('a Secret that is there first', () => {
   ])('is not deleted again and again, if a rival made it at %s', (creationTimestamp, expected) => {
     const asking = live(service, { managedFields: [{ ...OURS, time: '2026-01-01T00:00:00Z' }] });
     const found = secret({ ...CERT_MANAGERS, creationTimestamp });
-    const planned = plan({ installed: release('1', [service]), live: [asking, found] });
+    const records = { request: { seal: managedFieldsHash(asking) } };
+    const planned = plan({ installed: release('1', [service]), live: [asking, found], records });
     expect(actions(planned.changes)).toEqual(expected);
     expect(objectsOf(planned).some(({ health }) => health.state === 'stalled')).toBe(expected.length === 0);
   });
