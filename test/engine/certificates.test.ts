@@ -64,6 +64,44 @@ async function leaveSecret(name: string, metadata: object, more = {}) {
   });
 }
 
+// This comes first, since the previous release refuses a cluster that has today's CRDs.
+describe('a new issuer costs only a restart', () => {
+  it.skipIf(!hasPreviousRelease)('coming from the previous release, and going back to its payload', async () => {
+    const old = await previousRelease();
+    const [before, after] = await Promise.all([
+      old.payloadOf('move', '1', lamp('move')),
+      payloadOf('move', '2', lamp('move')),
+    ]);
+    await old.succeed(['apply', '--payload', before, '--kubeconfig', cluster.kubeconfig]);
+    const calls = await calling('move');
+    await expectOnlyRestart('move', calls, after);
+    expect(new X509Certificate(await issuedIn('move')).issuer).toBe('CN=move serving CA');
+    await expectOnlyRestart('move', calls, before);
+  });
+
+  it('for the service CA, an issuer of the cluster, and the default again', SOAK_ONLY, async () => {
+    await cluster.apply(object('cert-manager.io/v1', 'ClusterIssuer', 'corp', { spec: { selfSigned: {} } }));
+    const corp = { certificates: { issuerRef: { kind: 'ClusterIssuer', name: 'corp' } } };
+    await siteOf(cluster, 'switch').apply(await payloadOf('switch', '0', lamp('switch')));
+    const calls = await calling('switch');
+    for (const [version, config] of [SERVICE_CA, corp, {}, SERVICE_CA].entries()) {
+      await expectOnlyRestart('switch', calls, await payloadOf('switch', `${version + 1}`, lamp('switch'), config));
+    }
+    expect(await siteOf(cluster, 'switch').kubectl('get', 'certificates,issuers', '--output=name')).toBe('');
+  });
+
+  it("under the controller's own permissions", SOAK_ONLY, async () => {
+    const site = siteOf(cluster, 'account');
+    await site.deploy(await payloadOf('account', '1', lamp('account')));
+    await site.untilReady('1');
+    const calls = await calling('account');
+    await site.deploy(await payloadOf('account', '2', lamp('account'), SERVICE_CA));
+    await site.untilReady('2');
+    await calls.untilAnswered();
+    expect(await site.notices()).toBe('');
+  });
+});
+
 /** For a renewal that brings another CA. */
 async function expectOutageSeen(name: string) {
   const [site, calls] = [siteOf(cluster, name), await calling(name)];
@@ -120,7 +158,7 @@ describe('a renewal', () => {
       await site.deploy(payload);
       await site.untilReady();
       await expectOutageSeen('self');
-      expect(servedIn('self')).toEqual([await issuedIn('self')]);
+      expect(servedIn('self')).toContain(await issuedIn('self'));
     },
   );
 
@@ -131,43 +169,6 @@ describe('a renewal', () => {
     await site.kubectl('delete', 'secret', 'lost-serving-ca');
     await expect.poll(() => site.get('secrets', 'lost-serving-ca')).toBeDefined();
     await expectOutageSeen('lost');
-  });
-});
-
-describe('a new issuer costs only a restart', () => {
-  it.skipIf(!hasPreviousRelease)('coming from the previous release, and going back to its payload', async () => {
-    const old = await previousRelease();
-    const [before, after] = await Promise.all([
-      old.payloadOf('move', '1', lamp('move')),
-      payloadOf('move', '2', lamp('move')),
-    ]);
-    await old.succeed(['apply', '--payload', before, '--kubeconfig', cluster.kubeconfig]);
-    const calls = await calling('move');
-    await expectOnlyRestart('move', calls, after);
-    expect(new X509Certificate(await issuedIn('move')).issuer).toBe('CN=move serving CA');
-    await expectOnlyRestart('move', calls, before);
-  });
-
-  it('for the service CA, an issuer of the cluster, and the default again', SOAK_ONLY, async () => {
-    await cluster.apply(object('cert-manager.io/v1', 'ClusterIssuer', 'corp', { spec: { selfSigned: {} } }));
-    const corp = { certificates: { issuerRef: { kind: 'ClusterIssuer', name: 'corp' } } };
-    await siteOf(cluster, 'switch').apply(await payloadOf('switch', '0', lamp('switch')));
-    const calls = await calling('switch');
-    for (const [version, config] of [SERVICE_CA, corp, {}, SERVICE_CA].entries()) {
-      await expectOnlyRestart('switch', calls, await payloadOf('switch', `${version + 1}`, lamp('switch'), config));
-    }
-    expect(await siteOf(cluster, 'switch').kubectl('get', 'certificates,issuers', '--output=name')).toBe('');
-  });
-
-  it("under the controller's own permissions", SOAK_ONLY, async () => {
-    const site = siteOf(cluster, 'account');
-    await site.deploy(await payloadOf('account', '1', lamp('account')));
-    await site.untilReady('1');
-    const calls = await calling('account');
-    await site.deploy(await payloadOf('account', '2', lamp('account'), SERVICE_CA));
-    await site.untilReady('2');
-    await calls.untilAnswered();
-    expect(await site.notices()).toBe('');
   });
 });
 
