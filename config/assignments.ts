@@ -19,11 +19,15 @@ function schemaAt(keys: readonly string[]): Json | undefined {
   );
 }
 
+/** As with Helm's own --set, a tag such as 1.10, 0123 or 12e4567 stays text. */
+const IS_TYPED_VALUE = /^(true|false|0|-?[1-9]\d*|[[{"'].*)$/s;
+
 /** A version such as 1.10 is text, which only the schema can tell. */
 function valueOf(typed: string, keys: readonly string[], file: string): Json {
   if (typed === 'null') return null;
-  const isVariable = keys.at(-2) === 'env' && !keys.includes('values');
-  const isText = isVariable || typed === '' || at(schemaAt(keys), 'type') === 'string';
+  const isText = keys.includes('values')
+    ? !IS_TYPED_VALUE.test(typed)
+    : keys.at(-2) === 'env' || typed === '' || at(schemaAt(keys), 'type') === 'string';
   return isText ? typed : (parseYaml(typed, file)[0]?.value ?? typed);
 }
 

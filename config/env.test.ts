@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch } from '../test/support/cli.ts';
-import { loadConfig } from './config.ts';
+import { loadConfig, parseConfig } from './config.ts';
 import { parseEnvFile } from './env.ts';
 
 it.each([
@@ -48,7 +48,20 @@ operators:
 it.each([
   ['env: {V: "${version}"}', /:2: V uses \$\{version\}.*\n.*--version/],
   ['envFiles: [absent.env]', /:2: there is no file ".*absent.env"/],
-  ['env: {V: 1.10}', /:2: env is not valid/],
+  ['env: {V: [a]}', /:2: env is not valid/],
 ])('refuses %s', (line, message) => {
   expect(() => envOf(`${line}\noperators: [{name: a, source: {path: a}}]`)).toThrow(message);
+});
+
+it('takes a value as it is typed, whatever YAML would make of it', () => {
+  const { operators } = parseConfig(
+    `name: shop
+env: &shared {UMASK: 0022, RATIO: 0.50}
+defaults: {env: [{name: TLS, value: on}]}
+operators:
+- {name: db, source: {path: db}, env: {<<: *shared, TAG: 1.10, ID: 12345678901234567890, DRY: False}}`,
+    'bindata.yaml',
+  );
+  const values = operators[0]!.readEnv().map(({ value }) => value);
+  expect(values).toEqual(['0022', '0.50', 'on', '1.10', '12345678901234567890', 'False']);
 });

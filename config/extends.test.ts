@@ -59,6 +59,29 @@ operators:
     expect(placed).toEqual(['A bindata.yaml:4', 'B bindata.yaml:10', 'C edge.yaml:11']);
   });
 
+  it('merges variables by name, whether they are a mapping or a list', () => {
+    const field = (fieldPath: string) => ({ valueFrom: { fieldRef: { fieldPath } } });
+    const base = [
+      { name: 'A', value: 'a' },
+      { name: 'B', valueFrom: { secretKeyRef: {} } },
+      { name: 'C' },
+      { name: 'D' },
+    ];
+    const folder = scratch({
+      'base.yaml': JSON.stringify({ name: 'shop', operators: [{ name: 'db', source: { path: 'db' }, env: base }] }),
+      'edge.yaml': JSON.stringify({
+        extends: 'base.yaml',
+        operators: [{ name: 'db', env: [{ name: 'B', ...field('b') }] }],
+      }),
+    });
+    const { operators } = loadConfig(join(folder, 'edge.yaml'), ['operators.db.env.C=c', 'operators.db.env.D=null']);
+    expect(operators[0]!.readEnv()).toEqual([
+      { name: 'A', value: 'a' },
+      { name: 'B', ...field('b') },
+      { name: 'C', value: 'c' },
+    ]);
+  });
+
   it('replaces a source by one of another kind', () => {
     const { db } = load('operators: [{name: db, source: {path: here}}]').operators;
     expect(db.settings.source).toEqual({ path: 'here' });
@@ -104,6 +127,15 @@ describe('--set', () => {
     expect(operators.db.settings).toMatchObject({ source: { ref: '2.0' }, watchNamespaces: ['a', 'b'] });
     expect(operators.web.settings.source.values).toEqual({ a: 1, b: { c: false } });
     expect(operators.dns).toBeUndefined();
+  });
+
+  it.each([
+    ...['1.10', '0123', '12e4567', 'no', 'a: b #c', '*'].map((typed) => [typed, typed]),
+    ['-3', -3],
+    ['"3"', '3'],
+    ['[a, 1]', ['a', 1]],
+  ])("gives a chart's value %s the type that Helm would", (typed, value) => {
+    expect(load('', `operators.web.source.values.a=${typed}`).operators.web.settings.source.values.a).toEqual(value);
   });
 
   it.each([

@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path';
-import { at, isObject, type Json, type JsonObject } from '../core/json/json.ts';
+import { at, isObject, type Json, type JsonObject, type Path } from '../core/json/json.ts';
 import { text } from '../core/json/view.ts';
 import { InputError, type Place } from '../core/problems.ts';
 import { decodeText } from '../core/yaml/text.ts';
-import { parseYaml } from '../core/yaml/yaml.ts';
+import { parseYaml, type YamlDocument } from '../core/yaml/yaml.ts';
 import { readInput, statOf } from '../io/files.ts';
 import { merged, type Layer } from './layers.ts';
 import { isCatalogImage, namedKindOf } from './source.ts';
@@ -18,15 +18,24 @@ const PATH_SETTINGS = [
   'operators.*.source.verify.key',
 ].map((setting) => setting.split('.'));
 
+/** The values of variables, in a mapping and in a list. */
+const VARIABLES = ['', 'defaults.', 'operators.*.']
+  .flatMap((owner) => [`${owner}env.*`, `${owner}env.*.value`])
+  .map((setting) => setting.split('.'));
+
+type Change = (found: Json, path: Path) => Json;
+
 export type Extended = Layer & { readonly files: readonly string[]; readonly texts: readonly string[] };
 
-function mapAt(value: Json, [step, ...rest]: readonly string[], change: (found: Json) => Json): Json {
-  if (step === undefined) return change(value);
-  if (Array.isArray(value)) return step === '*' ? value.map((item) => mapAt(item, rest, change)) : value;
+function mapAt(value: Json, [step, ...rest]: readonly string[], change: Change, above: Path = []): Json {
+  if (step === undefined) return change(value, above);
+  if (Array.isArray(value)) {
+    return step === '*' ? value.map((item, index) => mapAt(item, rest, change, [...above, index])) : value;
+  }
   if (!isObject(value)) return value;
   const members = Object.entries(value).map(([key, member = null]) => [
     key,
-    step === '*' || step === key ? mapAt(member, rest, change) : member,
+    step === '*' || step === key ? mapAt(member, rest, change, [...above, key]) : member,
   ]);
   return Object.fromEntries(members) as JsonObject;
 }
@@ -62,6 +71,13 @@ function seenFromAbove(config: Json, folder: string): Json {
   return PATH_SETTINGS.reduce((moved, setting) => mapAt(moved, setting, move), withSources);
 }
 
+/** A variable is text, so YAML must not make 18 of 0022, or true of `on`. */
+function withVariablesAsTyped({ value, spellingOf }: YamlDocument): Json {
+  const asTyped: Change = (found, path) =>
+    ['number', 'bigint', 'boolean'].includes(typeof found) ? (spellingOf(path) ?? found) : found;
+  return VARIABLES.reduce((rest, setting) => mapAt(rest, setting, asTyped), value);
+}
+
 function layerIn(content: string, file: string): Layer {
   const [document, extra] = parseYaml(content, file);
   if (!document) throw new InputError({ file, message: 'the config is empty', remedy: 'Add "name" and "operators".' });
@@ -69,7 +85,7 @@ function layerIn(content: string, file: string): Layer {
     const remedy = 'Remove the "---" above this line.';
     throw new InputError({ file, line: extra.line, message: 'the config has a second document', remedy });
   }
-  return { value: document.value, placeOf: (path) => ({ file, line: document.lineOf(path) }) };
+  return { value: withVariablesAsTyped(document), placeOf: (path) => ({ file, line: document.lineOf(path) }) };
 }
 
 /** A file that a setting names, which has to be there. */

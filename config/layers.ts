@@ -1,12 +1,14 @@
 /** A config is made of layers: the files that it extends, its own, and each `--set`. */
 import { at, entriesOf, isObject, type Json, type JsonObject, type Path } from '../core/json/json.ts';
-import { list, mapping, text } from '../core/json/view.ts';
+import { list, mapping, mappings, text } from '../core/json/view.ts';
 import { unique } from '../core/lists.ts';
 import type { Place } from '../core/problems.ts';
 import { namedKindOf } from './source.ts';
 
 /** A value that knows where each of its parts was written. */
 export type Layer = { readonly value: Json | undefined; readonly placeOf: (path: Path) => Place };
+
+const ENV = /^(defaults\.|operators\.0\.)?env$/;
 
 function partOf({ value, placeOf }: Layer, key: string | number): Layer {
   return { value: at(value, key), placeOf: (path) => placeOf([key, ...path]) };
@@ -51,14 +53,30 @@ function mergedLists(base: Layer, over: Layer, setting: string): Layer {
   return isJoined ? listFrom([...itemsOf(base), ...itemsOf(over)], over) : over;
 }
 
+/** Variables merge by name, also where they are listed as in a container. */
+function variablesByName(layer: Layer): Layer {
+  if (!Array.isArray(layer.value) || !layer.value.every((item) => text(at(item, 'name')))) return layer;
+  const variables = mappings(layer.value).map(({ name, ...rest }) => {
+    const isPlain = Object.keys(rest).every((key) => key === 'value');
+    return [name, isPlain ? (rest['value'] ?? '') : rest];
+  });
+  return { value: Object.fromEntries(variables) as JsonObject, placeOf: () => layer.placeOf([]) };
+}
+
+function mergedMembers(base: Layer, over: Layer, path: Path): Layer {
+  const setting = path.join('.');
+  if (Array.isArray(base.value) && Array.isArray(over.value)) return mergedLists(base, over, setting);
+  if (!isObject(base.value) || !isObject(over.value)) return over;
+  const isVariable = ENV.test(path.slice(0, -1).join('.'));
+  const isReplaced = isVariable || (setting === 'operators.0.source' && isOtherSource(base.value, over.value));
+  return isReplaced ? over : mergedMappings(base, over, path);
+}
+
 /** Mappings merge, and `null` removes a key. A list replaces, but operators merge by name and patches add up. */
 export function merged(base: Layer, over: Layer, path: Path = []): Layer {
-  const setting = path.join('.');
   if (over.value === undefined) return base;
   // To Helm, null takes a default of the chart away.
   if (over.value === null) return path.includes('values') ? over : { ...over, value: undefined };
-  if (Array.isArray(base.value) && Array.isArray(over.value)) return mergedLists(base, over, setting);
-  if (!isObject(base.value) || !isObject(over.value)) return over;
-  const isReplaced = setting === 'operators.0.source' && isOtherSource(base.value, over.value);
-  return isReplaced ? over : mergedMappings(base, over, path);
+  if (!ENV.test(path.join('.'))) return mergedMembers(base, over, path);
+  return mergedMembers(variablesByName(base), variablesByName(over), path);
 }

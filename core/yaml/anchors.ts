@@ -1,11 +1,19 @@
 import { entriesOf, isObject, type Json } from '../json/json.ts';
 import { MAX_ALIAS_EXPANSION, MAX_ALIAS_TEXT, refuseDepth, YamlError } from './errors.ts';
 
+/** For each mapping, how its unquoted scalars are written. */
+export type Spellings = Map<Json, Map<string, string | undefined>>;
+
 /** The anchors of one file, and how much their aliases have added to it. */
 export class Anchors {
   readonly #named = new Map<string, { value?: Json }>();
   #values = 0;
   #characters = 0;
+  readonly #spellings: Spellings | undefined;
+
+  constructor(spellings?: Spellings) {
+    this.#spellings = spellings;
+  }
 
   /** The name is taken where the anchor stands, so an anchor of the same name inside its value outlasts it. */
   define(name: string, read: () => Json): Json {
@@ -29,7 +37,9 @@ export class Anchors {
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, offset));
     if (!isObject(value)) return value;
     for (const key of Object.keys(value)) this.#count(key, offset);
-    return Object.fromEntries(entriesOf(value).map(([key, item]) => [key, this.#copy(item, depth + 1, offset)]));
+    const copy = Object.fromEntries(entriesOf(value).map(([key, item]) => [key, this.#copy(item, depth + 1, offset)]));
+    this.#spellings?.set(copy, new Map(this.#spellings.get(value)));
+    return copy;
   }
 
   #count(text: string, offset: number): void {

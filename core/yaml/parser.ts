@@ -1,5 +1,5 @@
 import { entriesOf, isObject, type Json, type JsonObject } from '../json/json.ts';
-import type { Anchors } from './anchors.ts';
+import type { Anchors, Spellings } from './anchors.ts';
 import { refuseDepth, refuseKeys, YamlError } from './errors.ts';
 import { readKey, readPlainScalar, readTaggedScalar } from './scalars.ts';
 import { END, IN_FLOW, type Scanner } from './scanner.ts';
@@ -13,6 +13,7 @@ export type ParserContext = {
   readonly onDoubt: (doubt: YamlError) => void;
   /** Only messages need these, so they are recorded only if someone asks. */
   readonly offsets?: Offsets;
+  readonly spellings?: Spellings;
 };
 
 /** What may start on the line of the indicator before a value, and what may stand at that indicator's own indent. */
@@ -215,6 +216,7 @@ export class Parser {
 
   #opened<T extends Json>(collection: T): T {
     this.#context.offsets?.set(collection, { own: this.#scanner.at, entries: new Map() });
+    this.#context.spellings?.set(collection, new Map());
     return collection;
   }
 
@@ -242,6 +244,7 @@ export class Parser {
       this.#context.onDoubt(new YamlError(at, `duplicate key "${key}"`, remedy));
     }
     this.#context.offsets?.get(object)?.entries.set(key, at);
+    this.#context.spellings?.get(object)?.set(key, this.#spelling);
     setKey(object, key, this.#storable(value, at));
   }
 
@@ -253,9 +256,13 @@ export class Parser {
     }
     const merged = this.#merged.get(object) ?? new Set();
     this.#merged.set(object, merged);
-    for (const [key, item] of sources.toReversed().flatMap(entriesOf)) {
-      if (!Object.hasOwn(object, key)) merged.add(key);
-      setKey(object, key, item);
+    const { spellings } = this.#context;
+    for (const source of sources.toReversed()) {
+      for (const [key, item] of entriesOf(source)) {
+        if (!Object.hasOwn(object, key)) merged.add(key);
+        spellings?.get(object)?.set(key, spellings.get(source)?.get(key));
+        setKey(object, key, item);
+      }
     }
   }
 }

@@ -1,6 +1,6 @@
 import { at, isObject, type Json, type Path } from '../json/json.ts';
 import { InputError, type Problem } from '../problems.ts';
-import { Anchors } from './anchors.ts';
+import { Anchors, type Spellings } from './anchors.ts';
 import { MAX_ITEMS, YamlError } from './errors.ts';
 import { Parser, type Offsets, type ParserContext } from './parser.ts';
 import { END, Scanner } from './scanner.ts';
@@ -10,6 +10,8 @@ export type YamlDocument = {
   readonly line: number;
   /** The line of the value at `path`, or of its nearest ancestor that exists. */
   readonly lineOf: (path: Path) => number;
+  /** How a number or boolean in a mapping is written, such as 0022 or 1.10. */
+  readonly spellingOf: (path: Path) => string | undefined;
 };
 
 /** `offset` counts from `base`, where the document's part of the file begins. */
@@ -51,14 +53,15 @@ export function parseYaml(content: string, file: string, warn?: (problem: Proble
   for (const doubt of doubts) warn?.(problemOf(doubt));
 
   const offsets: Offsets = new Map();
+  const spellings: Spellings = new Map();
   let located: Root[] | undefined;
+  const locatedRoot = (index: number): Json | undefined =>
+    (located ??= read(text, { offsets, spellings }).roots)[index]?.value;
   return roots.map(({ value, base, offset }, index) => ({
     value,
     line: lineAt(base + offset),
-    lineOf: (path) => {
-      located ??= read(text, offsets).roots;
-      return lineAt(base + (offsetOf(located[index]?.value, path, offsets) ?? offset));
-    },
+    lineOf: (path) => lineAt(base + (offsetOf(locatedRoot(index), path, offsets) ?? offset)),
+    spellingOf: (path) => spellings.get(at(locatedRoot(index), ...path.slice(0, -1)) ?? null)?.get(String(path.at(-1))),
   }));
 }
 
@@ -69,13 +72,13 @@ function withPlainLines(content: string): string {
 }
 
 /** kubectl cuts a file at `---` before it parses anything, so a fault in one document leaves the others readable. */
-function read(text: string, offsets?: Offsets): Reading {
+function read(text: string, records: Pick<ParserContext, 'offsets' | 'spellings'> = {}): Reading {
   const reading: Reading = { roots: [], errors: [], doubts: [] };
-  const anchors = new Anchors();
+  const anchors = new Anchors(records.spellings);
   let base = 0;
   for (const separator of [...text.matchAll(SEPARATOR), undefined]) {
     const next = separator ? separator.index + separator[0].length : text.length + 3;
-    readPart(text.slice(base, next - 3), base, reading, { anchors, offsets });
+    readPart(text.slice(base, next - 3), base, reading, { anchors, ...records });
     if (reading.errors.length >= MOST_FAULTS) break;
     base = next;
   }
