@@ -3,14 +3,14 @@ import { canonicalJson, equal, type Path } from '../core/json/json.ts';
 import type { IndexedOperator, LockedSource } from '../core/generated/index.ts';
 import type { LoadedConfig, Operator } from '../config/config.ts';
 import { refuse } from '../core/every.ts';
-import type { KubeObject } from '../core/kube/object.ts';
 import type { Recipe } from './operator.ts';
 import { locate, readManifests, readResources, type OperatorInput, type Reading } from './render/input.ts';
 import type { Pins } from './fetch/pin-images.ts';
 import { fetchSource } from './fetch/fetch.ts';
 import type { FetchContext } from '../io/context.ts';
 import { CHART_KEYS } from './fetch/spec.ts';
-import { matches } from './transform/exclude.ts';
+import type { FetchedSource, SourceRequest } from './fetch/source.ts';
+import type { ChartReading } from './render/chart.ts';
 
 /** What the operators of one run share. */
 export type Run = {
@@ -45,23 +45,33 @@ export async function gather(
   const fetched = await fetchSource(request, context);
   const { source, format } = locate(fetched, operator, loaded);
   if (format !== 'helm') refuseChartSettings(operator);
-  const isExcluded = (object: KubeObject): boolean => (settings.exclude ?? []).some((it) => matches(it, object));
-  const job = { request, loaded, context, payloadApis, isExcluded };
+  const { name, certificates = {} } = loaded.config;
+  const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings, env: operator.readEnv() };
   const { version, warnings, lock, ...files } =
     format === 'helm'
-      ? await (await import('./render/chart.ts')).readChart(source, settings, job)
+      ? await gatherChart(source, { request, recipe, payloadApis }, run)
       : {
           ...(await readManifests(source, format, operator, { skipped, offline: context.offline })),
           lock: source.lock,
         };
   const input = { format, ...files, resources: readResources(operator, loaded, skipped) };
-
-  const { name, certificates = {} } = loaded.config;
-  const recipe = { payload: name, payloadNamespace: loaded.namespace, certificates, settings, env: operator.readEnv() };
   const key = keyOf(input, recipe);
   // A new release may name the same tag, such as latest, and must not run the old release's image.
   const pins = locked && equal(locked.source, lock) ? locked : {};
   return { operator, input, recipe, key, lock, pins, version, warnings };
+}
+
+async function gatherChart(
+  chart: FetchedSource,
+  { recipe, ...job }: { request: SourceRequest; recipe: Recipe; payloadApis?: readonly string[] },
+  { loaded, context }: Run,
+): Promise<ChartReading> {
+  const [{ readChart }, { preview }] = await Promise.all([
+    import('./render/chart.ts'),
+    import('./transform/preview.ts'),
+  ]);
+  const known = { ...recipe, format: 'helm', namespace: recipe.settings.namespace ?? loaded.namespace } as const;
+  return readChart(chart, recipe.settings, { ...job, loaded, context, preview: (object) => preview(object, known) });
 }
 
 const CHART_SETTINGS = ['generatedSecrets', 'capabilities'] as const;

@@ -2,7 +2,7 @@ import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import validVersion from 'semver/functions/valid.js';
 import type { Json } from '../../core/json/json.ts';
 import { fields, listOf, mapping, text, texts, withDefault } from '../../core/json/view.ts';
-import { splitImage, tagToVersion, versionToTag } from '../../core/kube/image.ts';
+import { tagToVersion, versionToTag } from '../../core/kube/image.ts';
 import { summarize } from '../../core/lists.ts';
 import { InputError, suggest } from '../../core/problems.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
@@ -19,6 +19,9 @@ import { withoutCredentials } from '../../io/redact.ts';
 import { referenceOf, RegistryClient } from '../../oci/client.ts';
 import { chartReference } from './spec.ts';
 import { unpackFile } from './url.ts';
+
+/** Helm's type for a chart's archive, and the one that it used before 3.7. */
+const CHART_LAYER = /^application\/(vnd\.cncf\.helm\.chart\.content\.v1\.)?tar\+gzip$/;
 
 const indexView = fields({ entries: withDefault(mapping, {}) });
 const releasesView = listOf(fields({ version: withDefault(text, ''), urls: texts, digest: text }));
@@ -90,16 +93,23 @@ async function pull(wanted: string | undefined, job: Job): Promise<{ version: st
   const releases = new Map(releasesView(charts[chart]).map((release) => [release.version, release]));
   const version = chooseVersion(wanted, [...releases.keys()]);
   const location = releases.get(version)?.urls[0] ?? '';
-  if (location.startsWith('oci://')) {
-    const remedy = `Set chart to ${splitImage(location).name}, and remove repository.`;
-    throw new FetchFailure('the repository only points to a registry', remedy);
-  }
+  if (location.startsWith('oci://')) return { version, archive: await archiveInRegistry(location, version, job) };
   const url = nextUrl(location, indexUrl, job.context);
   const archive = await download(url, job.context, url.origin === indexUrl.origin ? authorization : undefined);
   const listed = releases.get(version)?.digest;
   if (listed)
     verified(archive, `sha256:${hexOf(listed)}`, "The archive differs from the repository's index. Try later.");
   return { version, archive };
+}
+
+/** A repository whose charts have moved to a registry keeps its index, and points there. */
+async function archiveInRegistry(address: string, version: string, { context }: Job): Promise<Buffer> {
+  const reference = referenceOf(address);
+  const client = new RegistryClient(reference, context);
+  const digest = reference.digest ?? (await client.digestOf(reference.tag ?? versionToTag(version)));
+  const layer = (await client.imageOf(digest)).layers.find(({ mediaType }) => CHART_LAYER.test(mediaType));
+  if (layer) return client.blob(layer);
+  throw new FetchFailure(`the repository points to ${client.name}, which holds no chart`, 'Choose another version.');
 }
 
 /** An index can be tens of megabytes. Where it is laid out as Helm writes it, only one chart's part is parsed. */

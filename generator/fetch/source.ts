@@ -39,5 +39,6 @@ export type ChartRequest = {
   /** Undefined if the config does not say, which leaves hooks out with a warning. */
   readonly runsHooks?: boolean;
   readonly generatedSecrets?: readonly string[];
-  readonly isExcluded?: (object: KubeObject) => boolean;
+  /** What is left of an object once the operator's settings have excluded or patched it. */
+  readonly preview?: (object: KubeObject) => KubeObject | undefined;
 };

@@ -1,5 +1,6 @@
 /** Makes one text out of several renderings of a chart: the same on every run, as far as the settings allow. */
-import { equal, withValue } from '../../core/json/json.ts';
+import { refuse } from '../../core/every.ts';
+import { canonicalJson, equal, withValue } from '../../core/json/json.ts';
 import { fields, mapping, text, withDefault, type Viewed } from '../../core/json/view.ts';
 import { hookToRun, isHelmHook, isHelmTest, isPreHook, mentionsHooks } from '../../core/kube/hooks.ts';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
@@ -31,6 +32,8 @@ const headView = fields({
   metadata: fields({ name: word, generateName: word, annotations: mapping }),
 });
 type Head = Viewed<typeof headView>;
+
+const TIMESTAMP = /\d{10,}|\d{4}(-\d\d){4,5}/;
 
 const templateOf = (document = ''): string => /^# Source: (.*)/m.exec(document)?.[1] ?? 'a template';
 const parse = (document: string, file: string): ReturnType<typeof parseYaml> =>
@@ -68,16 +71,22 @@ function withSteadyName(document: Document, file: string): Document {
     });
   }
   if (names.length === 0) return document;
-  const words = names.map((name) => name.split('-'));
+  const words = names.map((name) => name.replace(TIMESTAMP, 'hook').split('-'));
   const steady = (words[0] ?? []).map((one, place) => (differ(words.map((all) => all[place] ?? '')) ? 'hook' : one));
-  // Renderings within one second agree on a timestamp, which the next run would not.
-  const name = steady.join('-').replace(/\d{10,}|\d{4}(-\d\d){4,5}/, 'hook');
+  const name = steady.join('-');
   return document.map((one, run) => one.replaceAll(names[run] ?? name, name));
 }
 
 function renderingsOf(document: Document, file: string): Renderings | undefined {
   const [first, ...rest] = document.flatMap((one) => parse(one, file).map(({ value }) => value)).filter(isKubeObject);
   return first && rest.length === document.length - 1 ? [first, ...rest] : undefined;
+}
+
+/** What would enter the payload from each rendering. */
+function shippedFrom(document: Document, { chart, preview = (object) => object }: ChartRequest): string[] {
+  return document.map((one) =>
+    canonicalJson(parse(one, chart.label).map(({ value }) => (isKubeObject(value) ? (preview(value) ?? null) : value))),
+  );
 }
 
 type Varying = { readonly document: Document; readonly renderings: Renderings };
@@ -122,6 +131,23 @@ function hookWarnings(skipped: readonly Head[], { operator, runsHooks }: ChartRe
   return [{ message, remedy: 'Set "hooks: run" on the operator to run them, or "hooks: skip" to silence this.' }];
 }
 
+/** A template that loops over the `keys` of a mapping gives them in any order, but makes nothing up. */
+function refuseMadeUpValues(unstable: readonly Document[], request: ChartRequest): void {
+  const madeUp = unstable.filter((it) =>
+    differ(shippedFrom(it, request).map((one) => one.split('').toSorted().join(''))),
+  );
+  refuse(
+    madeUp.map(([first = '']) => {
+      const { kind, metadata } = headView(parse(first, request.chart.label)[0]?.value);
+      return {
+        file: request.chart.label,
+        message: `${request.operator}: ${kind} ${metadata.name} in ${templateOf(first)} has a made-up value, which must not enter the payload`,
+        remedy: "Set it in the chart's values, replace it with a patch, or exclude the object.",
+      };
+    }),
+  );
+}
+
 function instabilityWarnings(
   unstable: readonly Document[],
   secrets: readonly string[],
@@ -132,7 +158,7 @@ function instabilityWarnings(
   const remedy =
     secrets.length > 0 && !request.generatedSecrets
       ? `Set "generatedSecrets: [${secrets.join(', ')}]" on the operator, which keeps the made-up values out of the payload.`
-      : 'Set the values that it makes up, or exclude those objects. Otherwise the payload is always stale.';
+      : 'Set the values that it makes up, or patch or exclude those objects. Otherwise the payload is always stale.';
   return [
     {
       message: `${request.operator}: the chart gives different output on every run, in ${summarize(templates)}`,
@@ -142,7 +168,7 @@ function instabilityWarnings(
 }
 
 export function chartFrom(outputs: readonly (readonly string[])[], request: ChartRequest): RenderedChart {
-  const { operator, runsHooks, generatedSecrets = [], isExcluded = () => false } = request;
+  const { operator, runsHooks, generatedSecrets } = request;
   const file = request.chart.label;
   const all = aligned(outputs, request).map((document) => ({ document, hook: hookIn(document[0] ?? '', file) }));
   const skipped = runsHooks ? [] : all.flatMap(({ hook }) => (hook && !isHelmTest(hook) ? hook : []));
@@ -151,25 +177,22 @@ export function chartFrom(outputs: readonly (readonly string[])[], request: Char
     return runsHooks && !isHelmTest(hook) ? [withSteadyName(document, file)] : [];
   });
 
-  const parsed = kept.filter(differ).flatMap((document) => {
+  const isUnstable = (document: Document): boolean => differ(document) && differ(shippedFrom(document, request));
+  const varying = kept.filter(isUnstable).flatMap((document) => {
     const renderings = renderingsOf(document, file);
     return renderings ? { document, renderings } : [];
   });
-  const varying = parsed.filter(({ renderings }) => !isExcluded(renderings[0]));
-  const excluded = new Set(parsed.filter((it) => !varying.includes(it)).map(({ document }) => document));
   const objects = varying.map(({ renderings }) => renderings);
   const madeUpSecrets = unique(
     objects.filter((it) => madeUpKeys(it).length > 0).map(([{ metadata }]) => metadata.name),
   );
   const documents = withoutMadeUpValues(kept, varying, request);
+  const unstable = documents.filter(isUnstable);
+  if (generatedSecrets) refuseMadeUpValues(unstable, request);
   const warnings = [
     ...hookWarnings(skipped, request),
-    ...instabilityWarnings(
-      documents.filter((it) => differ(it) && !excluded.has(it)),
-      madeUpSecrets,
-      request,
-    ),
-    ...idleNames(generatedSecrets, madeUpSecrets, operator),
+    ...instabilityWarnings(unstable, madeUpSecrets, request),
+    ...idleNames(generatedSecrets ?? [], madeUpSecrets, operator),
   ];
   return {
     text: documents.map(([first]) => first).join(''),

@@ -3,12 +3,11 @@ import type { LoadedConfig } from '../../config/config.ts';
 import { localPathOf } from '../../config/source.ts';
 import type { OperatorConfig } from '../../core/generated/config.ts';
 import type { LockedSource } from '../../core/generated/index.ts';
-import { stringAt, withValue, type JsonObject } from '../../core/json/json.ts';
-import type { KubeObject } from '../../core/kube/object.ts';
+import { stringAt, type JsonObject } from '../../core/json/json.ts';
 import type { FetchContext } from '../../io/context.ts';
 import { inside } from '../../io/files.ts';
 import { fetchDependencies, readMapping } from '../fetch/chart-dependencies.ts';
-import type { FetchedSource, SourceRequest } from '../fetch/source.ts';
+import type { ChartRequest, FetchedSource, SourceRequest } from '../fetch/source.ts';
 import { renderChart } from './helm.ts';
 import type { Reading } from './input.ts';
 
@@ -18,7 +17,7 @@ export type ChartJob = {
   readonly context: FetchContext;
   /** What the payload's CRDs add to the kinds of Kubernetes. */
   readonly payloadApis?: readonly string[];
-  readonly isExcluded?: (object: KubeObject) => boolean;
+  readonly preview?: ChartRequest['preview'];
 };
 
 export type ChartReading = Reading & { readonly lock: LockedSource; readonly madeUpSecrets: readonly string[] };
@@ -41,12 +40,9 @@ export async function readChart(chart: FetchedSource, settings: OperatorConfig, 
   const boundary = boundaryOf(chart, request);
   const { additions, locks } = await fetchDependencies(chart, allValues, { request, context, boundary });
 
-  const namespace = settings.namespace ?? loaded.namespace;
-  const placed = (object: KubeObject): KubeObject =>
-    withValue(object, ['metadata', 'namespace'], object.metadata.namespace ?? namespace);
   const { text, warnings, ...found } = await renderChart({
     operator: settings.name,
-    namespace,
+    namespace: settings.namespace ?? loaded.namespace,
     chart,
     additions,
     values,
@@ -56,7 +52,7 @@ export async function readChart(chart: FetchedSource, settings: OperatorConfig, 
     payloadApis: settings.capabilities === 'exact' ? payloadApis : undefined,
     runsHooks: settings.hooks && settings.hooks === 'run',
     generatedSecrets: settings.generatedSecrets,
-    isExcluded: (object) => job.isExcluded?.(placed(object)) === true,
+    preview: job.preview,
   });
   return {
     ...found,

@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stringifyJson } from '../../core/json/json.ts';
 import { InputError } from '../../core/problems.ts';
 import { runProgram } from '../../io/exec.ts';
@@ -25,9 +26,21 @@ export async function renderChart(request: ChartRequest): Promise<RenderedChart>
   return chartFrom(outputs, request);
 }
 
+/** Whether a text has today's date, or about this moment in seconds since 1970. */
+function showsClock(text: string): boolean {
+  const now = new Date();
+  const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) => `${part}`.padStart(2, '0'));
+  return new RegExp(`${date.join('.?')}|${`${now.getTime()}`.slice(0, 6)}\\d{4}`).test(text);
+}
+
 async function renderings(path: string, request: ChartRequest): Promise<string[][]> {
   const length = request.generatedSecrets?.length ? RENDERINGS.toDescribe : RENDERINGS.toNotice;
   const installs = await Promise.all(Array.from({ length }, () => helmTemplate(path, request)));
+  if (installs[0]?.some(showsClock)) {
+    // Renderings within one second agree on a timestamp, which the next run would not.
+    await sleep(1000);
+    installs[length - 1] = await helmTemplate(path, request);
+  }
   if (!request.runsHooks) return installs;
   const upgradeOnly = async (install: readonly string[] = []): Promise<string[]> =>
     hooksLackingIn(install, await helmTemplate(path, request, ['--is-upgrade']), request.chart.label);

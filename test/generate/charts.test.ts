@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, it, vi } from 'vitest';
 import { makeKeys, valuesIn } from '../../controller/apply/made-up-values.ts';
+import { sha256 } from '../../core/hash.ts';
 import { recipeOf } from '../../core/payload/recipe.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
 import { generate } from '../../generator/generate.ts';
@@ -9,7 +11,8 @@ import { account, asHook, chartFiles, chartProject, job, MADE_UP } from '../supp
 import { bindata, run, scratch, writeFiles } from '../support/cli.ts';
 import { newRepository } from '../support/git.ts';
 import { configMap, deployment, role, widgetCrd } from '../support/product.ts';
-import { filesIn, serve } from '../support/sources.ts';
+import { scriptedRegistry } from '../support/scripted-registry.ts';
+import { filesIn, serve, tarOf } from '../support/sources.ts';
 
 async function generated(folder: string, options: object = {}) {
   const { index, output, warnings, upToDate } = await generate({
@@ -212,6 +215,33 @@ describe('generatedSecrets', () => {
     await expect(of([template], LOGIN)).rejects.toThrow(message);
   });
 
+  const inEnv = (value: string) => deployment('shop', { container: { env: [{ name: 'TOKEN', value }] } });
+
+  it.each([
+    ['a variable', inEnv('{{ randAlpha 16 }}')],
+    [
+      'a List',
+      `apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {p: {{ randAlpha 16 }}}}`,
+    ],
+  ])('refuse one that no Secret of its own has, in %s', async (_what, template) => {
+    await expect(of([template], { generatedSecrets: [] })).rejects.toThrow('0.yaml has a made-up value');
+  });
+
+  it('pass over a made-up value that a patch replaces, or that is in a hook which is left out', async () => {
+    const patch = [{ op: 'replace', path: '/spec/template/spec/containers/0/env/0/value', value: 'fixed' }];
+    const { names, warnings } = await of(
+      [inEnv('{{ randAlpha 16 }}'), asHook(configMap('farewell', { p: '{{ randAlpha 16 }}' }), 'pre-delete')],
+      { generatedSecrets: [], hooks: 'run', patches: [{ target: { kind: 'Deployment' }, patch }] },
+    );
+    expect([names, warnings]).toEqual([['shop'], [expect.stringContaining('farewell is left out')]]);
+  });
+
+  it('keep the time of day out of an annotation', async () => {
+    const metadata = { name: 'a', annotations: { at: '{{ now | unixEpoch }}' } };
+    const { objectOf } = await of([{ ...configMap('a'), metadata }], { generatedSecrets: [] });
+    expect(objectOf('a').metadata.annotations.at).toMatch(/^[0-9a-f]{64}$/);
+  });
+
   it('are the remedy without the setting, and pass over what is excluded', async () => {
     const template = secretWith('login', 'p: {{ randAlpha 16 }}');
     const before = await of([template], {});
@@ -314,6 +344,31 @@ describe("a chart's dependencies", () => {
     expect((await generated(folder, { update: true })).names).toContain('main-1.1.0');
     writeFiles(folder, { 'chart/Chart.lock': JSON.stringify({ dependencies: [{ ...db, version: '1.0.0' }] }) });
     expect((await generated(folder, { update: true })).names).toContain('main-1.0.0');
+  });
+
+  it("may be in a registry, under a name from helm repo add, or where a repository's index points", async () => {
+    const registry = await scriptedRegistry();
+    const archive = gzipSync(await tarOf(chartFiles([configMap('{{ .Chart.Name }}')], 'db', { name: 'db' })));
+    registry.tag('1.0.0', {
+      layers: [registry.put(archive, { mediaType: 'application/vnd.cncf.helm.chart.content.v1.tar+gzip' })],
+    });
+    const entries = { db: [{ version: '1.0.0', urls: [`oci://${registry.host}/charts/db:1.0.0`] }] };
+    const moved = await serve((_request, response) => response.end(JSON.stringify({ entries })));
+    const stored = scratch({
+      'repositories.yaml': JSON.stringify({ repositories: [{ name: 'moved', url: moved.url }] }),
+    });
+    vi.stubEnv('HELM_REPOSITORY_CONFIG', join(stored, 'repositories.yaml'));
+    const dependencies = [
+      { name: 'db', alias: 'pulled', version: '^1', repository: `oci://${registry.host}/charts` },
+      { name: 'db', alias: 'named', version: '1.0.0', repository: '@moved' },
+    ];
+    const [folder, cacheDir] = [chartProject('demo', [], {}, {}, chartFiles([], 'chart', { dependencies })), scratch()];
+    const { names, index } = await generated(folder, { cacheDir });
+    expect([names, index.operators[0]!.source.dependencies]).toMatchObject([
+      ['named', 'pulled'],
+      [{ digest: expect.any(String) }, { spec: { repository: moved.url }, sha256: sha256(archive) }],
+    ]);
+    expect((await generated(folder, { cacheDir, offline: true })).upToDate).toBe(true);
   });
 
   it('may lie beside a chart in git, and not outside the repository', async () => {
