@@ -2,14 +2,29 @@
 import satisfies from 'semver/functions/satisfies.js';
 import validRange from 'semver/ranges/valid.js';
 
-const withoutCommas = (range: string): string => range.replaceAll(',', ' ');
+/** OLM and Helm can leave a version out, as in `>=1.2 !=1.2.5`, and npm cannot. */
+const EXCEPTION = /!=?\s*([^\s=]+)/g;
 
-export const isRange = (range: string): boolean => range.trim() !== '' && validRange(withoutCommas(range)) !== null;
+function alternativesIn(range: string): { within: string; except: string[] }[] {
+  return range
+    .replaceAll(',', ' ')
+    .split('||')
+    .map((one) => ({
+      within: one.replace(EXCEPTION, ''),
+      except: [...one.matchAll(EXCEPTION)].map(([, version = '']) => version),
+    }));
+}
+
+export function isRange(range: string): boolean {
+  const parts = alternativesIn(range).flatMap(({ within, except }) => [within, ...except]);
+  return range.trim() !== '' && parts.every((part) => validRange(part) !== null);
+}
 
 export const withThreeNumbers = (version: string): string =>
   version.replace(/^v?\d+$/, '$&.0').replace(/^v?\d+\.\d+$/, '$&.0');
 
 /** A prerelease counts by its place among the versions. Text that is no version is in no range. */
 export function isInRange(version: string, range: string): boolean {
-  return isRange(range) && satisfies(withThreeNumbers(version), withoutCommas(range), { includePrerelease: true });
+  const fits = (part: string): boolean => satisfies(withThreeNumbers(version), part, { includePrerelease: true });
+  return isRange(range) && alternativesIn(range).some(({ within, except }) => fits(within) && !except.some(fits));
 }

@@ -19,9 +19,15 @@ function meeting(name: string, requirements: readonly CatalogRequirement[], cata
   return { package: name, channel: channel === defaultChannel ? undefined : channel, version };
 }
 
+/** On the command line nobody can name a channel, so the range chooses it. */
+function withChannel(wanted: Wanted, catalog: Catalog): Wanted {
+  const channel = wanted.version && meeting(wanted.package ?? '', [{ range: wanted.version }], catalog)?.channel;
+  return channel ? { ...wanted, channel } : wanted;
+}
+
 /** These packages, and after them all that they need and the catalog has. */
 export function withDependencies(asked: readonly Wanted[], catalog: Catalog): Needed[] {
-  const chosen = new Map(asked.map((wanted) => [wanted.package ?? '', wanted]));
+  const chosen = new Map(asked.map((wanted) => [wanted.package ?? '', withChannel(wanted, catalog)]));
   const users = new Map<string, string[]>();
   // A Map's loop also reaches the entries that are added on the way.
   for (const [name, wanted] of chosen) {

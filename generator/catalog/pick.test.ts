@@ -15,6 +15,7 @@ const documents = [
       '3.0.0': { provides: ['Db'], needs: { disk: '>=1.0.0' } },
     },
     fast: { '4.1.0-202601': {} },
+    rebuilt: { '1.0.0+1': {}, '1.0.0+2': {} },
   }),
   ...catalogPackage('disk', { stable: { '1.0.0': {} } }),
   ...catalogPackage('a-fork', { stable: { '1.0.0': { provides: ['Db'] }, '2.0.0': {} } }),
@@ -32,6 +33,9 @@ it.each([
   [{ version: '>=2.1 <3' }, '2.10.0'],
   [{ version: '>=2.1, <2.10' }, '2.9.0'],
   [{ version: '2.0.0' }, '2.0.0'],
+  [{ version: '>=2.1, <3, != 2.10.0' }, '2.9.0'],
+  [{ version: '1.x || >1.0.0 !3.0.0' }, '2.10.0'],
+  [{ channel: 'rebuilt', version: '1.0.0+1' }, '1.0.0+1'],
   [{ channel: 'fast', version: '4.x' }, '4.1.0-202601'],
 ])('picks for %j', (wanted, version) => {
   expect(picked(wanted).version).toBe(version);
@@ -70,4 +74,9 @@ it.each([
   expect(needed.map(({ wanted, depth }) => [depth, ...Object.values(wanted).filter(Boolean)].join(' '))).toEqual(
     expected,
   );
+});
+
+it('takes the channel that has the range which init is given', () => {
+  const [first] = withDependencies([{ package: 'db', version: '4.x' }], catalog);
+  expect(first?.wanted).toEqual({ package: 'db', channel: 'fast', version: '4.x' });
 });

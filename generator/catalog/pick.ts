@@ -16,7 +16,9 @@ const isPrerelease = ({ version }: Release): boolean => /^[^+]*-/.test(version);
 export function newestIn(releases: readonly Release[], range: string | undefined): Release | undefined {
   if (range === undefined) return releases[0];
   const fitting = releases.filter(({ version }) => isInRange(version, range));
-  return fitting.find((release) => !isPrerelease(release)) ?? fitting[0];
+  // To semver, two builds of one version are equal.
+  const exact = fitting.find(({ version }) => version === range && version.includes('+'));
+  return exact ?? fitting.find((release) => !isPrerelease(release)) ?? fitting[0];
 }
 
 /** The versions that the catalog lets update to this one, as a range. */

@@ -40,7 +40,7 @@ export async function packagesFrom(
   const operators = needed
     .toSorted((a, b) => b.depth - a.depth)
     .map(({ wanted, depth }) => ({
-      name: asked.find((it) => it.wanted === wanted)?.name ?? asName(wanted.package ?? ''),
+      name: asked.find((it) => it.wanted.package === wanted.package)?.name ?? asName(wanted.package ?? ''),
       source: { catalog: address, ...wanted },
       stage: stages[deepest - depth],
     }));
