@@ -24,6 +24,6 @@ export function retireesIn({ cluster, inventory }: Snapshot, { index }: Payload)
 export function whyNotRetired({ ref, live }: Retiree, { index }: Payload): string | undefined {
   const installation = labelOf(live, INSTALLATION_LABEL) ?? index.name;
   if (installation !== index.name) return `it belongs to the Installation "${installation}"`;
-  if (live.metadata.namespace !== ref.namespace) return 'the entry does not give its namespace';
+  if (live.metadata.namespace !== ref.namespace) return 'it has no namespace, so its entry needs namespace: ""';
   return isExempt(live) ? `it is annotated ${UNMANAGED}` : whyKeptWithItsValues(live, index);
 }

@@ -14,14 +14,18 @@ export function retiredObjects(members: readonly Member[], loaded: LoadedConfig)
   const { config, placeOf } = loaded;
   if (!config.retire?.length) return undefined;
   const isClusterScoped = clusterScopeTest(members);
-  const own = new Set(members.map(({ object }) => identityOf(refOf(object))));
   return mapEvery(config.retire, ({ apiVersion, kind, name, namespace = loaded.namespace }, index) => {
-    const hasNamespace = !isClusterScoped({ apiVersion, kind, metadata: { name } });
-    const ref = { apiVersion, kind, namespace: hasNamespace ? namespace : undefined, name };
+    // Only the config can tell that a kind has no namespace, if its CRD is not in the payload.
+    const hasNone = namespace === '' && !isBuiltIn({ apiVersion, kind });
+    const hasNamespace = !hasNone && !isClusterScoped({ apiVersion, kind, metadata: { name } });
+    const ref = { apiVersion, kind, namespace: hasNamespace ? namespace || loaded.namespace : undefined, name };
+    const isOwn = members.some(
+      ({ object }) => identityOf({ ...refOf(object), ...(hasNone && { namespace: undefined }) }) === identityOf(ref),
+    );
     const refuse = (fault: string, remedy: string): never => {
       throw new InputError({ ...placeOf('retire', index), message: `${describeRef(ref)} ${fault}`, remedy });
     };
-    if (own.has(identityOf(ref)) || `${name}-`.startsWith(`${controllerName(config.name)}-`)) {
+    if (isOwn || `${name}-`.startsWith(`${controllerName(config.name)}-`)) {
       refuse('is part of the payload', 'Remove this entry. To take the object over, install with --adopt.');
     }
     if (isReplaceableKind(ref, config)) return ref;

@@ -109,6 +109,24 @@ it('may delete them with preinstalled RBAC too', SOAK_ONLY, async () => {
   expect(await retires('retire-pre', 'preinstalled')).toMatch(REASONS);
 });
 
+it('retires an object of a kind that the payload lacks and that has no namespace', SOAK_ONLY, async () => {
+  const site = siteOf(cluster, 'wide');
+  await cluster.apply(widgetCrd('wide', undefined, undefined, { scope: 'Cluster' }));
+  const { metadata: _metadata, spec: _spec, ...type } = widget('wide', 'old');
+  await expect.poll(() => cluster.apply({ ...type, metadata: { name: 'old' } })).toBeDefined();
+  const retiring = (version: string, namespace?: string) =>
+    payloadOf(
+      'wide',
+      version,
+      { db: { objects: [configMap('a')] } },
+      { retire: [{ ...type, name: 'old', namespace }], replaceableKinds: ['Widget.wide.example.com'] },
+    );
+  await site.apply(await retiring('1'));
+  expect(await site.notices()).toContain('its entry needs namespace: ""');
+  await site.apply(await retiring('2', ''));
+  expect([await site.notices(), await cluster.get('/apis/wide.example.com/v1/widgets/old')]).toEqual(['', undefined]);
+});
+
 it('stalls before any write on a version that may not update, and goes on by way of one that may', async () => {
   const site = siteOf(cluster, 'leap');
   const at = (version: string, upgradeFrom?: string) =>
