@@ -18,6 +18,7 @@ import { withAssignment } from './assignments.ts';
 import { envOf } from './env.ts';
 import { extended } from './extends.ts';
 import { CONFIG_FILE } from './file-name.ts';
+import { whereTo } from './misplaced.ts';
 
 const DEFAULT_STAGES = [{ name: 'infrastructure', infrastructure: true }, { name: 'services' }];
 const validateConfig = validator<Config>(configSchema);
@@ -85,7 +86,7 @@ function operatorsOf(config: Config, file: string, lastStage: string, placeOf: L
 export function parseConfig(text: string, file: string, assignments: readonly string[] = []): LoadedConfig {
   const { files, texts, ...written } = extended(text, file);
   const whole = assignments.reduce(withAssignment, written);
-  const config = validateConfig(whole.value ?? null, { placeOf: whole.placeOf });
+  const config = validateConfig(whole.value ?? null, { placeOf: whole.placeOf, whereTo });
   const placeOf = (...path: Path): Place => whole.placeOf(path);
   const stages = (config.stages ?? DEFAULT_STAGES).map(({ name, infrastructure = false }) => ({
     name,

@@ -68,7 +68,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const receipts = new ResultCache<Receipt>(run.context.cacheDir, 'payloads');
   const key = keyOf(loaded, await Promise.allSettled(operators));
   const known = update ? undefined : receipts.get(key);
-  if (known && matchesReceipt(output, known)) return resultOf(output, known, NO_CHANGES, check);
+  if (known && matchesReceipt(output, known)) return resultOf(output, known, NO_CHANGES, options);
 
   const { buildPayload } = await import('./build.ts');
   const assembly = await buildPayload(operators, run);
@@ -76,7 +76,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
     check ? changesIn(output, assembly.files) : writePayload(output, assembly.files),
   );
   receipts.trim();
-  const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes, check);
+  const result = resultOf(output, receipts.set(key, receiptOf(assembly)), changes, options);
   return locks ? result : { ...result, warnings: [lostPins(output), ...result.warnings] };
 }
 
@@ -97,10 +97,10 @@ function runOf(loaded: LoadedConfig, output: string, options: GenerateOptions): 
   return { loaded, skipped: [resolve(output), ...loaded.files, cacheDir], context };
 }
 
-function resultOf(output: string, receipt: Receipt, changes: Changes, check: boolean): GenerateResult {
+function resultOf(output: string, receipt: Receipt, changes: Changes, options: GenerateOptions): GenerateResult {
   const { index, hashes, bytes } = receipt;
-  const strays = straysIn(output, [...Object.keys(hashes), ...changes.removed]);
-  const upToDate = [...Object.values(changes), check ? strays : []].every((files) => files.length === 0);
+  const strays = straysIn(output, [...Object.keys(hashes), ...changes.removed], options.output !== undefined);
+  const upToDate = [...Object.values(changes), options.check ? strays : []].every((files) => files.length === 0);
   const warnings = strays.map((file) => ({
     file: join(output, file),
     message: 'is not part of the payload, and is not installed',

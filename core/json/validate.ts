@@ -4,8 +4,12 @@ import { InputError, suggest, type Place, type Problem } from '../problems.ts';
 import { compileSchema } from './schema-compiler.ts';
 import { fields, mapping, text, texts, withDefault } from './view.ts';
 
-/** `placeOf` tells the place of a part, where that is known. */
-export type Origin = Place & { readonly placeOf?: (path: Path) => Place };
+export type Origin = Place & {
+  /** Tells the place of a part, where that is known. */
+  readonly placeOf?: (path: Path) => Place;
+  /** The remedy for a key that is unknown at `path`, if it belongs elsewhere. */
+  readonly whereTo?: (key: string, path: Path) => string | undefined;
+};
 export type Validator<T> = (value: Json, origin: Origin) => T;
 
 const schemaView = fields({ type: text, description: text, required: texts, properties: withDefault(mapping, {}) });
@@ -24,10 +28,15 @@ export function validator<T>(schema: SchemaObject): Validator<T> {
 function withoutEchoes(errors: readonly ErrorObject[]): ErrorObject[] {
   const isBranch = (error: ErrorObject): boolean =>
     errors.some((other) => other.keyword.endsWith('Of') && error.schemaPath.startsWith(`${other.schemaPath}/`));
-  return errors.filter((error) => error.keyword !== 'if' && !isBranch(error));
+  // Quotes would not make `true` one of the choices.
+  const hasChoices = ({ keyword, instancePath, data }: ErrorObject): boolean =>
+    keyword === 'type' &&
+    typeof data !== 'object' &&
+    errors.some((other) => other.keyword === 'enum' && other.instancePath === instancePath);
+  return errors.filter((error) => error.keyword !== 'if' && !isBranch(error) && !hasChoices(error));
 }
 
-function problemOf(error: ErrorObject, { placeOf, ...whole }: Origin): Problem {
+function problemOf(error: ErrorObject, { placeOf, whereTo, ...whole }: Origin): Problem {
   const params = error.params as Record<string, Json>;
   const unknownKey = params['additionalProperty'];
   const path = error.instancePath.split('/').slice(1);
@@ -40,7 +49,7 @@ function problemOf(error: ErrorObject, { placeOf, ...whole }: Origin): Problem {
   const schema = error.parentSchema as Json;
 
   if (typeof unknownKey === 'string') {
-    const remedy = suggest(unknownKey, Object.keys(schemaView(schema).properties));
+    const remedy = remedyForKey(unknownKey, path, schema, whereTo);
     return { ...place, message: `unknown key "${unknownKey}" in ${subject}`, remedy };
   }
   const missing = params['missingProperty'];
@@ -62,6 +71,10 @@ function problemOf(error: ErrorObject, { placeOf, ...whole }: Origin): Problem {
   return { ...place, message: `${subject} ${fault}`, remedy: hint(schema, fix) };
 }
 
+function remedyForKey(key: string, path: Path, schema: Json, whereTo: Origin['whereTo']): string {
+  return whereTo?.(key, path) ?? suggest(key, Object.keys(schemaView(schema).properties));
+}
+
 /** In the words of YAML, where Ajv has those of JSON Schema. */
 function explain(
   { keyword, data, message = 'is not valid' }: ErrorObject,
@@ -74,7 +87,7 @@ function explain(
   const { type, required, properties } = schemaView(schema);
   if (type === 'array') return { fault: 'must be a list', fix: 'Start each item with "- ", or put the items in [ ].' };
   if (type !== 'object') return { fault: message, fix };
-  const key = required[0] ?? Object.keys(properties)[0] ?? 'key';
+  const [key = 'key'] = [...required, ...('kind' in properties ? ['kind'] : []), ...Object.keys(properties)];
   return { fault: 'must be a mapping', fix: `Write it as {${key}: …}.` };
 }
 

@@ -24,7 +24,8 @@ export function openBundle(manifests: readonly Manifest[], context: TransformCon
   const [first, second] = ofKind(manifests, CSV);
   if (!first) {
     const message = `the bundle of ${context.settings.name} has no ClusterServiceVersion`;
-    const remedy = 'Name the folder that holds manifests/ and metadata/, or set "format: manifests".';
+    const remedy =
+      'Name the whole bundle. For plain manifests, name a folder with only those, and set "format: manifests".';
     throw new InputError({ ...context.placeOf('source'), message, remedy });
   }
   if (second) {
@@ -43,10 +44,12 @@ export function openBundle(manifests: readonly Manifest[], context: TransformCon
   };
 }
 
+export function supportsMode({ spec: { installModes } }: CsvView, mode: string): boolean {
+  return installModes.length === 0 || installModes.some(({ type, supported }) => supported && type === mode);
+}
+
 function watchedNamespaces(csv: CsvView, { settings, namespace, placeOf }: TransformContext): string[] {
-  const modes = csv.spec.installModes;
-  const supported = modes.filter((mode) => mode.supported).map(({ type }) => type);
-  const supports = (mode: string): boolean => modes.length === 0 || supported.includes(mode);
+  const supports = (mode: string): boolean => supportsMode(csv, mode);
   const ownByDefault = !supports('AllNamespaces') && supports('OwnNamespace');
   const watched = settings.watchNamespaces ?? (ownByDefault ? [namespace] : []);
   const mode = installModeFor(watched, namespace);

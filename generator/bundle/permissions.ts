@@ -4,7 +4,7 @@ import { groupBy } from '../../core/lists.ts';
 import { groupOf, type KubeObject, type Metadata } from '../../core/kube/object.ts';
 import type { Problem } from '../../core/problems.ts';
 import { policyRuleView } from '../../core/kube/rbac.ts';
-import { generatedName, installOf, type Bundle } from './bundle.ts';
+import { generatedName, installOf, supportsMode, type Bundle } from './bundle.ts';
 
 /** OLM adds this when it widens an operator's namespaced permissions to the whole cluster. */
 const READ_NAMESPACES = { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list', 'watch'] };
@@ -62,6 +62,7 @@ export function leaderElectionWarnings(bundle: Bundle): Problem[] {
   if (watched.length === 0 || watched.includes(namespace)) return [];
   if (!grantsLeases('permissions') || grantsLeases('clusterPermissions')) return [];
   const message = `${operator} may use Leases in ${watched.join(', ')}, but not in its own namespace ${namespace}`;
-  const remedy = `If it elects a leader there, add ${namespace} to watchNamespaces or grant the permission under "resources".`;
+  const watchIt = supportsMode(bundle.csv, 'MultiNamespace') ? `add ${namespace} to watchNamespaces or ` : '';
+  const remedy = `If it elects a leader there, ${watchIt}grant the permission under "resources".`;
   return [{ ...origin, message, remedy }];
 }

@@ -110,9 +110,10 @@ export function detectFormat(source: Location): Format | undefined {
 function refuseNestedProjects(files: readonly Location[], place: Place): void {
   const roots = files.filter((file) => isKustomization(file) || basename(file.path) === 'Chart.yaml');
   if (roots.length === 0) return;
+  const otherwise = roots.every(isKustomization) ? ', or set "format: manifests" to read every file as it is' : '';
   throw new InputError({
     ...place,
     message: `the source has kustomize trees or charts inside it: ${summarize(roots.map(({ label }) => dirname(label)))}`,
-    remedy: 'Name the folder that you mean, or set "format: manifests" to read every file as it is.',
+    remedy: `Name the folder that you mean${otherwise}.`,
   });
 }

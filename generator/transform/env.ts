@@ -3,7 +3,8 @@ import { mainWorkloadAmong, type Transform } from '../model/manifest.ts';
 
 /** Only the operator itself gets the variables, and not a dashboard or exporter that comes with it. */
 export const setEnv: Transform = (manifests, { settings, env = [], warn }) => {
-  const main = env.length > 0 ? mainWorkloadAmong(settings.name, manifests) : undefined;
+  if (env.length === 0) return manifests;
+  const main = mainWorkloadAmong(settings.name, manifests);
   if (!main && (settings.env ?? settings.envFiles)) {
     const message = `${settings.name} has no Deployment, StatefulSet or DaemonSet to take its variables`;
     warn({ message, remedy: 'Remove its env and envFiles. A patch can change a Job.' });

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../core/json/json.ts';
+import { isObject, withValue, type Json, type JsonObject } from '../../core/json/json.ts';
 import { isKubeObject, type KubeObject } from '../../core/kube/object.ts';
 import { allContainers, podOf } from '../../core/kube/pods.ts';
 import { hasDirectives, strategicMerge } from '../../core/kube/strategic-merge.ts';
@@ -41,9 +41,15 @@ function bodyOf(patch: Patch['patch'], place: () => Place): Json {
   throw new InputError({ ...place(), message: 'the text of the patch is not a patch', remedy });
 }
 
+/** Kustomize asks for a kind and a name in the patch, and ignores them beside a target. People write any name there. */
+function withoutIdentity(patch: JsonObject): JsonObject {
+  const paths = 'kind' in patch ? [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']] : [];
+  return paths.reduce((rest, path) => withValue(rest, path, undefined), patch);
+}
+
 function applied(object: KubeObject, body: Json, type: Patch['type']): Json {
   if (Array.isArray(body)) return jsonPatch(object, body);
-  if (type === 'strategic' && isObject(body)) return strategicMerge(object, body);
+  if (type === 'strategic' && isObject(body)) return strategicMerge(object, withoutIdentity(body));
   if (hasDirectives(body)) throw new PatchError('it has a directive of strategic merge patch', USE_STRATEGIC);
   return mergePatch(object, body);
 }

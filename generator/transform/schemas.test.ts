@@ -25,6 +25,12 @@ describe("Kubernetes' own schemas", () => {
     ]);
   });
 
+  it('pass what is completed or decrypted on its way to the cluster', async () => {
+    const sized = deployment('a', { resources: { limits: { memory: '${MEMORY}Mi' } } });
+    const encrypted = object('v1', 'Secret', 's', { data: { key: 'ENC[AES256_GCM,data:a]' }, sops: { mac: 'ENC[]' } });
+    expect(await failureOf({ a: [sized, encrypted] })).toEqual([]);
+  });
+
   it('let the field pass once the remedy is followed', async () => {
     const [{ remedy }] = await failureOf({ a: [misspelt] });
     const uncheckedFields = [/uncheckedFields: \['(.*)'\]/.exec(remedy)[1]];

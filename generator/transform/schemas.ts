@@ -7,15 +7,17 @@ import { suggest, type Problem } from '../../core/problems.ts';
 import { describeObject, type Manifest, type TransformContext } from '../model/manifest.ts';
 
 const MOST_PER_OBJECT = 20;
+const WHOLE = '.';
 
-/** Flux and envsubst complete a `${VARIABLE}` after `generate`, so its type is not known yet. */
+/** Flux and envsubst complete a `${VARIABLE}` after `generate`, and Flux decrypts what SOPS has encrypted. */
 export function isChecked({ object }: Manifest, path: Path, { uncheckedFields = [] }: OperatorConfig): boolean {
   const value = at(object, ...path);
-  if (typeof value === 'string' && /^\$\{.*\}$/.test(value)) return false;
-  return !uncheckedFields.some((field) => isWithin(pathTo(path), field));
+  if (typeof value === 'string' && /\$\{.*\}/.test(value)) return false;
+  if (at(object, 'sops', 'mac') !== undefined) return false;
+  return !uncheckedFields.some((field) => field === WHOLE || isWithin(pathTo(path), field));
 }
 
-export const howToPass = (path: Path): string => `set "uncheckedFields: ['${pathTo(path)}']" for the operator`;
+export const howToPass = (path: Path): string => `set "uncheckedFields: ['${pathTo(path) || WHOLE}']" for the operator`;
 
 export const checkedFaultsOf = (manifest: Manifest, { settings }: TransformContext): SchemaFault[] =>
   schemaFaultsOf(manifest.object).filter(({ path }) => isChecked(manifest, path, settings));

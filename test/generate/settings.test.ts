@@ -41,6 +41,13 @@ ${operators('patches: [{target: {name: db}, patch: {spec: {replicas: 3}}}]')}`,
     expect([objects['db'].spec.replicas, objects['page'].immutable]).toEqual([3, true]);
   });
 
+  it('rename nothing with a strategic patch that is written for kustomize', async () => {
+    const patch = '{apiVersion: apps/v1, kind: Deployment, metadata: {name: any}, spec: {replicas: 2}}';
+    const config = `patches: [{target: {kind: Deployment}, type: strategic, patch: ${patch}}]\n${operators('')}`;
+    const { objects } = await generated(config, files);
+    expect(['db', 'web', 'any'].map((name) => objects[name]?.spec.replicas)).toEqual([2, 2, undefined]);
+  });
+
   it('name a patch that matches nothing once, at its own line', async () => {
     const config = `patches: [{target: {kind: Job}, patch: {}}]\n${operators('patches: [{target: {name: web}, patch: {}}]')}`;
     const { problems } = await generated(config, files).catch((error) => error);
@@ -92,7 +99,8 @@ it('names a manifest that is not part of the payload, fails the check for it, an
   await generate(options);
   for (const file of ['db/old.yaml', 'bindata/index.json']) rmSync(join(cwd, file));
   writeFiles(cwd, { 'bindata/crds/mine.yml': 'a: b', 'bindata/crds/README.md': 'Mine.' });
-  const strays = ['crds/mine.yml', 'operators/db/configmap-old.yaml'];
+  writeFiles(cwd, { 'bindata/extra.yaml': yaml(configMap('extra')), 'bindata/notes.yaml': 'a: b' });
+  const strays = ['extra.yaml', 'crds/mine.yml', 'operators/db/configmap-old.yaml'];
   expect((await generate(options)).strays).toEqual(strays);
   expect(await bindata(['generate', '--check'], { cwd })).toMatchObject({
     code: 1,
