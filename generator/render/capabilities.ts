@@ -80,7 +80,8 @@ export const NARROWING_FILE = `templates/${'0/'.repeat(24)}capabilities.yaml`;
 
 /**
  * `--api-versions` only adds to Helm's own list, which has versions that were removed long ago. This template cuts
- * the list down to its last `count` entries. A slice keeps its type, and with it the method `Has`.
+ * the list down to its last `count` entries. A slice keeps its type, and with it the method `Has`. A copy of
+ * `KubeVersion` would lose its methods, so a mapping has their results.
  */
 export function narrowingTemplate(count: number): string {
   return `{{- define "bindata.capabilities" }}
@@ -91,7 +92,13 @@ export function narrowingTemplate(count: number): string {
 {{- end }}
 {{- $own := .Capabilities }}
 {{- $apis := slice $own.APIVersions (sub (len $own.APIVersions) ${count}) }}
-{{- $narrow := dict "APIVersions" $apis "KubeVersion" $own.KubeVersion "HelmVersion" $own.HelmVersion }}
+{{- $it := $own.KubeVersion }}
+{{- $kube := dict "GitVersion" $it.GitVersion "Major" $it.Major "Minor" $it.Minor "String" $it.String "Version" $it.Version }}
+{{- $narrow := dict "APIVersions" $apis "KubeVersion" $kube "HelmVersion" $own.HelmVersion }}
 {{- include "bindata.capabilities" (dict "scope" . "capabilities" $narrow) }}
 `;
 }
+
+/** Where a chart prints `KubeVersion` as a whole, Helm gives its text, and Go would give that mapping. */
+export const withKubeVersionAsText = (output: string): string =>
+  output.replace(/map\[GitVersion:\S+ Major:\S+ Minor:\S+ String:(\S+) Version:[^\s\]]+\]/g, '$1');

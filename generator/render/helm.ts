@@ -6,7 +6,7 @@ import { stringifyJson } from '../../core/json/json.ts';
 import { InputError } from '../../core/problems.ts';
 import { runProgram } from '../../io/exec.ts';
 import type { Addition, ChartRequest } from '../fetch/source.ts';
-import { apisOf, NARROWING_FILE, narrowingTemplate } from './capabilities.ts';
+import { apisOf, NARROWING_FILE, narrowingTemplate, withKubeVersionAsText } from './capabilities.ts';
 import { chartFrom, hooksLackingIn, type RenderedChart } from './chart-output.ts';
 
 /** Helm's own default changes with each of its releases, and the payload would change with it. */
@@ -88,15 +88,16 @@ async function helmTemplate(path: string, request: ChartRequest, more: readonly 
   const result = await runProgram('helm', ['template', ...flags, '--', operator, path], {
     input: stringifyJson(values),
   });
-  if (result.outcome === 'done') return result.stdout.toString().split(/^(?=---\n# Source: )/m);
+  if (result.outcome === 'done') return withKubeVersionAsText(result.stdout.toString()).split(/^(?=---\n# Source: )/m);
   if (result.outcome === 'missing') {
     const remedy = 'Install Helm 3 or later, and put it on PATH.';
     throw new InputError({ file: chart.label, message: `${operator} is a Helm chart, and helm is missing`, remedy });
   }
   const reason = result.reason.replace(/^Error: /, '').replace(/\s*Use --debug flag.*/, '');
+  const mayBeOurs = request.payloadApis && /Capabilities|semantic version/i.test(reason);
   throw new InputError({
     file: chart.label,
     message: `${operator}: helm template failed: ${reason.replaceAll(path, chart.label)}`,
-    remedy: 'Check the chart and its values.',
+    remedy: `Check the chart and its values${mayBeOurs ? ', or set "capabilities: helm"' : ''}.`,
   });
 }

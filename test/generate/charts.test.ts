@@ -290,6 +290,13 @@ describe('capabilities: exact', () => {
     expect(await seenWith(EXACT, 'v1.22.3')).toBe(`${APIS.filter((api) => api !== 'autoscaling/v2').join(' ')} 22`);
   });
 
+  it('tells the version of Kubernetes in every way that Helm does', async () => {
+    const ways = ['', '.GitVersion', '.Version', '.String', '.Major', '.Minor'];
+    const data = Object.fromEntries(ways.map((way) => [`k${way}`, `{{ .Capabilities.KubeVersion${way} }}`]));
+    const [helms, ours] = [await of([configMap('a', data)], {}), await of([configMap('a', data)], EXACT)];
+    expect([ours.objectOf('a').data, helms.objectOf('a').data['k']]).toEqual([helms.objectOf('a').data, 'v1.34.0']);
+  });
+
   it('renders a chart that insists on a kind, and keeps a CRD that it ships only where that is missing', async () => {
     const own = `{{ if not (.Capabilities.APIVersions.Has "own.example.com/v1") }}${JSON.stringify(widgetCrd('own'), undefined, 1)}{{ end }}`;
     expect(await seenWith(EXACT, undefined, own)).not.toContain('own.example.com');
