@@ -3,15 +3,19 @@ import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { ownCrds } from '../../core/install/crds.ts';
+import { openPayload } from '../../core/payload/payload.ts';
 import { startCluster } from '../support/cluster.ts';
-import { ROOT } from '../support/shared.ts';
+import { ROOT, SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, siteOf } from '../support/site.ts';
 
 /** Each folder is what one format's release stored in the middle of a gated update from 1 to 2. Never rewrite one. */
 const SAMPLES = join(ROOT, 'test/cases/formats');
 const RECORDED_UID = 'bindata.dev/recorded-uid';
 
-it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a later format', async (format) => {
+/** These differ from another sample only in the payload's index, which CI opens without a cluster. */
+const FOR_SOAK = ['2-choices'];
+
+async function goesOn(format: string) {
   const cluster = await startCluster({ certManager: false });
   const site = siteOf(cluster, 'stored');
   const payload = join(SAMPLES, format, 'payload');
@@ -21,6 +25,8 @@ it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'stored' } },
     ...records,
   ]);
+  const { retire = [], operators } = JSON.parse(readFileSync(join(payload, 'index.json'), 'utf8'));
+  for (const { name, namespace, ...type } of retire) await cluster.apply({ ...type, metadata: { name, namespace } });
   await expect.poll(() => cluster.apply({ ...installation, status: undefined })).toBeDefined();
   const { status, metadata } = await cluster.patch(`${site.installationPath}/status`, { status: installation.status });
   expect(status).toEqual(installation.status);
@@ -33,6 +39,9 @@ it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a
   expect(await site.status()).toMatchObject({ deployedVersion: '1', secretHashes: installation.status.secretHashes });
   await site.apply(payload, '--resume');
   expect([await site.tags('web'), await site.get('configmaps', 'only-1')]).toEqual([['2'], undefined]);
+  for (const { name } of [...retire, ...operators.filter(({ enabled }) => enabled === false)]) {
+    expect(await site.get('configmaps', name)).toBeUndefined();
+  }
 
   const expectRefusal = async (place: string) => {
     const result = await site.run('apply', '--payload', payload);
@@ -46,4 +55,17 @@ it.each(readdirSync(SAMPLES))('goes on from what format %s stored, and refuses a
   await cluster.patch(`${CRDS}/installations.bindata.dev`, { metadata: { annotations } });
   await expectRefusal('installations.bindata.dev');
   await cluster.stop();
+}
+
+const GOES_ON = 'goes on from what format %s stored, and refuses a later format';
+it.each(readdirSync(SAMPLES).filter((format) => !FOR_SOAK.includes(format)))(GOES_ON, goesOn);
+it.each(FOR_SOAK)(GOES_ON, SOAK_ONLY, goesOn);
+
+it('opens the choices that a payload of format 2 holds', () => {
+  const { index } = openPayload('sample', (file) => readFileSync(join(SAMPLES, '2-choices/payload', file)));
+  expect(index).toMatchObject({
+    upgradeFrom: '1.x',
+    retire: [{ kind: 'ConfigMap', name: 'installer-2' }],
+    operators: [{ requires: { minKubeVersion: '1.25.0', nativeAPIs: [{ kind: 'Job' }] } }, { enabled: false }, {}],
+  });
 });

@@ -124,7 +124,8 @@ it('retires an object of a kind that the payload lacks and that has no namespace
   await site.apply(await retiring('1'));
   expect(await site.notices()).toContain('its entry needs namespace: ""');
   await site.apply(await retiring('2', ''));
-  expect([await site.notices(), await cluster.get('/apis/wide.example.com/v1/widgets/old')]).toEqual(['', undefined]);
+  expect(await site.notices()).toBe('');
+  await expect.poll(() => cluster.get('/apis/wide.example.com/v1/widgets/old')).toBeUndefined();
 });
 
 it('stalls before any write on a version that may not update, and goes on by way of one that may', async () => {
