@@ -57,9 +57,9 @@ async function goesOn(format: string) {
   await cluster.stop();
 }
 
-const GOES_ON = 'goes on from what format %s stored, and refuses a later format';
-it.each(readdirSync(SAMPLES).filter((format) => !FOR_SOAK.includes(format)))(GOES_ON, goesOn);
-it.each(FOR_SOAK)(GOES_ON, SOAK_ONLY, goesOn);
+const inCi = readdirSync(SAMPLES).filter((format) => !FOR_SOAK.includes(format));
+it.each(inCi)('goes on from what format %s stored, and refuses a later format', goesOn);
+it.each(FOR_SOAK)('goes on from what format %s stored, and refuses a later format', SOAK_ONLY, goesOn);
 
 it('opens the choices that a payload of format 2 holds', () => {
   const { index } = openPayload('sample', (file) => readFileSync(join(SAMPLES, '2-choices/payload', file)));

@@ -95,7 +95,7 @@ describe.skipIf(!hasShared)('real operators', () => {
         (await cluster.get('/api/v1/namespaces/openstack-operators/secrets')).items.map(
           ({ metadata }) => metadata.name,
         );
-      await expect.poll(secrets).toEqual([...used, `${payload.index.name}-serving-ca`].toSorted());
+      await expect.poll(secrets).toEqual([...used, `${payload.index.name}-serving-ca`].map(String).toSorted());
       await cluster.kubectl([
         'wait',
         '--for=condition=Available',
