@@ -29,7 +29,13 @@ export async function generateValues(
     origins.map(async (origin) => valuesIn(recipeOf(objectOf(origin, payload)), dataOf(await client.get(origin)))),
   );
   const stored = dataOf(live);
-  const made = makeKeys(ref.name, recipe, stored, new Map(copied.flatMap((values) => [...values])));
+  const isCopy = origins.some(({ name }) => name === ref.name);
+  const made = makeKeys(
+    isCopy ? undefined : ref.name,
+    recipe,
+    stored,
+    new Map(copied.flatMap((values) => [...values])),
+  );
 
   // An apply removes the keys of its manager that it leaves out.
   const earlier = live ? managedFieldsOf(live).filter(({ manager }) => manager === GENERATED_MANAGER) : [];

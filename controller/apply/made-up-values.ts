@@ -70,8 +70,8 @@ function outdatedIds(recipe: Recipe, missing: readonly string[], known: Values):
   return pairs.filter(({ ids, isCa }) => !(isCa && ids.every((id) => known.has(id)))).flatMap(({ ids }) => ids);
 }
 
-/** The keys that the Secret of this name lacks. `copied` are the values that other Secrets have made. */
-export function makeKeys(name: string, recipe: Recipe, data: Values, copied: Values): Values {
+/** The keys that a Secret lacks. It makes the values that go by its `name`, and the others are among the `copied`. */
+export function makeKeys(name: string | undefined, recipe: Recipe, data: Values, copied: Values): Values {
   const isOwn = (id: string): boolean => placeOfValue(id).name === name;
   const known = new Map([...valuesIn(recipe, data), ...[...copied].filter(([id]) => !isOwn(id))]);
   const missing = Object.keys(recipe.keys).filter((key) => !data.has(key));

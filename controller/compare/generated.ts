@@ -4,7 +4,7 @@ import { shortHash } from '../../core/hash.ts';
 import { entriesOf, stringAt, type JsonObject } from '../../core/json/json.ts';
 import { text, texts } from '../../core/json/view.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { annotationOf, describeRef, type KubeObject } from '../../core/kube/object.ts';
+import { annotationOf, describeRef, identityOf, type KubeObject } from '../../core/kube/object.ts';
 import { secretValue, secretView } from '../../core/kube/secrets.ts';
 import { ourKeys, VALUE_KEYS, valuesOf } from '../../core/kube/values.ts';
 import { mapClients } from '../../core/kube/webhooks.ts';
@@ -47,7 +47,10 @@ export function needForValues(source: Source, live: KubeObject | undefined, othe
   return other ?? (keys.length > 0 ? { action: 'repair', why: `it lacks ${summarize(keys)}` } : undefined);
 }
 
-/** The other Secrets of the operator from which these keys take a value, each with the key that holds it. */
+/**
+ * The other Secrets of the operator from which these keys take a value, each with the key that holds it. Of the copies
+ * of one Secret in several namespaces, the first makes the values.
+ */
 export function originsOf({ entry, payload }: Source, keys: readonly string[]): [IndexedObject, string][] {
   if (keys.length === 0) return [];
   const recipe = recipeOf(objectOf(entry, payload));
@@ -56,7 +59,7 @@ export function originsOf({ entry, payload }: Source, keys: readonly string[]): 
     const origin = payload.index.objects.find(
       (it) => it.generated && it.operator === entry.operator && it.name === name,
     );
-    return origin && name !== entry.name ? [[origin, key]] : [];
+    return origin && identityOf(origin) !== identityOf(entry) ? [[origin, key]] : [];
   });
 }
 

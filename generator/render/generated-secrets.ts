@@ -5,11 +5,11 @@ import { at, canonicalJson, entriesOf, equal, withValue, type JsonObject } from 
 import { mapping, text } from '../../core/json/view.ts';
 import { isPreHook } from '../../core/kube/hooks.ts';
 import { SECRET } from '../../core/kube/kinds.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { isKind, namespaceOf, type KubeObject } from '../../core/kube/object.ts';
 import { podSpecPath } from '../../core/kube/pods.ts';
 import { secretValue, secretView, withoutStringData } from '../../core/kube/secrets.ts';
 import { clientsOf, mapClients } from '../../core/kube/webhooks.ts';
-import { summarize, unique } from '../../core/lists.ts';
+import { groupBy, summarize, unique } from '../../core/lists.ts';
 import { CA_FROM, GENERATED } from '../../core/names.ts';
 import type { Recipe } from '../../core/payload/recipe.ts';
 import type { Problem } from '../../core/problems.ts';
@@ -127,6 +127,20 @@ function unlisted(objects: readonly Renderings[], names: readonly string[]): Pro
     }));
 }
 
+/** A value goes by its Secret's name, so Secrets of one name in several namespaces have to be copies. */
+function unequalNamesakes(secrets: readonly Renderings[]): Problem[] {
+  const valuesOf = (renderings: Renderings): string =>
+    canonicalJson(
+      madeUpKeys(renderings).map((key) => [key, secretValue(withoutStringData(renderings[0]), key).toString('base64')]),
+    );
+  return [...groupBy(secrets, ([{ metadata }]) => metadata.name)]
+    .filter(([, same]) => differ(same.map(([it]) => namespaceOf(it) ?? '')) && differ(same.map(valuesOf)))
+    .map(([name]) => ({
+      message: `the Secrets named ${name} have other made-up values in each namespace`,
+      remedy: SET_IT,
+    }));
+}
+
 /** `objects` are those that differ between the renderings. Throws an InputError if a made-up value would remain. */
 export function withGeneratedSecrets(
   objects: readonly Renderings[],
@@ -139,7 +153,12 @@ export function withGeneratedSecrets(
     .filter((it) => madeUpKeys(it).length > 0)
     .toSorted(([a], [b]) => Number(isPreHook(b)) - Number(isPreHook(a)));
   const sampled = listed.map(sample);
-  fail([...unlisted(objects, names), ...sampled.flatMap(({ problems }) => problems), ...derivedValues(sampled)]);
+  fail([
+    ...unlisted(objects, names),
+    ...unequalNamesakes(listed),
+    ...sampled.flatMap(({ problems }) => problems),
+    ...derivedValues(sampled),
+  ]);
 
   const secrets = objects.flatMap((it) => madeUpCa(it) ?? []).reduce(withCaKept, sampled);
   const caName = `${operator}-generated-ca`;

@@ -269,6 +269,20 @@ describe('generated Secrets', () => {
     expect((await site.get('secrets', 'login')).data.password).toBe(btoa('mine'));
   });
 
+  it('are the same in each namespace that the chart copies them to', SOAK_ONLY, async () => {
+    const copy = (namespace: string) =>
+      `---\napiVersion: v1\nkind: Secret\nmetadata: {name: login, namespace: ${namespace}}\nstringData: {p: {{ $p }}}\n`;
+    const template = `{{ $p := randAlpha 16 }}\n${copy('twins')}${copy('default')}`;
+    await applyAsPlanned(
+      siteOf(cluster, 'twins'),
+      await chartPayload('twins', [template], { generatedSecrets: ['login'] }),
+    );
+    const [own, other] = await Promise.all(
+      ['twins', 'default'].map((one) => cluster.get(`/api/v1/namespaces/${one}/secrets/login`)),
+    );
+    expect([atob(own.data.p), other.data]).toEqual([expect.stringMatching(/^\w{16}$/), own.data]);
+  });
+
   it('keep the values of an earlier payload, and those of a release of Helm', SOAK_ONLY, async () => {
     const [ours, helms] = [siteOf(cluster, 'earlier'), siteOf(cluster, 'helms')];
     await ours.apply(await chartPayload('earlier', [MADE_UP], {}));

@@ -208,6 +208,7 @@ describe('generatedSecrets', () => {
   it.each([
     ['another Secret', secretWith('other', 'p: {{ randAlpha 9 }}'), 'generatedSecrets: [login, other]'],
     ['a ConfigMap', JSON.stringify(configMap('open', { p: '{{ $p }}' })), 'ConfigMap open holds a made-up value'],
+    ['a namesake', secretWith('login, namespace: other', 'p: {{ randAlpha 9 }}'), 'values in each namespace'],
     ['a password hash', secretWith('other', 'p: {{ htpasswd "me" $p | toJson }}'), 'cannot make a value like p'],
     ['an encoding', secretWith('other', 'p: {{ printf "me:%s" $p | b64enc }}'), 'p of the Secret other is worked out'],
   ])('refuse a made-up value in %s', async (_what, other, message) => {
