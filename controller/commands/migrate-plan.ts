@@ -1,7 +1,7 @@
 import type { Notice } from '../../core/generated/installation.ts';
 import { at } from '../../core/json/json.ts';
 import { text } from '../../core/json/view.ts';
-import { LEASE } from '../../core/kube/kinds.ts';
+import { isBuiltIn, LEASE } from '../../core/kube/kinds.ts';
 import { annotationOf, describeRef, identityOf, refOf, type ObjectRef } from '../../core/kube/object.ts';
 import { describePermission, type Permission } from '../../core/kube/rbac.ts';
 import { summarize, unique } from '../../core/lists.ts';
@@ -18,7 +18,7 @@ import type { OlmStep } from '../model/olm.ts';
 import { observeOlm, permissionsToObserveOlm } from '../observe/olm.ts';
 import { permissionsForOlm } from '../plan/olm-describe.ts';
 import { forecastOlm, type OlmForecast } from '../plan/olm.ts';
-import { plan, type Forecast } from './plan.ts';
+import { plan, WOULD_STALL, type Forecast, type ForecastChange } from './plan.ts';
 
 export type MigrateForecast = OlmForecast & {
   /** The Subscriptions and ClusterServiceVersions of the payload's operators. */
@@ -57,11 +57,21 @@ async function lacks(client: Client, needed: readonly Permission[]): Promise<Blo
   return missing.length > 0 ? [{ reason: 'MissingRights', message }] : [];
 }
 
+/**
+ * Other refusals of a dry run may pass once the earlier steps are done, and so may the denial of a custom resource,
+ * which the operator's next version will judge.
+ */
+function refusalOf({ warning = '', ...change }: ForecastChange): Block[] {
+  const isFinal = warning.startsWith(WOULD_STALL) || (isBuiltIn(change) && /denied (the )?request/.test(warning));
+  return isFinal ? [{ reason: 'WriteRefused', message: `${describeRef(change)} cannot be adopted: ${warning}` }] : [];
+}
+
 /** What `apply` may do, but `migrate` must not: stop halfway, or end a conversion. */
-function unfinishable({ held, steps }: Forecast): Block[] {
+function unfinishable({ held, steps, changes }: Forecast): Block[] {
   const conversions = steps.filter(({ action }) => action === 'removeConversion');
   return [
     ...(held ? [{ reason: 'Held', message: `${held}. Nobody would manage the operators that are held back` }] : []),
+    ...changes.flatMap(refusalOf),
     ...conversions.map(({ ref }) => ({
       reason: 'ConversionOff',
       message: `The payload would switch off the conversion of ${describeRef(ref)}. Migrate to a payload that has it, and update afterwards`,

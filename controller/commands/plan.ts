@@ -31,6 +31,8 @@ import { packed } from '../state/revisions.ts';
 import { readInstallation } from '../state/status.ts';
 import { DEFAULT_PROGRESS_DEADLINE_MS } from './foreground.ts';
 
+export const WOULD_STALL = 'apply would stall here';
+
 export type ForecastChange = ObjectRef & {
   readonly action: Change['action'] | 'recreate';
   readonly operator?: string;
@@ -116,7 +118,7 @@ async function withFields(
   const next = await orRefusal(client.apply(change.ref, bodyOf(change.desired), { dryRun: true, attempts: 2 }));
   const diff = next instanceof ApiError ? diffOf(live, contentOf(change.desired), true) : diffOf(live, next, false);
   const forecast = { ...summary, fields: [...diff, ...removals] };
-  if (refusal?.state === 'stalled') return { ...forecast, warning: `apply would stall here. ${refusal.message}` };
+  if (refusal?.state === 'stalled') return { ...forecast, warning: `${WOULD_STALL}. ${refusal.message}` };
   if (action === 'recreate') return { ...forecast, warning: await recreationWarning(client, change, live) };
   return next instanceof ApiError ? { ...forecast, warning: warningFor(change, steps, next, snapshot) } : forecast;
 }

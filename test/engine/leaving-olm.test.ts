@@ -311,6 +311,21 @@ describe.skipIf(!hasShared)('leaving OLM', () => {
       await site.expectIntact();
     });
 
+    it('does not begin if the cluster would deny the restart', SOAK_ONLY, async () => {
+      const site = await lampsUnderOlm(cluster, olm, 'deny');
+      const policy = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'frozen' } };
+      const rule = { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['deployments'] };
+      const matchConstraints = { resourceRules: [{ ...rule, resourceNames: ['deny'] }] };
+      const validations = [{ expression: 'object.spec == oldObject.spec' }];
+      await cluster.apply({ ...policy, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations } });
+      const binding = { policyName: 'frozen', validationActions: ['Deny'] };
+      await cluster.apply({ ...policy, kind: 'ValidatingAdmissionPolicyBinding', spec: binding });
+      const payload = await payloadFrom('deny', { deny: lampBundle('deny') });
+      await expect
+        .poll(() => site.run('migrate', '--payload', payload, '--dry-run'))
+        .toMatchObject({ code: 1, stdout: expect.stringContaining('blocked: Deployment deny/deny cannot be adopted') });
+    });
+
     it('takes back what OLM took back from an earlier adoption, or was given later', SOAK_ONLY, async () => {
       const bundle = lampBundle('back', { webhooks: [] });
       const [site, payload] = [siteOf(cluster, 'back'), await payloadFrom('back', { back: bundle })];
