@@ -8,7 +8,7 @@ import { Route, type Way } from './route.ts';
 
 export type ChannelRequest = Pick<
   Dispatcher.RequestOptions,
-  'path' | 'method' | 'body' | 'signal' | 'headersTimeout'
+  'path' | 'method' | 'body' | 'signal' | 'headersTimeout' | 'reset'
 > & {
   readonly headers: Readonly<Record<string, string | undefined>>;
 };

@@ -148,6 +148,8 @@ async function exchange(request: HttpRequest, network: Network): Promise<HttpRes
     path: url.pathname + url.search,
     method,
     headers: { accept, authorization, 'user-agent': `bindata/${PROGRAM_VERSION}`, ...request.headers },
+    // The library would close the connection after each HEAD, and a copy asks that of every blob.
+    reset: method === 'HEAD' ? false : undefined,
     ...transferOf(request),
   }).catch(lost);
   const answer = { url, status: statusCode, header: (name: string) => headers[name]?.toString() };

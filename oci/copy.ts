@@ -30,7 +30,7 @@ export class Copier {
     const isThere = await route.sink.has(manifest, tag);
     if (!isThere) {
       await mapLimited(manifests, PARALLEL_MANIFESTS, async (it) => this.copy(route, await partIn(route, it.digest)));
-      await mapLimited(blobs, Infinity, (blob) => this.#copyBlob(route, blob));
+      await this.copyBlobs(route, blobs);
     }
     // A referrer that is there may still be missing from its list.
     if (!isThere || subject !== undefined) await route.sink.putManifest(manifest, tag);
@@ -53,6 +53,10 @@ export class Copier {
     };
     await this.copy(route, manifest, tag);
     await follow(manifest);
+  }
+
+  async copyBlobs(route: Route, blobs: readonly Descriptor[]): Promise<void> {
+    await mapLimited(blobs, Infinity, (blob) => this.#copyBlob(route, blob));
   }
 
   #copyBlob({ source, sink, holder }: Route, blob: Descriptor): Promise<unknown> {

@@ -1,4 +1,5 @@
 import { fields, listOf, text } from '../core/json/view.ts';
+import { memoized } from '../core/memoized.ts';
 import { InputError } from '../core/problems.ts';
 import { FetchFailure, NotFound } from '../io/failure.ts';
 import { basicAuthorization } from '../io/authorization.ts';
@@ -23,6 +24,9 @@ const errorsView = fields({ errors: listOf(fields({ message: text })) });
 /** The registry is busy or broken for now. */
 export class PassingFailure extends FetchFailure {}
 
+/** The registries on loopback that turned out to speak no TLS, so that it is not tried for each repository. */
+const plainHostsOf = memoized((_network: Network) => new Set<string>());
+
 /** Requests to one repository on one host, logging in when the host asks for it. */
 export class Session {
   readonly target: Repository;
@@ -35,12 +39,12 @@ export class Session {
   #seemsOpen = false;
 
   constructor(target: Repository, context: Network, actions: 'pull' | 'pull,push' = 'pull') {
-    const scheme = settingsFor(target.registry, context).plainHttp ? 'http' : 'https';
+    const isPlain = settingsFor(target.registry, context).plainHttp || plainHostsOf(context).has(target.registry);
     const host = target.registry === DOCKER_HUB ? 'registry-1.docker.io' : target.registry;
     this.target = target;
     this.network = context;
     this.#scopes = [`repository:${target.repository}:${actions}`];
-    this.#base = new URL(`${scheme}://${host}/v2/${target.repository}/`);
+    this.#base = new URL(`${isPlain ? 'http' : 'https'}://${host}/v2/${target.repository}/`);
   }
 
   get(path: string, options: RequestOptions): Promise<HttpResponse> {
@@ -103,7 +107,9 @@ export class Session {
       const hasNoTls = error instanceof ConnectionFailure && error.hasNoTls;
       if (!hasNoTls || url.protocol === 'http:' || !isLoopback(this.#base) || this.#login) throw error;
       this.#base = new URL(`http://${this.target.registry}${this.#base.pathname}`);
-      return this.#send(path, options);
+      const response = await this.#send(path, options);
+      plainHostsOf(this.network).add(this.target.registry);
+      return response;
     }
   }
 

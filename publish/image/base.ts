@@ -6,7 +6,7 @@ import { mapLimited } from '../../core/lists.ts';
 import { InputError, suggest } from '../../core/problems.ts';
 import { partsOf, readBlob, type Content, type ContentSource } from '../../oci/content.ts';
 import { partIn } from '../../oci/copy.ts';
-import { descriptorIn, jsonIn } from '../../oci/manifest.ts';
+import { jsonIn, type Descriptor } from '../../oci/manifest.ts';
 import { findNode } from './node.ts';
 
 /** One platform of the base. */
@@ -14,7 +14,9 @@ export type BaseImage = {
   readonly digest: string;
   readonly platform: JsonObject;
   readonly config: JsonObject;
+  /** As its manifest lists them. `blobs` are those that a registry holds. */
   readonly layers: readonly JsonObject[];
+  readonly blobs: readonly Descriptor[];
   /** The command that starts Node in it. */
   readonly node: string;
 };
@@ -32,13 +34,13 @@ function nameOf(platform: JsonObject | undefined): string {
 
 async function imageOf(source: ContentSource, manifest: Content, platform?: JsonObject): Promise<BaseImage> {
   const { layers } = manifestView(jsonIn(manifest.bytes));
-  const [described] = partsOf(manifest).blobs;
+  const [described, ...blobs] = partsOf(manifest).blobs;
   const config = mapping(described && jsonIn(await readBlob(source.blob(described), buffer))) ?? {};
   const node = await findNode(
     config,
-    layers.map((layer) => source.blob(descriptorIn(layer))),
+    blobs.map((blob) => source.blob(blob)),
   );
-  return { digest: manifest.digest, platform: platform ?? { ...platformView(config) }, config, layers, node };
+  return { digest: manifest.digest, platform: platform ?? { ...platformView(config) }, config, layers, blobs, node };
 }
 
 /** `linux/arm64` also stands for `linux/arm64/v8`. */

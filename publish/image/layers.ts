@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { gzipSync } from 'fflate';
+import { promisify } from 'node:util';
+import { gzip, type AsyncGzipOptions } from 'fflate';
 import { packTar, type TarEntry } from 'modern-tar';
 import { compareText, stringifyJson } from '../../core/json/json.ts';
 import { unique } from '../../core/lists.ts';
@@ -16,6 +17,9 @@ export const PROGRAM_PATH = '/app/bindata.mjs';
 /** `diffId` is the digest before compression. */
 export type Layer = Content & { readonly diffId: string; readonly comment: string };
 
+/** In a thread of its own. Node's zlib gives other bytes in another version, and on another processor. */
+const compress = promisify<Uint8Array, AsyncGzipOptions, Uint8Array>(gzip);
+
 function foldersAbove(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === '.' ? [] : [...foldersAbove(parent), `${parent}/`];
@@ -30,8 +34,7 @@ async function layerOf(comment: string, files: ReadonlyMap<string, Uint8Array>):
     return { header: { ...header, type: body ? 'file' : 'directory', mode: body ? 0o644 : 0o755 }, body };
   });
   const tar = await packTar(entries);
-  // Node's zlib gives other bytes in another version, and on another processor.
-  const compressed = Buffer.from(gzipSync(tar, { level: 1, mtime: 0 }));
+  const compressed = Buffer.from(await compress(tar, { level: 1, mtime: 0 }));
   return { ...contentOf(compressed, GZIP_LAYER), diffId: digestOf(tar), comment };
 }
 
