@@ -6,7 +6,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { printed, succeed } from '../support/images.ts';
 import { readObjects } from '../support/manifests.ts';
 import { configMap, deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
-import { hasShared, SHARED } from '../support/shared.ts';
+import { hasShared, SHARED, SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, siteOf } from '../support/site.ts';
 
 const PINNED = `registry.example.com/init@sha256:${'a'.repeat(64)}`;
@@ -30,6 +30,7 @@ it('writes a chart that Helm lints, installs, upgrades and uninstalls, and loses
   const { payload, output } = await packaged('chart', '1', 'helm');
   await succeed(helm('lint', '--strict', output));
   expect((await helm('template', output, '--set', 'spec.suspnd=true')).stderr).toContain('suspnd');
+  await succeed(helm('template', output, '--set', 'spec=null,annotations=null'));
   const settings = ['--set', 'spec.operators.db.replicas=2', '--set', 'controller.nodeSelector.tier=a'];
   await succeed(helm('install', 'chart', output, ...settings));
   expect((await site.get('deployments', 'chart-bindata')).spec.template.spec).toMatchObject({
@@ -101,6 +102,15 @@ it.skipIf(!hasShared)("writes a ClusterServiceVersion that OLM's CRD accepts", a
   await expect
     .poll(() => cluster.kubectl(['create', '--validate=strict', '--dry-run=server', '-f', file]))
     .toContain('valid.v1.0.0');
+});
+
+it('makes no bundle that would let the controller delete without its policy', SOAK_ONLY, async () => {
+  const controller = { image: 'registry.example.com/init', rbac: 'preinstalled' };
+  const payload = await payloadOf('narrow', '1', { db: { objects: [configMap('a')] } }, { controller });
+  expect(await bindata(['package', '--payload', payload, '--format=olm', '--output', scratch()])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('controller.rbac=managed'),
+  });
 });
 
 it("writes as one file what install/ holds, and overwrites nobody else's chart", async () => {
