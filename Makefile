@@ -51,7 +51,7 @@ soak: build ## run all tests, or those in TESTS, with their long sets
 	@$(BIN)/tsx scripts/tools.ts test
 	BINDATA_SOAK=1 $(BIN)/vitest run $(TESTS)
 
-bench: build ## time bindata against kustomize, kubectl and yq; BENCH and ROUNDS narrow it
+bench: build ## time bindata against kustomize, kubectl, yq and crane; BENCH and ROUNDS narrow it
 	@$(BIN)/tsx scripts/tools.ts bench
 	@$(BIN)/tsx scripts/bench/main.ts $(BENCH) $(if $(ROUNDS),--rounds '$(ROUNDS)')
 
