@@ -60,3 +60,9 @@ it('restores the old versions, and keeps one that was added', () => {
     { ...added, storage: false },
   ]);
 });
+
+it("leaves out the new version's descriptions, so that it fits beside the old ones", () => {
+  const described = object({ a: { ...TEXT, description: 'long' } });
+  const versions = interimVersions(crd([version('v1', described)]), crd([version('v2', described)]));
+  expect(versions).toEqual([version('v1', described, false), version('v2', object({ a: TEXT }))]);
+});

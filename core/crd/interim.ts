@@ -3,6 +3,7 @@ import { withValue, type JsonObject } from '../json/json.ts';
 import { fields, mappings } from '../json/view.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { converts } from './definition.ts';
+import { limitDescriptions } from './descriptions.ts';
 import { versionsOf } from './schema.ts';
 import { storageVersionOf } from './storage.ts';
 import { Structural } from './structural.ts';
@@ -42,7 +43,9 @@ function keepingAllOf(others: readonly (Structural | undefined)[], own: Structur
  * For a storage migration: the live versions, storing in the next CRD's. Clients go on writing in the old versions, so
  * the stored one prunes nothing of theirs until the CRD's own write, which checks first.
  */
-export function interimVersions(live: KubeObject, next: KubeObject): JsonObject[] {
+export function interimVersions(live: KubeObject, described: KubeObject): JsonObject[] {
+  // The schemas of two releases may not fit into etcd together, and descriptions are most of their size.
+  const next = limitDescriptions(described, 'drop');
   const storage = storageVersionOf(next);
   // Without a conversion webhook a resource is only relabelled.
   const sources = versionsOf(live).filter(({ name }) => name === storage || !converts(live));

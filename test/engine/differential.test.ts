@@ -104,7 +104,7 @@ describe.skipIf(!hasShared)('the pairs of a public catalog', () => {
     return isUsable ? join(cwd, 'bindata') : undefined;
   }
 
-  /** Gives false if one of the two does not install here. */
+  /** Gives false if one of the two does not install here, or Kubernetes has no way from one to the other. */
   async function compare(name: string, path: string) {
     const [site, a, b] = [siteOf(cluster, name), await generate(name, path, 'old'), await generate(name, path, 'new')];
     if (!a || !b) return false;
@@ -114,6 +114,8 @@ describe.skipIf(!hasShared)('the pairs of a public catalog', () => {
       const fresh = await stateAt(b, a);
       await wipe(site, b);
       if ((await apply(a)).code !== 0) return false;
+      const planned = await site.run('plan', '--payload', b);
+      if ((planned.stdout + planned.stderr).includes('its scope cannot change')) return false;
       const step = async (payload: string, history: string) => {
         const { code, stderr } = await site.run('apply', '--payload', payload, '--timeout', '2m');
         expect.soft(code, `${path} after ${history}: ${stderr}`).toBe(0);
@@ -138,7 +140,8 @@ describe.skipIf(!hasShared)('the pairs of a public catalog', () => {
       const name = `${kind.toLowerCase()}s.monitoring.coreos.com`;
       await cluster.apply({ ...crd(kind, { group: 'monitoring.coreos.com' }), metadata: { name } });
     }
-    const pairs = readdirSync(folder).filter((name) => readdirSync(join(folder, name)).includes('old'));
+    const only = process.env['BINDATA_ONLY']?.split(',');
+    const pairs = (only ?? readdirSync(folder)).filter((name) => readdirSync(join(folder, name)).includes('old'));
     // Most of a pair's time goes into its CRDs.
     const all = pairs.filter((name) => isSoak || readdirSync(join(folder, name, 'new/manifests')).length <= 5);
     const order: string[] = fc.sample(fc.shuffledSubarray(all.toSorted(), { minLength: all.length }), {
