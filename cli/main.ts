@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { codeOf, InputError, messageOf, ProblemError } from '../core/problems.ts';
 import { PROGRAM_VERSION } from '../core/version.ts';
 import { addClusterCommands } from './cluster/commands.ts';
+import { addCompletionCommand } from './completion.ts';
 import { addGenerateCommand } from './generate.ts';
 import { addImagesCommand } from './images.ts';
 import { addInitCommand } from './init.ts';
@@ -26,6 +27,7 @@ for (const add of [
   addImagesCommand,
   addPublishCommands,
   addClusterCommands,
+  addCompletionCommand,
 ]) {
   add(program);
 }

@@ -50,7 +50,7 @@ export function addPublishCommands(program: Command): void {
     )
     .option('--image <reference>', "the controller's image, if it was published under another name")
     .option('--config <file>', CONFIG_HELP)
-    .addOption(formatOption('openshift'))
+    .addOption(formatOption(undefined, ['openshift']))
     .action(runMirror);
 }
 

@@ -23,7 +23,7 @@ export function addReportCommand(program: Command): void {
     .description('show CRD sizes, schema breaks, new permissions and image changes')
     .argument('[path]', 'a payload, or any file or folder with CRDs (default: bindata)')
     .option('--base <ref-or-path>', 'compare with this git ref or path')
-    .addOption(formatOption('markdown', 'html', 'badge'))
+    .addOption(formatOption(undefined, ['markdown', 'html', 'badge']))
     .option('--output <dir>', 'also write every format into this folder')
     .option('--config <file>', 'take the report settings from this file (default: bindata.yaml, if there is one)')
     .addOption(

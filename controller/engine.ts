@@ -1,5 +1,6 @@
 import type { InstallationStatus } from '../core/generated/installation.ts';
 import type { Inventory } from '../core/generated/inventory.ts';
+import { equal } from '../core/json/json.ts';
 import { INSTALLATION } from '../core/kube/kinds.ts';
 import { isTerminating } from '../core/kube/metadata.ts';
 import type { Payload } from '../core/payload/payload.ts';
@@ -16,6 +17,7 @@ import { withResults } from './model/records.ts';
 import type { Snapshot } from './model/snapshot.ts';
 import { endsChange, isMark, isObjectStep, recordsRefused, type Result } from './model/step.ts';
 import { Observer, type ObserverOptions } from './observe/observe.ts';
+import { planGivingUp } from './plan/give-up.ts';
 import { makePlan } from './plan/plan.ts';
 import { planSecrets } from './plan/secrets/rotation.ts';
 import { RetryTracker } from './retry-tracker.ts';
@@ -66,6 +68,7 @@ export class Engine {
   /** What the inventory would hold if it could have been saved. */
   #unsavedSecrets: Pick<Inventory, 'secrets'> | undefined;
   #unsavedObjects: Pick<Inventory, 'objects'> | undefined;
+  #published: { readonly resourceVersion: string; readonly status: InstallationStatus } | undefined;
   #quietPasses = 0;
   /** After writes that all succeeded, their answers tell what a new list would. */
   #hasFreshAnswers = false;
@@ -91,8 +94,15 @@ export class Engine {
     if (!snapshot) return undefined;
     const findings = await this.#checker.check(snapshot, this.#retries.current);
     const plan = makePlan(snapshot, findings, this.#retries.current, this.#options.waitMode);
-    const status = statusOf(snapshot, await this.#timed(plan, snapshot), this.#options.waitTimeoutMs);
+    const timed = await this.#timed(plan, snapshot);
+    const status = statusOf(snapshot, timed, this.#options.waitTimeoutMs);
     this.#retries.forgetHealed(objectsOf(plan), snapshot.now);
+    const givingUp = this.#options.waitMode === 'wait' ? planGivingUp(timed, snapshot) : undefined;
+    if (givingUp) {
+      // The stall is no answer, since the next pass goes back.
+      await this.#apply({ snapshot, plan: givingUp, status });
+      return { snapshot, plan: givingUp, status, isQuiet: false };
+    }
     const isQuiet = await this.#carryOut({ snapshot, plan, status }).catch((error: unknown) => {
       if (error instanceof StalePlanError) return false;
       throw error;
@@ -153,7 +163,8 @@ export class Engine {
       ...this.#unsavedSecrets,
       ...this.#unsavedObjects,
     });
-    const settings = `${installation.uid} ${installation.generation} ${snapshot.wanted?.index.digest}`;
+    const { uid, generation, requests } = installation;
+    const settings = `${uid} ${generation} ${requests?.at} ${snapshot.wanted?.index.digest}`;
     if (settings !== this.#settings) {
       this.#settings = settings;
       this.#retries.clear();
@@ -215,7 +226,13 @@ export class Engine {
   }
 
   async #publish({ snapshot: { installation }, status }: Planned): Promise<void> {
-    if (!(await publishStatus(this.#client, installation, status))) throw new StalePlanError();
+    // The CRD of an earlier release drops the newer fields, and sending them again would change nothing.
+    const last = this.#published;
+    const isRepeat =
+      last !== undefined && last.resourceVersion === installation.resourceVersion && equal(last.status, status);
+    const resourceVersion = isRepeat ? last.resourceVersion : await publishStatus(this.#client, installation, status);
+    if (resourceVersion === undefined) throw new StalePlanError();
+    this.#published = { resourceVersion, status };
     this.#options.onStatus(status, installation);
   }
 

@@ -83,3 +83,11 @@ export function revisionName(installation: string, slot: number, part: number): 
 export function stageCondition(stage: string): string {
   return `Stage${stage.replace(/(?:^|-+)(.)/g, (_match, letter: string) => letter.toUpperCase())}Ready`;
 }
+
+/** What the commands that edit an Installation leave on it. */
+export const REQUESTED_AT = 'bindata.dev/requested-at';
+export const REQUESTED_VERSION = 'bindata.dev/requested-version';
+export const SUSPENSIONS = 'bindata.dev/suspensions';
+
+/** On the Lease: the command that held it last. */
+export const HELD_BY = 'bindata.dev/held-by';

@@ -24,7 +24,7 @@ const SECTIONS: readonly Section[] = [
 
 /** Their members repeat others', or are Kubernetes' own. */
 const NOT_EXPANDED =
-  /^(defaults|patches|(operators\[\]\.)?env|status\.conditions|spec\.operators\.NAME\.(env|tolerations|resources))$/;
+  /^(defaults|patches|(operators\[\]\.)?env|status\.conditions|spec\..*\.(env|tolerations|resources))$/;
 
 function resolved(schema: JsonObject, root: JsonObject): JsonObject {
   const path = stringAt(schema, '$ref')?.split('/').slice(1);

@@ -36,6 +36,7 @@ const test: Tool[] = [
   ...registry,
   { program: 'cosign', versionArgs: ['version'], accepts: /v3\./, conda: 'cosign=3' },
   { program: 'bwrap', versionArgs: ['--version'], conda: 'bubblewrap', optional: true },
+  { program: 'promtool', versionArgs: ['--version'], debian: 'prometheus', isSelfContained: true },
   { program: 'zstd', versionArgs: ['--version'], conda: 'zstd' },
   { program: 'actionlint', versionArgs: ['--version'], conda: 'actionlint' },
   { program: 'argocd', versionArgs: ['version', '--client'], accepts: /v3\./, conda: 'argocd-cli=3' },

@@ -54,6 +54,47 @@ spec:
                 items:
                   type: string
                 type: array
+              defaults:
+                description: Settings for the Pods of all operators. An operator's own win.
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Added to the Pods' node selector, except a DaemonSet's.
+                    type: object
+                  priorityClassName:
+                    description: For the Pods that name no priority class.
+                    type: string
+                  proxy:
+                    description: Given to every container, in upper and lower case.
+                    properties:
+                      httpProxy:
+                        description: HTTP_PROXY.
+                        type: string
+                      httpsProxy:
+                        description: HTTPS_PROXY.
+                        type: string
+                      noProxy:
+                        description: NO_PROXY. It has to cover the API server's Service.
+                        type: string
+                    type: object
+                  tolerations:
+                    description: Added to the Pods' tolerations.
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
               ignoreFields:
                 description: "Fields that are given away: set when their object is created, and never repaired or updated."
                 items:
@@ -144,6 +185,30 @@ spec:
                         type: string
                       description: Replaces the Pods' node selector.
                       type: object
+                    patches:
+                      description: Changes to the operator's workloads and Jobs, made after all other settings.
+                      items:
+                        properties:
+                          patch:
+                            description: A strategic merge patch (a mapping) or a JSON patch (a list).
+                            x-kubernetes-preserve-unknown-fields: true
+                          target:
+                            description: "Default: all of them."
+                            properties:
+                              kind:
+                                description: The kind.
+                                type: string
+                              name:
+                                description: The name.
+                                type: string
+                            type: object
+                        required:
+                        - patch
+                        type: object
+                      type: array
+                    priorityClassName:
+                      description: The Pods' priority class.
+                      type: string
                     replicas:
                       description: Replicas of the operator's Deployments and StatefulSets.
                       minimum: 0
@@ -162,6 +227,9 @@ spec:
                             x-kubernetes-int-or-string: true
                           type: object
                       type: object
+                    suspend:
+                      description: Write and delete nothing of this operator.
+                      type: boolean
                     tolerations:
                       description: Replaces the Pods' tolerations.
                       items:
@@ -178,12 +246,90 @@ spec:
                             type: string
                         type: object
                       type: array
+                    workloads:
+                      additionalProperties:
+                        properties:
+                          containers:
+                            additionalProperties:
+                              properties:
+                                env:
+                                  description: Merged by name into its environment.
+                                  items:
+                                    properties:
+                                      name:
+                                        type: string
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    required:
+                                    - name
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
+                                image:
+                                  description: Its image.
+                                  type: string
+                                resources:
+                                  description: Merged into its requests and limits.
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        pattern: ^[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+|[numkMGTPE]|[KMGTPE]i)?$
+                                        x-kubernetes-int-or-string: true
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        pattern: ^[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+|[numkMGTPE]|[KMGTPE]i)?$
+                                        x-kubernetes-int-or-string: true
+                                      type: object
+                                  type: object
+                              type: object
+                            description: Settings for one container or init container, by its name.
+                            type: object
+                          nodeSelector:
+                            additionalProperties:
+                              type: string
+                            description: Replaces the Pods' node selector.
+                            type: object
+                          priorityClassName:
+                            description: The Pods' priority class.
+                            type: string
+                          replicas:
+                            description: Its replicas.
+                            minimum: 0
+                            type: integer
+                          tolerations:
+                            description: Replaces the Pods' tolerations.
+                            items:
+                              properties:
+                                effect:
+                                  type: string
+                                key:
+                                  type: string
+                                operator:
+                                  type: string
+                                tolerationSeconds:
+                                  type: integer
+                                value:
+                                  type: string
+                              type: object
+                            type: array
+                        type: object
+                      description: Settings for one workload, by its name. They win over the operator's.
+                      type: object
                   type: object
                 description: Overrides, by operator name.
                 type: object
               payloadDigest:
                 description: Set by install/. The Installation is not Ready until a controller with that payload runs.
                 type: string
+              rollbackOnFailure:
+                description: Go back to the last ready version when an update stalls, and do not try that payload again unasked.
+                type: boolean
               secretRollout:
                 description: "Automatic (default): a changed Secret restarts its consumers. Manual: only a Rollout does."
                 enum:
@@ -240,6 +386,54 @@ spec:
               deployedVersion:
                 description: The last version whose every stage became ready.
                 type: string
+              history:
+                description: The last 20 installs, updates and rollbacks, oldest first.
+                items:
+                  properties:
+                    action:
+                      description: What it was.
+                      enum:
+                      - Install
+                      - Update
+                      - Rollback
+                      type: string
+                    digest:
+                      description: That payload's digest.
+                      type: string
+                    endedAt:
+                      description: When it was ready, or another took its place.
+                      type: string
+                    from:
+                      description: The version that was last ready before it.
+                      type: string
+                    manager:
+                      description: The field manager that asked for it.
+                      type: string
+                    outcome:
+                      description: Stalled and Superseded are for one that another has taken the place of.
+                      enum:
+                      - Unfinished
+                      - Ready
+                      - Stalled
+                      - Superseded
+                      type: string
+                    startedAt:
+                      description: When it became the target.
+                      type: string
+                    user:
+                      description: Who ran the command, if one of bindata's asked.
+                      type: string
+                    version:
+                      description: The version that it went to.
+                      type: string
+                  required:
+                  - action
+                  - version
+                  - digest
+                  - startedAt
+                  - outcome
+                  type: object
+                type: array
               knownVersions:
                 description: The values that spec.targetVersion can take.
                 items:
@@ -264,6 +458,9 @@ spec:
               observedGeneration:
                 description: The generation that this status describes.
                 type: integer
+              observedRequest:
+                description: The annotation bindata.dev/requested-at that this status has seen.
+                type: string
               operators:
                 description: The rollout of each operator.
                 items:

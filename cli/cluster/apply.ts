@@ -18,6 +18,7 @@ import type { InstallationStatus } from '../../core/generated/installation.ts';
 import { printJson, printProblems, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags, WaitFlags } from './options.ts';
 import { noteAllowedLoss, withSession, type Session } from './session.ts';
+import { versionNotes } from './version-notes.ts';
 
 export type ApplyFlags = ClusterFlags &
   FormatFlag &
@@ -71,7 +72,7 @@ function waitDeadlineOf({ progressDeadline, timeout }: ApplyFlags): number {
 export async function runApply(flags: ApplyFlags): Promise<void> {
   const payload = readPayload(flags.payload);
   const [done, patched]: [ObjectStep[], Step[]] = [[], []];
-  const { result, status } = await withSession(flags, (session) =>
+  const { result, status } = await withSession({ ...flags, writes: true }, (session) =>
     apply(session.client, payload, {
       ...flags,
       recheckMs: flags.recheckInterval,
@@ -79,6 +80,7 @@ export async function runApply(flags: ApplyFlags): Promise<void> {
       waitDeadlineMs: waitDeadlineOf(flags),
       leaseDurationMs: flags.leaseDuration,
       onWait: session.onWait,
+      onFound: (existing) => printProblems('warning', versionNotes(payload.index, existing)),
       onStatus: statusReporter(session),
       onResult: resultReporter(session, done, patched),
     }),

@@ -16,7 +16,7 @@ import { confirm, terminal } from '../question.ts';
 import { readyMessage, resultReporter, statusReporter } from './apply.ts';
 import type { ClusterFlags, FormatFlag, WaitFlags } from './options.ts';
 import { describeForecast } from './plan.ts';
-import { withSession } from './session.ts';
+import { nameCluster, withSession } from './session.ts';
 import { stepAsJson } from './steps.ts';
 
 export type MigrateFlags = ClusterFlags &
@@ -107,6 +107,7 @@ function report(plan: MigrateForecast, { result, status, outages }: Migrated, is
 }
 
 export async function runMigrate(flags: MigrateFlags): Promise<void> {
+  if (!flags.dryRun) nameCluster(flags);
   const payload = readPayload(flags.payload);
   // One connection for both, since the kubeconfig's context may change while the question waits.
   const cluster = connect(flags);

@@ -1,16 +1,25 @@
+import { existsSync } from 'node:fs';
 import { plan, type Forecast, type ForecastChange } from '../../controller/commands/plan.ts';
+import { payloadAt } from '../../controller/commands/preview.ts';
+import { nameOf, requireInstallation } from '../../controller/commands/status.ts';
+import type { Client } from '../../controller/kube/client.ts';
+import { readInstallation } from '../../controller/state/status.ts';
+import { once } from '../../core/memoized.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import { InputError } from '../../core/problems.ts';
 import type { FieldChange } from '../../controller/compare/diff.ts';
 import { isObjectStep, isRecordStep, makesChange, type Step } from '../../controller/model/step.ts';
 import { readPayload } from '../../io/payload-folder.ts';
 import { stringifyJson, type Json } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
 import { describeRef, identityOf } from '../../core/kube/object.ts';
-import { colorsFor, printJson, printResult, type Colors } from '../output.ts';
+import { colorsFor, printJson, printProblems, printResult, type Colors } from '../output.ts';
 import type { ClusterFlags, FormatFlag, GateFlags } from './options.ts';
 import { withSession } from './session.ts';
 import { stepAsJson, stepInWords } from './steps.ts';
+import { versionNotes } from './version-notes.ts';
 
-export type PlanFlags = ClusterFlags & FormatFlag & GateFlags;
+export type PlanFlags = ClusterFlags & FormatFlag & GateFlags & { to?: string };
 
 const FIELDS_SHOWN = 20;
 const LONGEST_VALUE = 160;
@@ -69,9 +78,35 @@ export function describeForecast(
   ].join('\n');
 }
 
-export async function runPlan(flags: PlanFlags): Promise<void> {
-  const payload = readPayload(flags.payload);
-  const forecast = await withSession({ ...flags, warnsOfDryRuns: true }, ({ client }) => plan(client, payload, flags));
+async function forecastOf(client: Client, payload: Payload, flags: PlanFlags): Promise<Forecast> {
+  const [existing, forecast] = await Promise.all([
+    readInstallation(client, payload.index.name),
+    plan(client, payload, flags),
+  ]);
+  printProblems('warning', versionNotes(payload.index, existing));
+  return forecast;
+}
+
+async function previewOf(
+  client: Client,
+  name: string | undefined,
+  version: string,
+  flags: PlanFlags,
+): Promise<Forecast> {
+  const atHand = once(() => (existsSync(flags.payload) ? readPayload(flags.payload) : undefined));
+  const installation = await requireInstallation(client, await nameOf(client, name, () => atHand()?.index.name));
+  return plan(client, await payloadAt(client, installation, version, atHand), { ...flags, isPreview: true });
+}
+
+export async function runPlan(name: string | undefined, flags: PlanFlags): Promise<void> {
+  const { to } = flags;
+  if (name !== undefined && to === undefined) {
+    throw new InputError({ message: 'a name goes only with --to', remedy: 'Name a folder with --payload.' });
+  }
+  const payload = to === undefined ? readPayload(flags.payload) : undefined;
+  const forecast = await withSession({ ...flags, warnsOfDryRuns: true }, ({ client }) =>
+    payload ? forecastOf(client, payload, flags) : previewOf(client, name, to ?? '', flags),
+  );
   if (flags.format === 'json') printJson({ ...forecast, steps: forecast.steps.map(stepAsJson) });
   else printResult(describeForecast(forecast, colorsFor(process.stdout)));
   const { changes, blocks, steps } = forecast;

@@ -9,7 +9,7 @@ export type RolloutFlags = ClusterFlags & FormatFlag & WaitFlags & { operators?:
 
 export async function runRollout(installation: string, flags: RolloutFlags): Promise<void> {
   const spec = { installation, operators: flags.operators, limit: flags.limit };
-  const { name, status } = await withSession(flags, (session) =>
+  const { name, status } = await withSession({ ...flags, writes: true }, (session) =>
     rollout(session.client, spec, {
       leaseDurationMs: flags.leaseDuration,
       onWait: session.onWait,

@@ -1,4 +1,5 @@
 import { connect, type Client } from '../../controller/kube/client.ts';
+import { loadConnection } from '../../controller/kube/kubeconfig.ts';
 import { WarningFilter } from '../../controller/kube/warnings.ts';
 import type { Installation } from '../../controller/model/installation.ts';
 import { summarize } from '../../core/lists.ts';
@@ -22,14 +23,23 @@ export function noteAllowedLoss({ onLoss }: Session, { spec: { allowDataLoss = [
   if (allowDataLoss.length > 0) onLoss(`Data of ${summarize(allowDataLoss)} may be gone, as allowDataLoss permits`);
 }
 
+/** Said before anything else, since the current context is easily another than one thinks. */
+export function nameCluster(flags: ClusterFlags): void {
+  const { server, names } = loadConnection(flags);
+  process.stderr.write(
+    `Cluster ${names ? `${names.cluster} (${server.origin}), context ${names.context}` : server.origin}\n`,
+  );
+}
+
 /** Runs a command against the cluster. A timeout or signal stops its requests, and lets it release what it holds. */
 export async function withSession<T>(
-  flags: ClusterFlags & { timeout?: number; warnsOfDryRuns?: boolean },
+  flags: ClusterFlags & { timeout?: number; warnsOfDryRuns?: boolean; writes?: boolean },
   work: (session: Session) => Promise<T>,
   cluster: Client = connect(flags),
 ): Promise<T> {
   const stop = new AbortController();
   const progress = new Progress();
+  if (flags.writes) nameCluster(flags);
   const warnings = new WarningFilter((message) => progress.log(`${labelOf('warning')} ${message}`));
   const client = cluster.until(stop.signal).withWarnings((warning) => {
     if (!warning.isDryRun || flags.warnsOfDryRuns) warnings.hear(warning);

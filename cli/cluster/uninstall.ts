@@ -11,7 +11,7 @@ import { FailedError } from '../../core/problems.ts';
 import { printJson, printProblems, printResult, table } from '../output.ts';
 import { confirm, terminal } from '../question.ts';
 import type { ClusterFlags, FormatFlag, WaitFlags } from './options.ts';
-import { withSession } from './session.ts';
+import { nameCluster, withSession } from './session.ts';
 import { stepAsJson } from './steps.ts';
 
 export type UninstallFlags = ClusterFlags &
@@ -73,6 +73,7 @@ async function askFirst(name: string, flags: UninstallFlags, cluster: Client): P
 }
 
 export async function runUninstall(name: string, flags: UninstallFlags): Promise<void> {
+  if (!flags.dryRun) nameCluster(flags);
   // One connection for both, since the kubeconfig's context may change while the question waits.
   const cluster = connect(flags);
   if (flags.dryRun) return printForecast(name, flags, cluster);

@@ -13,6 +13,7 @@ import { missingPermissions } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import { contentOf, type ObjectStatus, type Write } from '../model/change.ts';
+import { blocksFromBackup } from '../compare/restore.ts';
 import { DATA_LOSS, type Block } from '../model/findings.ts';
 import { allowsDataLoss } from '../model/installation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -58,7 +59,7 @@ export async function preflight(
     if (found.undecided) undecided.push(found.undecided);
     await checker?.checkCrd(write, live, next);
   }
-  return { blocks, keptCrds, undecided };
+  return { blocks: blocks.length > 0 ? blocks : blocksFromBackup(snapshot, target), keptCrds, undecided };
 }
 
 async function overwrites(client: Client, writes: readonly Write[], { installation }: Snapshot): Promise<Block[]> {

@@ -1,6 +1,7 @@
 import type { StoredRevision } from '../../core/generated/inventory.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { offeredPayload } from '../compare/target.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
 import type { Findings } from '../model/findings.ts';
@@ -33,8 +34,10 @@ export class RevisionChecker {
       else lostVersions.push(revision.version);
     }
     const needed = beginning ?? (inventory.target === bundledPayload.index.digest ? bundledPayload : undefined);
-    const payload = needed && !storedRevision(inventory, needed.index.digest) ? needed : damaged[0];
-    return { lostVersions, unstored: payload && { payload, parts: await countParts(payload) } };
+    const offered = needed ? undefined : offeredPayload(snapshot);
+    const payload = [needed, offered].find((it) => it && !storedRevision(inventory, it.index.digest)) ?? damaged[0];
+    const isOffered = payload === offered;
+    return { lostVersions, unstored: payload && { payload, parts: await countParts(payload), isOffered } };
   }
 
   /** The content of a copy that could not be written again is not worth reading. */

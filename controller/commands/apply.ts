@@ -24,6 +24,8 @@ export type ApplyOptions = Gates &
     readonly wait: boolean;
     readonly leaseDurationMs: number;
     readonly onWait: OnWait;
+    /** Told of the Installation as it is before the first write. */
+    readonly onFound?: (existing: Installation | undefined) => void;
   };
 
 export type Applied = {
@@ -78,6 +80,7 @@ export async function apply(client: Client, payload: Payload, options: ApplyOpti
   const { onWait, wait } = options;
   const [existing] = await Promise.all([readInstallation(client, name), client.discover()]);
   asRequested(existing, payload, options);
+  options.onFound?.(existing);
   if (!existing) void packed(payload);
   await retrying(client, onWait, async () => {
     if (!existing) await refuseBlockedInstall(client, payload, options);

@@ -49,3 +49,19 @@ export async function* watchInstallations(
     informer.stop();
   }
 }
+
+/** A command that names no Installation means the only one, or among several the one that is `implied`. */
+export async function nameOf(
+  client: Client,
+  given: string | undefined,
+  implied?: () => string | undefined,
+): Promise<string> {
+  const names = given === undefined ? (await listInstallations(client)).map(({ name }) => name) : [given];
+  const meant = names.length > 1 ? implied?.() : names[0];
+  if (meant !== undefined) return meant;
+  throw new InputError(
+    names.length === 0
+      ? { message: 'this cluster has no Installation', remedy: 'Check --context, or run "bindata apply".' }
+      : { message: 'this cluster has several Installations', remedy: `Name one of: ${names.join(', ')}.` },
+  );
+}

@@ -16,6 +16,7 @@ import { withoutIgnored } from '../../core/kube/ignored-fields.ts';
 import { mayMentionImages } from '../../core/kube/image-mentions.ts';
 import { isAutoscaled } from '../../core/kube/managed-fields.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import { podSpecPath } from '../../core/kube/pods.ts';
 import { keepMarkOf } from '../../core/kube/retention.ts';
 import { withoutStringData } from '../../core/kube/secrets.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
@@ -29,7 +30,8 @@ import type { Installation } from '../model/installation.ts';
 import { annotatedAsHook } from './hooks.ts';
 import { ignoredPaths } from './ignored.ts';
 import { withMirrors } from './mirrors.ts';
-import { overrideFor, withOverrides } from './overrides.ts';
+import { overrideFor, replicasFor, withOverrides } from './overrides.ts';
+import { withSitePatches } from './site-patches.ts';
 import { without, yieldedFields } from './yielded.ts';
 
 export const STAMP_PATH = ['spec', 'template', 'metadata', 'annotations', SECRET_HASHES];
@@ -37,10 +39,19 @@ export const STAMP_PATH = ['spec', 'template', 'metadata', 'annotations', SECRET
 /** Writes into a workload's Pod template which Secret values it runs with. */
 export type Stamper = (workload: KubeObject, live: KubeObject | undefined, source: Source) => KubeObject;
 
-export function overridden(source: Source, spec: InstallationSpec): KubeObject {
-  const { entry, payload } = source;
+function withSettings({ entry, payload }: Source, spec: InstallationSpec): ReturnType<typeof withSitePatches> {
   const isMain = layoutOf(payload).mainWorkloads.has(entry);
-  return withMirrors(withOverrides(objectOf(entry, payload), spec, entry.operator, isMain), source, spec);
+  return withSitePatches(withOverrides(objectOf(entry, payload), spec, entry.operator, isMain), spec, entry.operator);
+}
+
+export function overridden(source: Source, spec: InstallationSpec): KubeObject {
+  return withMirrors(withSettings(source, spec).object, source, spec);
+}
+
+/** Why the Installation's settings cannot be put on an object, which is then not written at all. */
+export function settingsFault(source: Source, spec: InstallationSpec): string | undefined {
+  const isPatched = podSpecPath(source.entry) && overrideFor(spec, source.entry.operator).patches;
+  return isPatched ? withSettings(source, spec).fault : undefined;
 }
 
 /** Undefined for an object that mentions no image that is mirrored. */
@@ -81,8 +92,7 @@ function adapted(
   // A Job that deleted itself would leave no word of how it ended.
   if (isKind(entry, JOB)) return withValue(object, ['spec', 'ttlSecondsAfterFinished'], undefined);
   if (!isWorkload(entry)) return object;
-  const yieldsReplicas =
-    live && isAutoscaled(live) && overrideFor(installation.spec, entry.operator).replicas === undefined;
+  const yieldsReplicas = live && isAutoscaled(live) && replicasFor(installation.spec, entry) === undefined;
   return stamp(yieldsReplicas ? withValue(object, ['spec', 'replicas'], undefined) : object, live, source);
 }
 

@@ -1,9 +1,9 @@
 import type { InventoryRecord } from '../../core/generated/inventory.ts';
 import { withoutOwnersOf } from '../../core/kube/ignored-fields.ts';
-import { describeField } from '../../core/kube/field-sets.ts';
+import { describeField, leavesOf } from '../../core/kube/field-sets.ts';
 import { NAMESPACE } from '../../core/kube/kinds.ts';
 import { foreignFields, isCopy, isInteractive, managedFieldsHash } from '../../core/kube/managed-fields.ts';
-import { managedFieldsOf } from '../../core/kube/managed-fields.ts';
+import { managedFieldsOf, type ForeignFields } from '../../core/kube/managed-fields.ts';
 import { uidOf } from '../../core/kube/metadata.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { foreignKeys } from '../../core/kube/values.ts';
@@ -40,10 +40,15 @@ export function needOf(desired: Desired, live?: KubeObject, record?: InventoryRe
   return { action: 'update', why };
 }
 
+function describeEdits(edits: readonly ForeignFields[]): string {
+  const paths = unique(edits.flatMap(({ fields }) => leavesOf(fields).map(describeField)));
+  return `it was changed by ${summarize(unique(edits.map(({ manager }) => manager)))}, at ${summarize(paths)}`;
+}
+
 function driftOf(desired: Desired, live: KubeObject, record: InventoryRecord): Omit<Need, 'action'> | undefined {
   if (record.uid !== uidOf(live)) return { why: 'it was replaced' };
   const edits = foreignFields(live, false, yieldedKeys(desired, live));
-  if (edits.length > 0) return { why: `it was changed by ${summarize(unique(edits.map(({ manager }) => manager)))}` };
+  if (edits.length > 0) return { why: describeEdits(edits) };
   const isSealed = record.seal === managedFieldsHash(live);
   const copy = managedFieldsOf(live).find((entry) => isCopy(entry, live) && (!isSealed || isInteractive(entry)));
   if (copy && !isKind(live, NAMESPACE)) return { why: `${copy.manager} has created it from a copy` };

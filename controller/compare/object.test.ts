@@ -38,7 +38,11 @@ it.each<[Planned, string, string]>([
   ],
   [{ installed: v1, gone: ['a'] }, 'repair', 'it was deleted'],
   [changed({ uid: 'other' }), 'repair', 'it was replaced'],
-  [changed({ managedFields: [OURS, managed('kubectl-edit')] }), 'repair', 'it was changed by kubectl-edit'],
+  [
+    changed({ managedFields: [OURS, managed('kubectl-edit')] }),
+    'repair',
+    'it was changed by kubectl-edit, at data.extra',
+  ],
   [changed({ managedFields: [{ ...OURS, fieldsV1: {} }] }), 'repair', 'something else changed a field of ours'],
   [{ ...theirs, spec: { adopt: true } }, 'adopt', 'it was installed by helm'],
 ])('finds the change and its reason: %#', (given, action, why) => {

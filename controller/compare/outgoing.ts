@@ -13,7 +13,7 @@ import { earlierSource } from './copies.ts';
 import { manifestOf, overridden } from './desired.ts';
 import type { Need } from './need.ts';
 import { keepingAdditions } from './other-writers.ts';
-import { overrideFor } from './overrides.ts';
+import { replicasFor } from './overrides.ts';
 import { keepingReplicas } from './replicas.ts';
 
 /** An update does not take what a copy of a built-in object holds for additions. A program that made one will again. */
@@ -36,7 +36,7 @@ export function respectingOthers(
   const before = action === 'repair' ? wanted : earlier && overridden(earlier, snapshot.installation.spec);
   const held = withoutOwnersOf(earlier ? withoutCopies(live) : live, desired.ignored);
   const extended = before ? keepingAdditions(wanted, before, held) : wanted;
-  const isOverridden = overrideFor(snapshot.installation.spec, desired.entry.operator).replicas !== undefined;
+  const isOverridden = replicasFor(snapshot.installation.spec, desired.entry) !== undefined;
   const sized = keepingReplicas(keepingSize(extended, live), live, desired.payload, {
     isOverridden,
     isAdopting: action === 'adopt',

@@ -1,11 +1,12 @@
+import { holdsFor } from '../../core/crd/cel/expression.ts';
 import { splitCrdName } from '../../core/crd/definition.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
-import type { IndexedObject } from '../../core/generated/index.ts';
+import type { IndexedObject, ReadinessRule } from '../../core/generated/index.ts';
 import { at } from '../../core/json/json.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import type { Kind } from '../../core/kube/kinds.ts';
 import { conditionOf, conventionalStatusOf, metadataOf } from '../../core/kube/metadata.ts';
-import { describeRef, groupOf, isKind, refOf, type KubeObject } from '../../core/kube/object.ts';
+import { describeRef, groupKindOf, groupOf, isKind, refOf, type KubeObject } from '../../core/kube/object.ts';
 import { memoized } from '../../core/memoized.ts';
 import { parseObject, type Payload } from '../../core/payload/payload.ts';
 import { trackedSecretsOf } from '../../core/payload/secret-use.ts';
@@ -103,9 +104,23 @@ const declaresConditions = memoized((crd: IndexedObject, payload: Payload): bool
   ),
 );
 
-/** The rules of kstatus, except that a resource which should have conditions is not ready before it has any. */
+/** In Flux's order. */
+function ruleHealth(live: KubeObject, { inProgress, failed, current }: ReadinessRule): Health {
+  const subject = describeRef(refOf(live));
+  if (isBehind(live, conventionalStatusOf(live))) return waiting(`${subject} has not been reconciled yet`);
+  if (inProgress && holdsFor(inProgress, live)) return waiting(`${subject} is in progress: ${inProgress}`);
+  if (failed && holdsFor(failed, live)) return stalled('ResourceStalled', `${subject} has failed: ${failed}`);
+  return holdsFor(current, live) ? READY : waiting(`${subject} is not ready until ${current}`);
+}
+
 function resourceHealth(live: KubeObject, { entry, payload }: Source): Health {
-  if (entry.phase !== 'resources') return READY;
+  const rule = payload.index.readiness?.find((it) => groupKindOf(it) === groupKindOf(live));
+  if (rule) return ruleHealth(live, rule);
+  return entry.phase === 'resources' ? conventionalHealth(live, payload) : READY;
+}
+
+/** The rules of kstatus, except that a resource which should have conditions is not ready before it has any. */
+function conventionalHealth(live: KubeObject, payload: Payload): Health {
   const [subject, status] = [describeRef(refOf(live)), conventionalStatusOf(live)];
   if (isBehind(live, status)) return waiting(`${subject} has not been reconciled yet`);
   const stall = conditionOf(live, 'Stalled');

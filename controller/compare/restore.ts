@@ -7,6 +7,8 @@ import { holdsValues } from '../../core/kube/values.ts';
 import { summarize, unique } from '../../core/lists.ts';
 import { RECORDED_UID } from '../../core/names.ts';
 import { runsToCompletion } from '../../core/payload/hooks.ts';
+import type { Payload } from '../../core/payload/payload.ts';
+import type { Block } from '../model/findings.ts';
 import type { Installation } from '../model/installation.ts';
 import type { Hold } from '../model/plan.ts';
 import { inventoryRef, revisionsInUse, storedRevision, type Home } from '../model/records.ts';
@@ -61,4 +63,14 @@ export function recordsMissing(home: Home): Hold {
     `The Installation is a restored copy, but ${describeRef(inventoryRef(home))} and the revisions have not come. ` +
     `Restore them. To install without them, run: kubectl annotate installation ${home.name} ${RECORDED_UID}-`;
   return { cause: 'fault', reason: 'RecordsMissing', message };
+}
+
+/** The data check sees only the resources that a restore has brought so far, and nothing tells when all have come. */
+export function blocksFromBackup({ installation, inventory: { blocked } }: Records, { index }: Payload): Block[] {
+  const { uid, name, requests } = installation;
+  if (blocked?.digest !== index.digest || blocked.installationUid === uid) return [];
+  const message =
+    `At the time of the backup, the update to ${index.version} would have lost values of stored resources. ` +
+    `Restore your custom resources. Once all have come, run: bindata upgrade ${name}`;
+  return blocked.request === requests?.forVersion ? [{ reason: 'BlockedBeforeRestore', message }] : [];
 }

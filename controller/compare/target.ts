@@ -14,11 +14,28 @@ export function knownVersions(inventory: Inventory, bundledPayload: Payload): st
 }
 
 /** The digest of the payload that spec.targetVersion names. A pinned version stays put even if its name is reused. */
-export function wantedDigest({ spec }: Installation, inventory: Inventory, { index }: Payload): string | undefined {
+function askedDigest({ spec }: Installation, inventory: Inventory, { index }: Payload): string | undefined {
   if (!spec.targetVersion) return index.digest;
   const stored = inventory.revisions.filter((revision) => revision.complete).toReversed();
   const candidates = [...stored.filter(({ digest }) => digest === inventory.target), index, ...stored];
   return candidates.find(({ version }) => version === spec.targetVersion)?.digest;
+}
+
+/** It stays given up until another payload is asked for, or this one again, or the setting is switched off. */
+export function abandonedIn(
+  installation: Installation,
+  inventory: Inventory,
+  bundled: Payload,
+): Inventory['abandoned'] {
+  const { abandoned } = inventory;
+  const isSame = abandoned?.digest === askedDigest(installation, inventory, bundled);
+  return installation.spec.rollbackOnFailure && isSame && abandoned?.request === installation.requests?.forVersion
+    ? abandoned
+    : undefined;
+}
+
+export function wantedDigest(installation: Installation, inventory: Inventory, bundled: Payload): string | undefined {
+  return abandonedIn(installation, inventory, bundled)?.fallback ?? askedDigest(installation, inventory, bundled);
 }
 
 export function isSettledAt(payload: Payload, inventory: Inventory): boolean {
@@ -79,4 +96,10 @@ export function payloadToBegin(records: Records): Payload | undefined {
 /** The payload that objects are moved to. A frozen Installation stays on the course that it was on. */
 export function targetOf({ revisions, inventory, wanted, bundledPayload }: Records, isFrozen: boolean): Payload {
   return (isFrozen ? revisions.get(inventory.target ?? '') : undefined) ?? wanted ?? bundledPayload;
+}
+
+/** The available version while a pin keeps it back. It is stored too, so that `plan --to` can show it. */
+export function offeredPayload({ installation, inventory, bundledPayload }: Records): Payload | undefined {
+  const { targetVersion = bundledPayload.index.version } = installation.spec;
+  return inventory.settled && targetVersion !== bundledPayload.index.version ? bundledPayload : undefined;
 }

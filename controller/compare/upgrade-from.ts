@@ -7,8 +7,9 @@ import { storedRevision } from '../model/records.ts';
 export function upgradeFault({ index }: Payload, inventory: Inventory): string | undefined {
   const { upgradeFrom, version, digest } = index;
   if (upgradeFrom === undefined || inventory.target === digest) return undefined;
+  const stored = storedRevision(inventory, digest);
   const isRollbackFrom = (installed: string): boolean =>
-    storedRevision(inventory, digest) !== undefined && !isInRange(version, `>${installed}`);
+    stored !== undefined && !stored.offered && !isInRange(version, `>${installed}`);
   const refused = inventory.revisions.find(
     (it) =>
       [inventory.deployed, inventory.target].includes(it.digest) &&

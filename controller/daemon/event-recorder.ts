@@ -50,7 +50,8 @@ export class EventRecorder {
     }
     const reason = NOTABLE[step.action];
     this.#log.info(fields, `${step.action} ${describeRef(ref)}`);
-    if (reason) this.#emit('Normal', reason, `${reason} ${describeRef(ref)}`);
+    if (reason)
+      this.#emit('Normal', reason, `${reason} ${describeRef(ref)}${step.action === 'repair' ? `: ${why}` : ''}`);
   }
 
   warning(warning: ServerWarning): void {

@@ -27,6 +27,12 @@ export class Metrics {
     help: '1 for each condition of the Installation that is True, and 0 for the others.',
     labelNames: ['type'],
   });
+  readonly #stall = new Gauge({
+    ...this.#in,
+    name: 'bindata_stalled',
+    help: '1 for the reason for which the Installation is stalled.',
+    labelNames: ['reason'],
+  });
   readonly #operators = new Gauge({
     ...this.#in,
     name: 'bindata_operator_state',
@@ -63,12 +69,18 @@ export class Metrics {
     }
   }
 
+  #showConditions({ conditions = [] }: InstallationStatus): void {
+    for (const { type, status, reason } of conditions) {
+      this.#conditions.set({ type }, Number(status === 'True'));
+      if (type === 'Stalled' && status === 'True') this.#stall.set({ reason }, 1);
+    }
+  }
+
   /** Without a status the series go, so that a process which no longer leads reports nothing stale. */
   show(status: InstallationStatus | undefined): void {
-    for (const gauge of [this.#conditions, this.#operators, this.#versions]) gauge.reset();
+    for (const gauge of [this.#conditions, this.#stall, this.#operators, this.#versions]) gauge.reset();
     if (!status) return this.showCertificates([]);
-    for (const { type, status: value } of status.conditions ?? [])
-      this.#conditions.set({ type }, Number(value === 'True'));
+    this.#showConditions(status);
     for (const { name, stage, state } of status.operators ?? [])
       this.#operators.set({ operator: name, stage, state }, 1);
     const { availableVersion: available = '', targetVersion: target = '', deployedVersion: deployed = '' } = status;

@@ -1,11 +1,9 @@
 import type { PayloadIndex } from '../../core/generated/index.ts';
-import { fields, text } from '../../core/json/view.ts';
 import { controllerName } from '../../core/names.ts';
+import { whoAmI } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { publishStatus, readInstallation } from '../state/status.ts';
 import { faultStatus } from '../status/status.ts';
-
-const reviewView = fields({ status: fields({ userInfo: fields({ username: text }) }) });
 
 /**
  * OLM installs a bundle in whichever namespace it is asked to, where the controller has no right to its Lease.
@@ -15,9 +13,7 @@ export async function reportIfMisplaced(
   client: Client,
   { name, namespace }: PayloadIndex,
 ): Promise<string | undefined> {
-  const review = await client.create({ apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' }, {});
-  const [, own, account] =
-    /^system:serviceaccount:(.+):(.+)$/.exec(reviewView(review).status.userInfo.username ?? '') ?? [];
+  const [, own, account] = /^system:serviceaccount:(.+):(.+)$/.exec((await whoAmI(client)) ?? '') ?? [];
   if (account !== controllerName(name) || own === namespace) return undefined;
 
   const message = `The controller runs in the namespace ${own}, but works only in ${namespace}. Remove it, and install it there`;

@@ -1,4 +1,4 @@
-import { fields, flag, mappings } from '../../core/json/view.ts';
+import { fields, flag, mappings, text } from '../../core/json/view.ts';
 import { groupBy, mapLimited } from '../../core/lists.ts';
 import { lacking, resourcePermissionsOf, type Permission } from '../../core/kube/rbac.ts';
 import type { Client } from './client.ts';
@@ -40,4 +40,11 @@ export async function missingPermissions(client: Client, needed: readonly Permis
     return [permission];
   });
   return missing.flat();
+}
+
+const userView = fields({ status: fields({ userInfo: fields({ username: text }) }) });
+
+export async function whoAmI(client: Client): Promise<string | undefined> {
+  const review = await client.create({ apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' }, {});
+  return userView(review).status.userInfo.username;
 }

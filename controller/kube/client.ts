@@ -178,7 +178,7 @@ export class Client {
   patch(ref: ObjectRef, patch: JsonObject, options: CallOptions = {}): Promise<KubeObject> {
     return this.#call(ref, options, {
       method: 'PATCH',
-      query: { fieldManager: FIELD_MANAGER },
+      query: { fieldManager: options.manager ?? FIELD_MANAGER },
       headers: { 'content-type': 'application/merge-patch+json' },
       body: stringifyJson(patch),
     });

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { JsonObject } from '../../core/json/json.ts';
+import { withValue, type JsonObject } from '../../core/json/json.ts';
 import { fields, number, text, withDefault } from '../../core/json/view.ts';
 import { LEASE } from '../../core/kube/kinds.ts';
+import { lastWrittenAt } from '../../core/kube/managed-fields.ts';
 import { metadataOf } from '../../core/kube/metadata.ts';
-import { controllerName, INSTALLATION_LABEL } from '../../core/names.ts';
-import type { KubeObject, ObjectRef } from '../../core/kube/object.ts';
+import { controllerName, HELD_BY, INSTALLATION_LABEL } from '../../core/names.ts';
+import { annotationOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import { FailedError } from '../../core/problems.ts';
 import { childOf, sleep } from '../../io/retry.ts';
 import type { Client } from './client.ts';
@@ -29,9 +30,31 @@ const leaseView = fields({
     holderIdentity: withDefault(text, ''),
     leaseDurationSeconds: withDefault(number, 0),
     acquireTime: text,
+    renewTime: text,
   }),
 });
 const holderOf = (lease: KubeObject | undefined): string => leaseView(lease).spec.holderIdentity;
+
+export const leaseRef = (installation: string, namespace: string): ObjectRef => ({
+  ...LEASE,
+  namespace,
+  name: controllerName(installation),
+});
+
+/** As someone sees it who looks only once, and so has to trust the holder's clock. `role` outlasts a release. */
+export function standingOf(
+  lease: KubeObject | undefined,
+  at: number,
+): { holder?: string; renewedAt?: string; role?: string } {
+  if (!lease) return {};
+  const { holderIdentity, leaseDurationSeconds, renewTime } = leaseView(lease).spec;
+  const renewed = renewTime === undefined ? lastWrittenAt(lease) : Date.parse(renewTime);
+  return {
+    holder: holderIdentity !== '' && at < renewed + leaseDurationSeconds * 1000 ? holderIdentity : undefined,
+    renewedAt: Number.isFinite(renewed) ? new Date(renewed).toISOString().replace(/\.\d+/, '') : undefined,
+    role: annotationOf(lease, HELD_BY) ?? holderIdentity.split('_')[0],
+  };
+}
 
 /** Only its holder writes for an Installation. Expiry goes by our own clock, so clocks need not agree. */
 export class Lease {
@@ -49,7 +72,7 @@ export class Lease {
     this.#client = client.until(new AbortController().signal);
     this.#options = options;
     this.#identity = `${options.role}_${hostname()}_${randomBytes(4).toString('hex')}`;
-    this.ref = { ...LEASE, namespace: options.namespace, name: controllerName(options.installation) };
+    this.ref = leaseRef(options.installation, options.namespace);
   }
 
   get retryMs(): number {
@@ -131,7 +154,7 @@ export class Lease {
   }
 
   #claimed(lease: KubeObject | undefined): KubeObject {
-    const { installation, namespace, durationMs } = this.#options;
+    const { installation, namespace, role, durationMs } = this.#options;
     const spec: JsonObject = {
       holderIdentity: this.#identity,
       leaseDurationSeconds: Math.ceil(durationMs / 1000),
@@ -139,6 +162,10 @@ export class Lease {
       renewTime: now(),
     };
     const metadata = { name: this.ref.name, namespace, labels: { [INSTALLATION_LABEL]: installation } };
-    return { ...LEASE, metadata: lease?.metadata ?? metadata, spec };
+    return withValue(
+      { ...LEASE, metadata: lease?.metadata ?? metadata, spec },
+      ['metadata', 'annotations', HELD_BY],
+      role,
+    );
   }
 }

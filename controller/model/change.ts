@@ -74,6 +74,8 @@ export type ObjectStatus = Placed & {
   readonly health: Health;
   /** Whether the cluster has the object as it should be, ready or not. */
   readonly isApplied?: boolean;
+  /** Whether it waits because its operator is suspended. */
+  readonly isSuspended?: boolean;
   /** Whether its write has failed or is refused. */
   readonly hasFailed?: boolean;
   /** Whether its resources are being rewritten, which may take many passes. */

@@ -57,7 +57,7 @@ export type Findings = {
   /** Given once an install or update may begin: the CRDs that a rollback leaves at their newer schema. */
   readonly keptCrds?: readonly string[];
   /** A payload of which the cluster needs a copy and has none, and how many Secrets it takes. */
-  readonly unstored?: { readonly payload: Payload; readonly parts: number };
+  readonly unstored?: { readonly payload: Payload; readonly parts: number; readonly isOffered?: boolean };
   /** The versions whose stored copy is gone, and cannot be written again. */
   readonly lostVersions?: readonly string[];
   /** By `findingsKey`. */

@@ -11,6 +11,7 @@ it('reads the gates from the annotations, and an absent spec or status as empty'
     installation({
       origin: 'unmarked',
       isUnlabelled: false,
+      requests: { asker: {}, suspensions: [] },
       resourceVersion: '7',
       deploymentStage: 'infrastructure-only',
       updateTargetStage: 'core',

@@ -13,6 +13,7 @@ import {
 import { annotationOf, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { InstallationSpec, InstallationStatus } from '../../core/generated/installation.ts';
 import type { RolloutSpec, RolloutStatus } from '../../core/generated/rollout.ts';
+import { requestsIn, type Requests } from './requests.ts';
 
 export type Installation = {
   readonly name: string;
@@ -28,6 +29,7 @@ export type Installation = {
   readonly isUnlabelled?: boolean;
   /** For a forecast of `migrate`, which counts on OLM having let go. */
   readonly isLeavingOlm?: boolean;
+  readonly requests?: Requests;
   readonly spec: InstallationSpec;
   readonly status: InstallationStatus;
 };
@@ -58,6 +60,7 @@ export const installationRef = (name: string): ObjectRef => ({ ...INSTALLATION, 
 export function installationOf(object: KubeObject): Installation {
   const { uid, resourceVersion, generation = 0 } = metadataOf(object);
   const recorded = annotationOf(object, RECORDED_UID);
+  const spec = (mapping(object['spec']) ?? {}) as InstallationSpec;
   return {
     name: object.metadata.name,
     uid,
@@ -68,7 +71,8 @@ export function installationOf(object: KubeObject): Installation {
     retryHooks: annotationOf(object, RETRY_HOOKS),
     origin: recorded === undefined ? 'unmarked' : recorded === uid ? undefined : 'restored',
     isUnlabelled: labelOf(object, INSTALLATION_LABEL) !== object.metadata.name,
-    spec: (mapping(object['spec']) ?? {}) as InstallationSpec,
+    requests: requestsIn(object, spec),
+    spec,
     status: (mapping(object['status']) ?? {}) as InstallationStatus,
   };
 }

@@ -29,6 +29,8 @@ export type Records = {
   readonly bundledPayload: Payload;
   /** Undefined if spec.targetVersion names no known version. */
   readonly wanted: Payload | undefined;
+  /** The update that was asked for, if it has been given up and `wanted` stands in its place. */
+  readonly abandoned?: Inventory['abandoned'];
   /** By digest: the wanted payload, and those that objects are still kept at. */
   readonly revisions: ReadonlyMap<string, Payload>;
   /** The Secrets that the workloads of those payloads read. */

@@ -14,7 +14,7 @@ import { hasRunHere } from '../compare/restore.ts';
 import { withOwnersRestored } from '../compare/copies.ts';
 import { finalizerNamespaces } from '../compare/retained-roles.ts';
 import { trackedSecrets } from '../compare/secret-hashes.ts';
-import { namespaceFault, wantedDigest } from '../compare/target.ts';
+import { abandonedIn, namespaceFault, wantedDigest } from '../compare/target.ts';
 import type { Client, Scope } from '../kube/client.ts';
 import { installationRef, rolloutOf, type Installation } from '../model/installation.ts';
 import type { Hold } from '../model/plan.ts';
@@ -176,6 +176,7 @@ export class Observer {
     }
     this.#revisions = revisions;
     const [wanted, secrets] = [revisions.get(digest ?? ''), trackedSecrets(revisions.values(), installation.spec)];
-    return { installation, inventory, bundledPayload, wanted, revisions, trackedSecrets: secrets };
+    const abandoned = abandonedIn(installation, inventory, bundledPayload);
+    return { installation, inventory, bundledPayload, wanted, abandoned, revisions, trackedSecrets: secrets };
   }
 }

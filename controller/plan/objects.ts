@@ -6,6 +6,7 @@ import { groupBy } from '../../core/lists.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import { PHASES } from '../../core/payload/phases.ts';
 import { isWanted } from '../compare/changes.ts';
+import { isSuspended } from '../compare/overrides.ts';
 import { establishment } from '../compare/readiness.ts';
 import type { Change, ObjectStatus } from '../model/change.ts';
 import { READY } from '../model/health.ts';
@@ -15,6 +16,7 @@ import { asRestingHook, hookRunsOf } from './hooks.ts';
 import { planLeaving } from './prune.ts';
 import { planRetiring } from './retire.ts';
 import { passes, planStage } from './stages.ts';
+import { unlessSuspended } from './suspended.ts';
 import { advance, defer, type Planning } from './turn.ts';
 
 export type ObjectPlan = Objects & {
@@ -72,7 +74,7 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
   const progress = { staying: unhindered, stages: planned, isThrough };
   const room = makeRoom(unwanted, progress, planning);
   const withRoom = (objects: readonly ObjectStatus[]): ObjectStatus[] =>
-    objects.map((status) => room.statuses.get(status.identity) ?? status);
+    objects.map((status) => unlessSuspended(room.statuses.get(status.identity) ?? status, planning));
   const stages = planned.map((stage) => ({ ...stage, objects: withRoom(stage.objects) }));
   const [staying, pruned] = [withRoom(unhindered), withRoom(planLeaving(unwanted, progress, planning))];
   const leaving = [...pruned, ...(isThrough ? planRetiring(staying, planning) : [])];
@@ -88,7 +90,10 @@ export function planObjects(hold: Hold | undefined, planning: Planning): ObjectP
     foundation,
     stages,
     leaving,
-    changes: [...room.first, ...ordered.flatMap(({ change }) => change ?? [])],
+    changes: [
+      ...room.first.filter(({ operator }) => !isSuspended(baseline.snapshot.installation.spec, operator)),
+      ...ordered.flatMap(({ change }) => change ?? []),
+    ],
     records: [
       ...[...staying, ...leaving].flatMap(({ record }) => record ?? []),
       ...rest.flatMap((record) => untouched.get(record) ?? []),

@@ -40,11 +40,11 @@ it.each<[string, Planned, string[]]>([
     [],
   ],
   ['no record of a first install that is blocked', { payload: v1, ...labelled, findings: { blocks } }, []],
-  ['nothing for an update that is blocked', { ...update, findings: { blocks } }, []],
+  ['only a note of an update that is blocked', { ...update, findings: { blocks } }, [SAVE]],
   [
     'repairs while an update is blocked',
     { ...update, gone: ['db'], findings: { blocks } },
-    [PROGRESS, 'repair db', SAVE],
+    [PROGRESS, SAVE, 'repair db', SAVE],
   ],
   [
     'no inventory before a repair, as it lists the object',

@@ -2,6 +2,7 @@ import type { Inventory } from '../../core/generated/inventory.ts';
 import { equal } from '../../core/json/json.ts';
 import { refOf } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
+import type { Payload } from '../../core/payload/payload.ts';
 import { dueRoleDrift, hasDrift } from '../compare/retained-roles.ts';
 import { targetOf } from '../compare/target.ts';
 import { expiryNotices } from '../compare/trust.ts';
@@ -13,12 +14,13 @@ import { formatFor, inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import { RECORDS, recordsRefused, type ObjectStep, type Retries, type Step } from '../model/step.ts';
 import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
-import { holdOf } from './hold.ts';
+import { historyOf } from './history.ts';
+import { blockedUpdate, holdOf } from './hold.ts';
 import { courseOf, hashesToKeep, inStoredOrder, recordsOf, withKeptHashes } from './inventory.ts';
 import { planMarks } from './marks.ts';
 import { stepsFor } from './object-steps.ts';
-import { planObjects } from './objects.ts';
-import { planRevisions, recordNotices } from './revisions.ts';
+import { planObjects, type ObjectPlan } from './objects.ts';
+import { planRevisions, recordNotices, withBegun } from './revisions.ts';
 import { planSecrets } from './secrets/rotation.ts';
 
 export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retries, waitMode: WaitMode): Plan {
@@ -66,9 +68,10 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     waitMode === 'forecast'
       ? forecastFinalizers(snapshot, findings, changes, willBeInSync)
       : planFinalizers(snapshot, findings, secrets.isInSync);
+  const course = { ...before, ...(isFrozen(hold) ? {} : progressOf(snapshot, target, objects)) };
   const inventory = {
-    ...before,
-    ...(isFrozen(hold) ? {} : courseOf(before, target, objects)),
+    ...course,
+    blocked: blockedUpdate(snapshot, findings.blocks, isFrozen(hold)),
     formatVersion: formatFor(objects.records),
     hookRuns: objects.hookRuns,
     orphaned: undefined,
@@ -77,11 +80,16 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     secretHashes: hashesToKeep(installation, secrets.hashes),
     // A Secret is listed before it gets the finalizer, as it can be found in no other way once its label is removed.
     guarded: unique([...before.guarded, ...finalizers.finalized]).toSorted(),
-    revisions: revisions.revisions,
+    revisions: withBegun(revisions.revisions, course.target),
     objects: inStoredOrder(objects.records, before),
   };
   const steps = [...revisions.steps, ...withRecords(stepsOf(changes), finalizers, inventory, snapshot), ...marks.steps];
   return { ...standing, changes, inventory, steps };
+}
+
+function progressOf(snapshot: Snapshot, target: Payload, objects: ObjectPlan): Partial<Inventory> {
+  const course = courseOf(snapshot.inventory, target, objects);
+  return { ...course, abandoned: snapshot.abandoned, history: historyOf(snapshot, target, course.settled === true) };
 }
 
 /** Nothing is concluded from a cluster that is only half there. */

@@ -54,3 +54,11 @@ it('lists a revision as incomplete until all its parts are stored', () => {
   expect(steps).toMatchObject([{ inventory: { revisions: [{ digest, complete: false }] } }, { part: 0 }, { part: 1 }]);
   expect(revisions).toEqual([{ version: '9', digest, slot: 0, parts: 2, complete: true }]);
 });
+
+it('drops a version that was only offered before any that has run', () => {
+  const revisions = [
+    ...['1', '2', '3', '4'].map((version, slot) => revision(version, slot)),
+    revision('5', 4, { offered: true }),
+  ];
+  expect(revisionsToDrop(inventory({ revisions, target: 'digest-4', deployed: 'digest-4' }))).toEqual([revisions[4]]);
+});

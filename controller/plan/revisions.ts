@@ -10,18 +10,17 @@ export type RevisionPlan = { readonly steps: readonly RecordStep[]; readonly rev
 
 const HISTORY = 5;
 
-/** What has to go to make room for one more: the oldest that nothing depends on, while there are such. */
+/** What has to go to make room for one more: one that has never run, and the oldest that nothing depends on. */
 export function revisionsToDrop(inventory: Inventory): StoredRevision[] {
   const inUse = revisionsInUse(inventory);
-  const complete = inventory.revisions.filter((revision) => revision.complete);
+  const isSpent = ({ complete, offered, digest }: StoredRevision): boolean =>
+    !complete || (offered === true && !inUse.has(digest));
+  const complete = inventory.revisions.filter((revision) => !isSpent(revision));
   const candidates = complete.filter(({ digest }) => digest !== inventory.deployed && digest !== inventory.target);
   const unused = candidates.filter(({ digest }) => !inUse.has(digest));
   const surplus = unused.slice(0, Math.max(0, complete.length + 1 - HISTORY));
   const isFull = complete.length - surplus.length >= REVISION_SLOTS;
-  return [
-    ...inventory.revisions.filter((revision) => !revision.complete),
-    ...(isFull ? candidates.slice(0, 1) : surplus),
-  ];
+  return [...inventory.revisions.filter(isSpent), ...(isFull ? candidates.slice(0, 1) : surplus)];
 }
 
 export function dropRevision(home: Home, revision: StoredRevision, why: string): RecordStep[] {
@@ -31,7 +30,7 @@ export function dropRevision(home: Home, revision: StoredRevision, why: string):
 /** The inventory lists each Secret before it is written and until it is deleted, so a crash leaves none behind. */
 export function planRevisions(inventory: Inventory, { unstored }: Pick<Findings, 'unstored'>): RevisionPlan {
   if (!unstored) return { steps: [], revisions: inventory.revisions };
-  const { payload, parts } = unstored;
+  const { payload, parts, isOffered } = unstored;
   const { version, digest } = payload.index;
   const why = `objects are repaired from, and rolled back to, a copy of version ${version}`;
   const store = (revision: StoredRevision): RecordStep[] =>
@@ -50,7 +49,7 @@ export function planRevisions(inventory: Inventory, { unstored }: Pick<Findings,
   const kept = inventory.revisions.filter((revision) => !dropped.includes(revision));
   let slot = 0;
   while (kept.some((revision) => revision.slot === slot)) slot++;
-  const revision = { version, digest, slot, parts, complete: true };
+  const revision = { version, digest, slot, parts, complete: true, ...(isOffered && { offered: true }) };
   const steps: RecordStep[] = [
     ...dropped.flatMap((old) => dropRevision(payload.index, old, `version ${old.version} makes room for ${version}`)),
     {
@@ -62,6 +61,10 @@ export function planRevisions(inventory: Inventory, { unstored }: Pick<Findings,
     ...store(revision),
   ];
   return { steps, revisions: [...kept, revision] };
+}
+
+export function withBegun(revisions: readonly StoredRevision[], target: string | undefined): StoredRevision[] {
+  return revisions.map((it) => (it.offered && it.digest === target ? { ...it, offered: undefined } : it));
 }
 
 /** What has been lost of the records. */

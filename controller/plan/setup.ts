@@ -12,7 +12,15 @@ import { installationRef, type Installation } from '../model/installation.ts';
 import type { RecordStep } from '../model/step.ts';
 
 /** The flags that set and clear the Installation's annotations. */
-export type Gates = { readonly targetStage?: string; readonly infrastructureOnly?: boolean; readonly resume?: boolean };
+export type Gates = {
+  readonly targetStage?: string;
+  readonly infrastructureOnly?: boolean;
+  readonly resume?: boolean;
+  /** For a preview of this payload as `upgrade` would go to it, past any pin, suspension or gate. */
+  readonly isPreview?: boolean;
+};
+
+const PAST_HOLDS = { targetVersion: undefined, suspend: undefined, rollbackOnFailure: undefined };
 
 function refuseUnknownStage(stage: string, existing: Installation | undefined, { index }: Payload): void {
   const pinned = existing?.spec.targetVersion ? (existing.status.stages ?? []) : [];
@@ -23,7 +31,7 @@ function refuseUnknownStage(stage: string, existing: Installation | undefined, {
 
 /** The Installation as it will be once `apply` has set it up for this payload. */
 export function asRequested(existing: Installation | undefined, payload: Payload, gates: Gates): Installation {
-  const { targetStage, infrastructureOnly, resume } = gates;
+  const { targetStage, infrastructureOnly, isPreview, resume = isPreview } = gates;
   const move = existing && namespaceFault(existing, payload);
   if (move) throw new InputError({ message: move });
   if (targetStage !== undefined) refuseUnknownStage(targetStage, existing, payload);
@@ -37,7 +45,7 @@ export function asRequested(existing: Installation | undefined, payload: Payload
   const kept: Partial<Installation> = resume ? {} : installation;
   return {
     ...installation,
-    spec: { ...installation.spec, payloadDigest: payload.index.digest },
+    spec: { ...installation.spec, ...(isPreview && PAST_HOLDS), payloadDigest: payload.index.digest },
     deploymentStage: infrastructureOnly ? names.INFRASTRUCTURE_ONLY : kept.deploymentStage,
     updateTargetStage: targetStage ?? kept.updateTargetStage,
   };

@@ -5,6 +5,7 @@ import { uidOf } from '../../core/kube/metadata.ts';
 import { describeRef, identityOf, isKind, refOf } from '../../core/kube/object.ts';
 import { identityIn, layoutOf } from '../../core/payload/layout.ts';
 import type { Payload } from '../../core/payload/payload.ts';
+import { settingsFault } from '../compare/desired.ts';
 import { compareObject, type Baseline } from '../compare/object.ts';
 import { isExempt } from '../compare/ownership.ts';
 import { removalCommand } from '../compare/retention.ts';
@@ -19,6 +20,7 @@ import { UNKNOWN } from '../model/records.ts';
 import { hashOf, type Retries } from '../model/step.ts';
 import { withMigration } from './crd-steps.ts';
 import { refusalOf } from './object-steps.ts';
+import { unlessSuspended, unwritten } from './suspended.ts';
 
 /** What the planning of every object draws on. */
 export type Planning = {
@@ -38,8 +40,13 @@ export function withRetryState(status: ObjectStatus, { retries, baseline }: Plan
   return { ...status, health, hasFailed: true, change: isDue ? status.change : undefined };
 }
 
-function moveTo(source: Source, planning: Planning): ObjectStatus {
+const moveTo = (source: Source, planning: Planning): ObjectStatus =>
+  unlessSuspended(planMove(source, planning), planning);
+
+function planMove(source: Source, planning: Planning): ObjectStatus {
   const status = withMigration(compareObject(source, planning.baseline), planning.findings);
+  const fault = settingsFault(source, planning.baseline.snapshot.installation.spec);
+  if (fault) return { ...unwritten(status, stalled('InvalidSettings', fault), planning), hasFailed: true };
   const refusal = status.change && refusalOf(status.change, planning.findings, planning.baseline.snapshot);
   if (refusal) return { ...status, health: refusal, hasFailed: true };
   return status.isApplied ? withStuckPod(status, planning) : withRetryState(status, planning);

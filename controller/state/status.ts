@@ -2,6 +2,7 @@ import type { InstallationStatus } from '../../core/generated/installation.ts';
 import type { RolloutStatus } from '../../core/generated/rollout.ts';
 import { equal } from '../../core/json/json.ts';
 import { ROLLOUT } from '../../core/kube/kinds.ts';
+import { metadataOf } from '../../core/kube/metadata.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Client } from '../kube/client.ts';
 import { unless } from '../kube/errors.ts';
@@ -12,14 +13,15 @@ export async function readInstallation(client: Client, name: string): Promise<In
   return object && installationOf(object);
 }
 
-/** False if the Installation has changed since it was read, and so the status and its plan are out of date. */
+/** Gives the resourceVersion afterwards. Undefined if the Installation has changed since it was read, and so the status and its plan are out of date. */
 export async function publishStatus(
   client: Client,
   { name, resourceVersion, status: before }: Installation,
   status: InstallationStatus,
-): Promise<boolean> {
-  if (equal(status, before)) return true;
-  return (await unless([404, 409], client.replaceStatus(installationRef(name), resourceVersion, status))) !== undefined;
+): Promise<string | undefined> {
+  if (equal(status, before)) return resourceVersion;
+  return metadataOf(await unless([404, 409], client.replaceStatus(installationRef(name), resourceVersion, status)))
+    .resourceVersion;
 }
 
 /** Gives the Rollout if it was written. */

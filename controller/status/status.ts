@@ -5,11 +5,13 @@ import { stageCondition } from '../../core/names.ts';
 import { suggest } from '../../core/problems.ts';
 import { unusedEntries } from '../compare/ignored.ts';
 import { unmirroredImages } from '../compare/mirrors.ts';
+import { unmatchedSettings } from '../compare/site-patches.ts';
 import { annotationFault, isSettledAt, knownVersions } from '../compare/target.ts';
 import type { Installation } from '../model/installation.ts';
-import { isFrozen, PAUSED_MESSAGE, REQUESTED, type Plan, type RolloutProgress } from '../model/plan.ts';
+import { isFrozen, objectsOf, PAUSED_MESSAGE, REQUESTED, type Plan, type RolloutProgress } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { clipped, findCondition, draft, toConditions, type DraftCondition } from './conditions.ts';
+import { idleOperators, withIdle } from './idle-operators.ts';
 import { operatorProgress, stageProgress, troubleIn, type StageProgress } from './progress.ts';
 
 /** The one answer that Ready, Reconciling, Stalled and Paused are views of. */
@@ -23,15 +25,31 @@ const NOTICES_PER_REASON = 50;
 const SUSPENDED = 'Suspended. Set spec.suspend to false to resume';
 
 function outcomeOf(plan: Plan, stages: readonly StageProgress[]): Outcome {
-  const { hold, target, recordFailure } = plan;
+  const { hold, recordFailure } = plan;
   if (recordFailure) return { ...recordFailure, state: 'Stalled' };
   if (hold && isFrozen(hold)) return { ...hold, state: hold.cause === 'fault' ? 'Stalled' : 'Reconciling' };
 
   const parts = [troubleIn(plan.foundation), ...stages, troubleIn(plan.leaving)];
   const first = parts.find(({ state }) => state === 'Stalled') ?? parts.find(({ state }) => state !== 'Ready');
   if (first?.state === 'Stalled') return { ...first, state: 'Stalled' };
+  if (first && waitsOnlyForSuspended(plan)) return { ...first, state: 'Paused', reason: 'Suspended' };
   if (first) return { ...first, state: first.state === 'Held' ? 'Paused' : 'Reconciling' };
-  return isSettledAt(target, plan.inventory)
+  return endOf(plan);
+}
+
+function waitsOnlyForSuspended(plan: Plan): boolean {
+  const awaited = objectsOf(plan).filter(({ health }) => health.state === 'waiting');
+  return awaited.length > 0 && awaited.every(({ isSuspended }) => isSuspended);
+}
+
+/** After a rollback that nobody asked for, the cluster does not run what was asked for, and so is not Ready. */
+function endOf({ target, inventory }: Plan): Outcome {
+  const { abandoned } = inventory;
+  if (abandoned && isSettledAt(target, inventory)) {
+    const message = `Version ${abandoned.version} stalled, so ${target.index.version} runs again. "bindata upgrade" tries once more. The cause was: ${abandoned.cause}`;
+    return { state: 'Stalled', reason: 'RolledBack', message };
+  }
+  return isSettledAt(target, inventory)
     ? { state: 'Ready', reason: 'Ready', message: `Version ${target.index.version} is ready` }
     : { state: 'Reconciling', reason: 'Progressing', message: `Finishing version ${target.index.version}` };
 }
@@ -85,6 +103,7 @@ function noticesOf(plan: Plan, { revisions, installation }: Snapshot): Notice[] 
       [...revisions.values()].flatMap(({ index }) => index.objects),
     ),
     ...unmirroredImages(installation.spec, plan.target),
+    ...unmatchedSettings(installation.spec, [...revisions.values()]),
     ...plan.notices,
   ];
   return [...groupBy(notices, (notice) => notice.reason)].flatMap(([reason, same]) => {
@@ -110,16 +129,18 @@ export function statusOf(snapshot: Snapshot, plan: Plan, waitTimeoutMs: number):
   const { installation, bundledPayload, now } = snapshot;
   const { secrets, target, inventory } = plan;
   const stages = stageProgress(plan);
-  const operators = operatorProgress(plan, stages, installation);
+  const progress = operatorProgress(plan, stages, installation);
+  const operators = withIdle(progress, idleOperators(target, snapshot));
   const outcome = withOverrun(outcomeOf(plan, stages), snapshot, waitTimeoutMs);
   const drafts = [
     ...outcomeConditions(outcome, installation.spec.suspend === true),
-    infrastructureCondition(plan, stages, operators),
+    infrastructureCondition(plan, stages, progress),
     ...stages.map((stage) => conditionOfStage(stage, plan)),
     draft('SecretsInSync', secrets.isInSync, secrets.isInSync ? 'InSync' : 'OutOfSync', secrets.message),
   ];
   return {
     observedGeneration: installation.generation,
+    observedRequest: installation.requests?.at,
     namespace: installation.status.namespace ?? bundledPayload.index.namespace,
     availableVersion: bundledPayload.index.version,
     deployedVersion: inventory.revisions.find(({ digest }) => digest === inventory.deployed)?.version,
@@ -135,6 +156,7 @@ export function statusOf(snapshot: Snapshot, plan: Plan, waitTimeoutMs: number):
     })),
     operators: operators.map((operator) => ({ ...operator, message: clipped(operator.message) })),
     notices: noticesOf(plan, snapshot),
+    history: inventory.history ?? [],
     secretHashes: secrets.hashes,
     secretVersions: secrets.versions,
     conditions: toConditions(drafts, installation.status.conditions, installation.generation, now),
@@ -142,13 +164,18 @@ export function statusOf(snapshot: Snapshot, plan: Plan, waitTimeoutMs: number):
 }
 
 /** For when the state cannot even be read. Whatever was known before may no longer hold. */
-export function faultStatus({ status, generation }: Installation, outcome: Outcome, now: number): InstallationStatus {
+export function faultStatus(
+  { status, generation, requests }: Installation,
+  outcome: Outcome,
+  now: number,
+): InstallationStatus {
   const known = outcomeConditions(outcome, false);
   const others = (status.conditions ?? []).filter(({ type }) => !known.some((drafted) => drafted.type === type));
   const drafts = [...known, ...others.map(({ type }) => draft(type, undefined, outcome.reason, 'See Ready'))];
   return {
     ...status,
     observedGeneration: generation,
+    observedRequest: requests?.at,
     conditions: toConditions(drafts, status.conditions, generation, now),
   };
 }

@@ -91,6 +91,31 @@ export type Config = {
    */
   replaceableKinds?: string[];
   /**
+   * When custom resources of a kind are ready, in CEL, as in Flux's healthCheckExprs.
+   */
+  readiness?: {
+    /**
+     * Its group counts, and not its version.
+     */
+    apiVersion: string;
+    /**
+     * The kind.
+     */
+    kind: string;
+    /**
+     * Asked first: it is not ready yet.
+     */
+    inProgress?: string;
+    /**
+     * Asked second: it is stalled.
+     */
+    failed?: string;
+    /**
+     * Asked last: it is ready.
+     */
+    current: string;
+  }[];
+  /**
    * Objects of an earlier installer, to be deleted once the Installation is ready.
    */
   retire?: {
@@ -145,6 +170,10 @@ export type ControllerConfig = {
    * Replicas of the controller, of which one leads. Default: 1.
    */
   replicas?: number;
+  /**
+   * Adds a metrics Service, a ServiceMonitor and alert rules to install/, for the Prometheus operator.
+   */
+  monitoring?: boolean;
   /**
    * Secrets for pulling the controller's image.
    */

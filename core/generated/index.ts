@@ -67,6 +67,10 @@ export type PayloadIndex = {
    */
   replaceableKinds?: string[];
   /**
+   * When custom resources of a kind are ready, in CEL, as in Flux's healthCheckExprs.
+   */
+  readiness?: ReadinessRule[];
+  /**
    * The range of versions that may update to this one.
    */
   upgradeFrom?: string;
@@ -84,6 +88,28 @@ export type PayloadIndex = {
    * The other files that the generator wrote.
    */
   files: string[];
+}
+export type ReadinessRule = {
+  /**
+   * Its group counts, and not its version.
+   */
+  apiVersion: string;
+  /**
+   * The kind.
+   */
+  kind: string;
+  /**
+   * Asked first: it is not ready yet.
+   */
+  inProgress?: string;
+  /**
+   * Asked second: it is stalled.
+   */
+  failed?: string;
+  /**
+   * Asked last: it is ready.
+   */
+  current: string;
 }
 export type RetiredObject = {
   apiVersion: string;

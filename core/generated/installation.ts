@@ -22,6 +22,11 @@ export type InstallationSpec = {
    */
   suspend?: boolean;
   /**
+   * Go back to the last ready version when an update stalls, and do not try that payload again unasked.
+   */
+  rollbackOnFailure?: boolean;
+  defaults?: PodDefaults;
+  /**
    * Overrides, by operator name.
    */
   operators?: {
@@ -58,11 +63,57 @@ export type InstallationSpec = {
    */
   secretRollout?: 'Automatic' | 'Manual';
 }
+/**
+ * Settings for the Pods of all operators. An operator's own win.
+ */
+export type PodDefaults = {
+  /**
+   * Given to every container, in upper and lower case.
+   */
+  proxy?: {
+    /**
+     * HTTP_PROXY.
+     */
+    httpProxy?: string;
+    /**
+     * HTTPS_PROXY.
+     */
+    httpsProxy?: string;
+    /**
+     * NO_PROXY. It has to cover the API server's Service.
+     */
+    noProxy?: string;
+  };
+  /**
+   * Added to the Pods' node selector, except a DaemonSet's.
+   */
+  nodeSelector?: {
+    [k: string]: string;
+  };
+  /**
+   * Added to the Pods' tolerations.
+   */
+  tolerations?: {
+    key?: string;
+    operator?: string;
+    value?: string;
+    effect?: string;
+    tolerationSeconds?: number;
+  }[];
+  /**
+   * For the Pods that name no priority class.
+   */
+  priorityClassName?: string;
+}
 export type OperatorOverride = {
   /**
    * False removes the operator, whose CRDs and custom resources stay. True installs one that is off by default.
    */
   enabled?: boolean;
+  /**
+   * Write and delete nothing of this operator.
+   */
+  suspend?: boolean;
   /**
    * Replicas of the operator's Deployments and StatefulSets.
    */
@@ -106,6 +157,95 @@ export type OperatorOverride = {
     effect?: string;
     tolerationSeconds?: number;
   }[];
+  /**
+   * The Pods' priority class.
+   */
+  priorityClassName?: string;
+  /**
+   * Settings for one workload, by its name. They win over the operator's.
+   */
+  workloads?: {
+    [k: string]: WorkloadOverride;
+  };
+  /**
+   * Changes to the operator's workloads and Jobs, made after all other settings.
+   */
+  patches?: {
+    /**
+     * Default: all of them.
+     */
+    target?: {
+      /**
+       * The kind.
+       */
+      kind?: string;
+      /**
+       * The name.
+       */
+      name?: string;
+    };
+    /**
+     * A strategic merge patch (a mapping) or a JSON patch (a list).
+     */
+    patch: JsonObject;
+  }[];
+}
+export type WorkloadOverride = {
+  /**
+   * Its replicas.
+   */
+  replicas?: number;
+  /**
+   * Replaces the Pods' node selector.
+   */
+  nodeSelector?: {
+    [k: string]: string;
+  };
+  /**
+   * Replaces the Pods' tolerations.
+   */
+  tolerations?: {
+    key?: string;
+    operator?: string;
+    value?: string;
+    effect?: string;
+    tolerationSeconds?: number;
+  }[];
+  /**
+   * The Pods' priority class.
+   */
+  priorityClassName?: string;
+  /**
+   * Settings for one container or init container, by its name.
+   */
+  containers?: {
+    [k: string]: ContainerOverride;
+  };
+}
+export type ContainerOverride = {
+  /**
+   * Its image.
+   */
+  image?: string;
+  /**
+   * Merged by name into its environment.
+   */
+  env?: {
+    name: string;
+    value?: string;
+    valueFrom?: JsonObject;
+  }[];
+  /**
+   * Merged into its requests and limits.
+   */
+  resources?: {
+    requests?: {
+      [k: string]: number | string;
+    };
+    limits?: {
+      [k: string]: number | string;
+    };
+  };
 }
 export type ImageMirror = {
   /**
@@ -140,6 +280,10 @@ export type InstallationStatus = {
    * The generation that this status describes.
    */
   observedGeneration?: number;
+  /**
+   * The annotation bindata.dev/requested-at that this status has seen.
+   */
+  observedRequest?: string;
   /**
    * Holds the Lease, the inventory and the stored revisions.
    */
@@ -181,6 +325,10 @@ export type InstallationStatus = {
    */
   notices?: Notice[];
   /**
+   * The last 20 installs, updates and rollbacks, oldest first.
+   */
+  history?: HistoryStatus[];
+  /**
    * By namespace/name, the keyed hash that all consumers of a Secret have finished rolling out with.
    */
   secretHashes?: {
@@ -216,6 +364,44 @@ export type OperatorStatus = {
 export type Notice = {
   reason: string;
   message: string;
+}
+export type HistoryStatus = {
+  /**
+   * What it was.
+   */
+  action: 'Install' | 'Update' | 'Rollback';
+  /**
+   * The version that was last ready before it.
+   */
+  from?: string;
+  /**
+   * The version that it went to.
+   */
+  version: string;
+  /**
+   * That payload's digest.
+   */
+  digest: string;
+  /**
+   * When it became the target.
+   */
+  startedAt: string;
+  /**
+   * When it was ready, or another took its place.
+   */
+  endedAt?: string;
+  /**
+   * Stalled and Superseded are for one that another has taken the place of.
+   */
+  outcome: 'Unfinished' | 'Ready' | 'Stalled' | 'Superseded';
+  /**
+   * The field manager that asked for it.
+   */
+  manager?: string;
+  /**
+   * Who ran the command, if one of bindata's asked.
+   */
+  user?: string;
 }
 export type Condition = {
   type: string;

@@ -80,6 +80,40 @@ export type Inventory = {
    * The last stage of the target that has begun.
    */
   reachedStage?: string;
+  /**
+   * The last 20 installs, updates and rollbacks, oldest first.
+   */
+  history?: HistoryEntry[];
+  /**
+   * The update that spec.rollbackOnFailure has given up.
+   */
+  abandoned?: {
+    digest: string;
+    version: string;
+    /**
+     * The digest of the payload that runs in its place.
+     */
+    fallback: string;
+    /**
+     * The annotation bindata.dev/requested-version at the time. Another one asks for a new try.
+     */
+    request?: string;
+    cause: string;
+  };
+  /**
+   * The update that was last found to put stored resources at risk. After a restore they may be still to come.
+   */
+  blocked?: {
+    digest: string;
+    /**
+     * Of the Installation at the time, which a restore changes.
+     */
+    installationUid: string;
+    /**
+     * The annotation bindata.dev/requested-version at the time. Another one lets the update go on.
+     */
+    request?: string;
+  };
   objects: InventoryRecord[];
 }
 export type SeenSecret = {
@@ -104,6 +138,10 @@ export type StoredRevision = {
    * False until every part is written.
    */
   complete: boolean;
+  /**
+   * It was only available under a pin, and has never been the target.
+   */
+  offered?: boolean;
 }
 export type HookRun = {
   operator: string;
@@ -142,6 +180,29 @@ export type HookRun = {
      */
     retry: string;
   };
+}
+export type HistoryEntry = {
+  action: 'Install' | 'Update' | 'Rollback';
+  /**
+   * The version that was last ready before it.
+   */
+  from?: string;
+  version: string;
+  digest: string;
+  startedAt: string;
+  endedAt?: string;
+  /**
+   * Stalled and Superseded are for one that another has taken the place of.
+   */
+  outcome: 'Unfinished' | 'Ready' | 'Stalled' | 'Superseded';
+  /**
+   * The field manager that asked for it.
+   */
+  manager?: string;
+  /**
+   * Who ran the command, if one of bindata's asked.
+   */
+  user?: string;
 }
 export type InventoryRecord = {
   apiVersion: string;

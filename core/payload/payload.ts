@@ -28,6 +28,7 @@ export type UnsealedIndex = Omit<PayloadIndex, 'digest' | 'version'> & { version
 
 /** A reader of format 1 would pass over each of these, and install the payload all the same. */
 export function formatOf({
+  readiness,
   protect,
   upgradeFrom,
   retire,
@@ -35,6 +36,7 @@ export function formatOf({
   objects,
 }: Omit<UnsealedIndex, 'formatVersion'>): number {
   const unknownToFirst = [
+    readiness,
     protect,
     upgradeFrom,
     retire,

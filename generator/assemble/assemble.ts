@@ -12,7 +12,7 @@ import type { LoadedConfig } from '../../config/config.ts';
 import { distinct, refuse } from '../../core/every.ts';
 import { crdView } from '../../core/crd/definition.ts';
 import { groupBy } from '../../core/lists.ts';
-import { INSTALL_FILES, installFiles } from './install/install.ts';
+import { installFiles, installPaths } from './install/install.ts';
 import { withOwnEndpoints } from './endpoints.ts';
 import { imagesIn } from './images.ts';
 import { KUSTOMIZATION_FILE, kustomizationOf } from './kustomization.ts';
@@ -22,6 +22,7 @@ import { handlingOf } from './handling.ts';
 import { hookWaves, markedAsHook, withNeedsOfHooks } from './hooks.ts';
 import { membersOf, type Member, type Part } from './members.ts';
 import { phaseFinder } from './phases.ts';
+import { readinessRules } from './readiness.ts';
 import { retiredObjects } from './retire.ts';
 import { review } from './review.ts';
 import { isWaveEarly } from './waves.ts';
@@ -51,12 +52,13 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
     // A controller that cannot grant itself permissions needs those to prune the policy, so there a no counts too.
     protect: controller?.rbac === 'preinstalled' ? protect : protect || undefined,
     replaceableKinds,
+    readiness: readinessRules(loaded),
     upgradeFrom,
     retire: retiredObjects(members, loaded),
     stages: [...loaded.stages],
     operators: parts.map(indexedOperator),
     objects: filed.map(({ entry }) => entry),
-    files: [KUSTOMIZATION_FILE, ...(controller ? INSTALL_FILES : [])],
+    files: [KUSTOMIZATION_FILE, ...(controller ? installPaths(controller) : [])],
   };
   const index = sealIndex({ formatVersion: formatOf(contents), ...contents });
   const files = new Map(filed.map(({ entry, text }) => [entry.file, Buffer.from(text)]));

@@ -116,9 +116,10 @@ export function bundleOf(installer: Installer, version: string): Files {
   ];
   // OLM makes up the names of the roles that it grants. This one grants nothing, and owns the controller's retained roles.
   const owners = ofKind(installer, kinds.CLUSTER_ROLE).map((role) => withValue(role, ['rules'], []));
+  const monitoring = installer.objects.filter(({ kind }) => /^(Service(Monitor)?|PrometheusRule)$/.test(kind));
   return new Map([
     [`manifests/${name}.clusterserviceversion.yaml`, stringifyYaml(csvOf(installer, version))],
-    ...[...ofKind(installer, kinds.CRD), ...owners].map(
+    ...[...ofKind(installer, kinds.CRD), ...owners, ...monitoring].map(
       (object) =>
         [`manifests/${object.metadata.name}.${object.kind.toLowerCase()}.yaml`, stringifyYaml(object)] as const,
     ),

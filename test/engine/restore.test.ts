@@ -4,8 +4,18 @@ import { emptyInventory, InventoryStore } from '../../controller/state/inventory
 import { ownCrds } from '../../core/install/crds.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
-import { configMap, deployment, payloadOf, readsSecret, secret, webhooks, widgetCrd } from '../support/product.ts';
+import {
+  configMap,
+  deployment,
+  payloadOf,
+  readsSecret,
+  secret,
+  webhooks,
+  widget,
+  widgetCrd,
+} from '../support/product.ts';
 import { backUp, itemAt, restore, type Habits, type Item } from '../support/restore-stand-in.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { conditionIn, CRDS, GATE, isPayloadWrite, ROLLOUTS, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
 
 const IS_SOAK = process.env['BINDATA_SOAK'] === '1';
@@ -355,3 +365,27 @@ it('does not overwrite an inventory that arrives while the first one is being sa
   await expect(ours!.save(emptyInventory())).rejects.toMatchObject({ code: 409 });
   expect(await ours!.load()).toEqual(restored);
 });
+
+it(
+  'keeps an update blocked although the resources that blocked it have not come, until it is asked for',
+  SOAK_ONLY,
+  async () => {
+    const [before, after] = [siteOf(first, 'late'), siteOf(second, 'late')];
+    const release = (tag: string, fields?: object) =>
+      payloadOf('late', tag, { db: { objects: [widgetCrd('late', fields)] } });
+    await before.apply(await release('1'));
+    await first.apply(widget('late', 'first', { colour: 'red' }));
+    const two = await release('2', { size: { type: 'integer' } });
+    const update = (site: Site) => site.run('apply', '--payload', two);
+    expect((await update(before)).stderr).toContain('would be dropped');
+
+    await restore(second, await backUp(first, 'bindata.dev/installation=late'), {});
+    expect(await update(after)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('At the time of the backup'),
+    });
+    expect(JSON.stringify(await second.get(`${CRDS}/widgets.late.example.com`))).toContain('colour');
+    await after.run('upgrade', 'late');
+    expect(await update(after)).toMatchObject({ code: 0 });
+  },
+);

@@ -4,6 +4,7 @@ import { identityOf, qualifiedName } from '../../../core/kube/object.ts';
 import type { Payload } from '../../../core/payload/payload.ts';
 import { trackedSecretsOf } from '../../../core/payload/secret-use.ts';
 import type { Stamper } from '../../compare/desired.ts';
+import { isSuspended } from '../../compare/overrides.ts';
 import { isExempt } from '../../compare/ownership.ts';
 import { seeSecrets, templateStampOf, withStamp } from '../../compare/secret-hashes.ts';
 import type { Installation } from '../../model/installation.ts';
@@ -98,7 +99,9 @@ export function planSecrets(
     installation.spec.secretRollout === 'Manual'
       ? manual(rollouts, consumers, current, isForecast)
       : automatic(installation, consumers, current);
-  const restarts = lagging.filter(({ consumer }) => !isExempt(consumer.live));
+  const restarts = lagging.filter(
+    ({ consumer }) => !isExempt(consumer.live) && !isSuspended(installation.spec, consumer.record.operator),
+  );
   const turn = Math.min(...restarts.map(({ consumer }) => consumer.turn));
   const due = restarts.filter(({ consumer }) => isForecast || consumer.turn === turn);
   const isRolling = restarts.length > 0 || rollouts.some(({ state }) => state === 'running') || rollouts.length > 1;

@@ -180,3 +180,17 @@ export function compile(node: ASTNode): Program {
       return call(node.op, [node.args].flat());
   }
 }
+
+function isKnownCall(node: Node<'call' | 'rcall'>): boolean {
+  const [name] = node.args;
+  if (node.op === 'call') return name === 'has' || FUNCTIONS.has(name);
+  const isMacro = macroNamed(name, node.args[2].length) !== undefined;
+  return isMacro || FUNCTIONS.has(name) || FUNCTIONS.has(`${dottedName(node.args[1])}.${name}`);
+}
+
+/** A program gives up at such a call only when it gets there. */
+export function unknownFunctions(node: ASTNode): string[] {
+  if (node.op === 'value' || node.op === 'id') return [];
+  const own = (node.op === 'call' || node.op === 'rcall') && !isKnownCall(node) ? [node.args[0]] : [];
+  return [...own, ...[node.args].flat(2).flatMap((part) => (typeof part === 'string' ? [] : unknownFunctions(part)))];
+}

@@ -19,7 +19,7 @@ const SAFE_COST = 500_000;
 /** Unlike what is merely undecidable, this is not settled by another term of the rule. */
 class TooCostly extends Error {}
 
-const parser = once(() => new Environment({ enableOptionalTypes: true }));
+export const parser = once(() => new Environment({ enableOptionalTypes: true }));
 
 function programOf(rule: string): Program {
   try {
@@ -30,7 +30,7 @@ function programOf(rule: string): Program {
   }
 }
 
-function outcomeOf(program: Program, variables: () => [string, Value | undefined][]): Outcome {
+export function outcomeOf(program: Program, variables: () => [string, Value | undefined][]): Outcome {
   let cost = 0;
   const spend = (more: number): void => {
     if ((cost += more) > SAFE_COST) throw new TooCostly('it may cost more than the server allows');

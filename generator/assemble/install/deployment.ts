@@ -6,7 +6,8 @@ import { controllerImageOf } from '../../../core/payload/payload.ts';
 import type { ControllerConfig } from '../../../core/generated/config.ts';
 import type { PayloadIndex } from '../../../core/generated/index.ts';
 
-const PORT = 8081;
+export const PORT = 8081;
+export const PORT_NAME = 'http';
 const MEBIBYTE = 1024 * 1024;
 
 /** The request covers the peak that `make bench` measures. The limit leaves room for pages of large stored resources. */
@@ -18,14 +19,14 @@ function resourcesFor({ objects }: PayloadIndex): JsonObject {
 }
 
 function container(index: PayloadIndex): JsonObject {
-  const probe = (path: string): JsonObject => ({ httpGet: { path, port: 'http' }, timeoutSeconds: 10 });
+  const probe = (path: string): JsonObject => ({ httpGet: { path, port: PORT_NAME }, timeoutSeconds: 10 });
   return {
     name: 'controller',
     image: controllerImageOf(index),
     args: ['controller', '--listen', `:${PORT}`],
     // Otherwise glibc raises this by itself, and then keeps the buffers of an update for good.
     env: [{ name: 'MALLOC_MMAP_THRESHOLD_', value: '65536' }],
-    ports: [{ name: 'http', containerPort: PORT }],
+    ports: [{ name: PORT_NAME, containerPort: PORT }],
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     readinessProbe: probe('/readyz'),
     resources: resourcesFor(index),
@@ -34,9 +35,13 @@ function container(index: PayloadIndex): JsonObject {
   };
 }
 
+export function controllerLabels({ name }: PayloadIndex): Record<string, string> {
+  return { 'app.kubernetes.io/name': 'bindata', [INSTALLATION_LABEL]: name };
+}
+
 export function controllerDeployment(index: PayloadIndex, controller: ControllerConfig): KubeObject {
   const name = controllerName(index.name);
-  const labels = { 'app.kubernetes.io/name': 'bindata', [INSTALLATION_LABEL]: index.name };
+  const labels = controllerLabels(index);
   // A fixed image tag must still restart the controller when the payload changes.
   const annotations = { 'bindata.dev/payload-digest': index.digest };
   return {

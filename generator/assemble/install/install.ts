@@ -13,6 +13,7 @@ import type { ControllerConfig } from '../../../core/generated/config.ts';
 import { stringifyYaml } from '../../../core/yaml/writer.ts';
 import { unique } from '../../../core/lists.ts';
 import { controllerDeployment } from './deployment.ts';
+import { monitoringOf } from './monitoring.ts';
 import { prunePolicy } from './prune-policy.ts';
 
 type Manifests = (payload: Payload, controller: ControllerConfig) => KubeObject[];
@@ -66,20 +67,28 @@ function withKeepAnnotations(object: KubeObject): KubeObject {
   return withValue(object, ['metadata', 'annotations'], annotations);
 }
 
+function manifestsFor({ monitoring }: ControllerConfig): Readonly<Record<string, Manifests>> {
+  return monitoring ? { ...MANIFESTS, 'monitoring.yaml': ({ index }) => monitoringOf(index) } : MANIFESTS;
+}
+
 /** The paths that `installFiles` writes. The index lists them before it is sealed. */
-export const INSTALL_FILES: readonly string[] = ['kustomization.yaml', ...Object.keys(MANIFESTS)].map(
-  (file) => FOLDER + file,
-);
+export const installPaths = (controller: ControllerConfig): string[] =>
+  ['kustomization.yaml', ...Object.keys(manifestsFor(controller))].map((file) => FOLDER + file);
 
 /** The text of install/ by path in the payload, apart from preinstalled RBAC, which the index already holds. */
 export function installFiles(payload: Payload, controller: ControllerConfig): Map<string, string> {
   const preinstalled = payload.index.objects.filter((entry) => entry.preinstalled);
-  const resources = [...Object.keys(MANIFESTS), ...preinstalled.map(({ file }) => file.slice(FOLDER.length))];
+  const resources = [
+    ...Object.keys(manifestsFor(controller)),
+    ...preinstalled.map(({ file }) => file.slice(FOLDER.length)),
+  ];
   const kustomization = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources };
   const documents = (manifests: Manifests): string =>
     manifests(payload, controller).map(withKeepAnnotations).map(stringifyYaml).join('---\n');
   return new Map([
     [`${FOLDER}kustomization.yaml`, stringifyYaml(kustomization)],
-    ...Object.entries(MANIFESTS).map(([file, manifests]) => [FOLDER + file, documents(manifests)] as const),
+    ...Object.entries(manifestsFor(controller)).map(
+      ([file, manifests]) => [FOLDER + file, documents(manifests)] as const,
+    ),
   ]);
 }

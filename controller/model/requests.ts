@@ -1,0 +1,81 @@
+/** Who has asked what of an Installation, as its annotations and field managers tell. */
+import { parseJson, type Json } from '../../core/json/json.ts';
+import { fields, text } from '../../core/json/view.ts';
+import { managedFieldsOf, manages, type ManagedFields } from '../../core/kube/managed-fields.ts';
+import { annotationOf, type KubeObject } from '../../core/kube/object.ts';
+import { REQUESTED_AT, REQUESTED_VERSION, SUSPENSIONS } from '../../core/names.ts';
+import type { InstallationSpec } from '../../core/generated/installation.ts';
+
+/** The field manager of each command, so that managedFields tells them apart as it does kubectl's. */
+export const managerOf = (command: string): string => `bindata-${command}`;
+
+/** The key of the whole Installation among those of operators in the annotation of suspensions. */
+export const WHOLE = '*';
+
+export type Asker = { readonly manager?: string; readonly user?: string };
+
+/** Without an operator it is the whole Installation's. */
+export type Suspension = Asker & { readonly operator?: string; readonly since?: string; readonly reason?: string };
+
+export type Requests = {
+  /** Changes with every command, so that the status can say that it has seen one. */
+  readonly at?: string;
+  /** Changes with every `upgrade` and `rollback`. */
+  readonly forVersion?: string;
+  /** Who chose the version that is wanted. */
+  readonly asker: Asker;
+  readonly suspensions: readonly Suspension[];
+};
+
+const noteView = fields({ user: text, since: text, reason: text });
+
+/** Anyone may edit an annotation, so a garbled one says nothing. */
+export function jsonAnnotation(object: KubeObject, key: string): Json | undefined {
+  try {
+    return parseJson(annotationOf(object, key) ?? '{}');
+  } catch {
+    return undefined;
+  }
+}
+
+export const managersOf = (object: KubeObject, ...path: readonly string[]): ManagedFields[] =>
+  managedFieldsOf(object).filter((entry) => manages(entry, ...path));
+
+const latest = (entries: readonly ManagedFields[]): ManagedFields | undefined =>
+  entries.reduce<ManagedFields | undefined>((a, b) => (a && (a.time ?? '') >= (b.time ?? '') ? a : b), undefined);
+
+/** Nobody manages a pin that was removed, so the command that removes one leaves an annotation. */
+function askerOf(object: KubeObject): Asker {
+  const command = managersOf(object, 'metadata', 'annotations', REQUESTED_VERSION);
+  const entry =
+    latest(managersOf(object, 'spec', 'targetVersion')) ??
+    latest([...command, ...managersOf(object, 'spec', 'payloadDigest')]);
+  const isCommand = command.some(({ manager }) => manager === entry?.manager);
+  return {
+    manager: entry?.manager,
+    user: isCommand ? noteView(jsonAnnotation(object, REQUESTED_VERSION)).user : undefined,
+  };
+}
+
+/** A note outlasts a suspension that was lifted by hand, so it counts only while the field is the command's. */
+function suspensionOf(object: KubeObject, operator: string | undefined): Suspension {
+  const entry = latest(managersOf(object, 'spec', ...(operator ? ['operators', operator] : []), 'suspend'));
+  const notes = fields({ [operator ?? WHOLE]: noteView })(jsonAnnotation(object, SUSPENSIONS));
+  const note = entry?.manager === managerOf('suspend') ? notes[operator ?? WHOLE] : undefined;
+  return { operator, manager: entry?.manager, ...note, since: note?.since ?? entry?.time };
+}
+
+export function requestsIn(object: KubeObject, { suspend, operators = {} }: InstallationSpec): Requests {
+  const suspended = Object.keys(operators).filter((name) => operators[name]?.suspend);
+  return {
+    at: annotationOf(object, REQUESTED_AT),
+    forVersion: annotationOf(object, REQUESTED_VERSION),
+    asker: askerOf(object),
+    suspensions: [...(suspend ? [undefined] : []), ...suspended].map((operator) => suspensionOf(object, operator)),
+  };
+}
+
+export function describeSuspension({ operator, user, manager, since, reason }: Suspension): string {
+  const who = (user ?? manager) ? ` by ${user ?? manager}` : '';
+  return `${operator ?? 'Everything'} is suspended${who}${since ? ` since ${since}` : ''}${reason ? `: ${reason}` : ''}`;
+}
