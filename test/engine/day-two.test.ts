@@ -155,7 +155,7 @@ it('gives up an update that stalls, and tries it again only when asked', async (
     stderr: expect.stringContaining('runs again'),
   });
   expect(
-    (await historyOf(site, 'wary')).map((one: any) => `${one.action} ${one.outcome} ${one.manager}`).slice(2),
+    (await historyOf(site, 'wary')).map((row: any) => `${row.action} ${row.outcome} ${row.manager}`).slice(2),
   ).toEqual([
     'Rollback Ready spec.rollbackOnFailure',
     'Update Stalled bindata-upgrade',
