@@ -1,6 +1,7 @@
 import { nameOf, requireInstallation } from '../../controller/commands/status.ts';
 import type { InstallationStatus } from '../../core/generated/installation.ts';
-import { printJson, printResult, table } from '../output.ts';
+import { table } from '../layout.ts';
+import { printJson, printResult } from '../output.ts';
 import type { ClusterFlags, FormatFlag } from './options.ts';
 import { withSession } from './session.ts';
 import { stateOf } from './status.ts';

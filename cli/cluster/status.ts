@@ -5,7 +5,8 @@ import type { Installation } from '../../controller/model/installation.ts';
 import { describeSuspension } from '../../controller/model/requests.ts';
 import { findCondition, isTrue } from '../../controller/status/conditions.ts';
 import { stringifyJson, type Json } from '../../core/json/json.ts';
-import { colorsFor, printResult, table, wrapped, type Colors } from '../output.ts';
+import { table, wrapped } from '../layout.ts';
+import { colorsFor, printResult, type Colors } from '../output.ts';
 import type { ClusterFlags, FormatFlag } from './options.ts';
 import { InterruptedError, withSession } from './session.ts';
 

@@ -1,4 +1,4 @@
-import { table } from '../../cli/output.ts';
+import { table } from '../../cli/layout.ts';
 
 export type Unit = 's' | 'MB';
 
