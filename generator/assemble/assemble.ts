@@ -13,6 +13,7 @@ import { distinct, refuse } from '../../core/every.ts';
 import { crdView } from '../../core/crd/definition.ts';
 import { groupBy } from '../../core/lists.ts';
 import { installFiles, installPaths } from './install/install.ts';
+import { earlyMonitoring } from './install/monitoring.ts';
 import { withOwnEndpoints } from './endpoints.ts';
 import { imagesIn } from './images.ts';
 import { KUSTOMIZATION_FILE, kustomizationOf } from './kustomization.ts';
@@ -22,7 +23,7 @@ import { handlingOf } from './handling.ts';
 import { hookWaves, markedAsHook, withNeedsOfHooks } from './hooks.ts';
 import { membersOf, type Member, type Part } from './members.ts';
 import { phaseFinder } from './phases.ts';
-import { readinessRules } from './readiness.ts';
+import { readinessRules, unusedRules } from './readiness.ts';
 import { retiredObjects } from './retire.ts';
 import { review } from './review.ts';
 import { isWaveEarly } from './waves.ts';
@@ -66,7 +67,8 @@ export function assemble(parts: readonly Part[], loaded: LoadedConfig): Assembly
   const install = controller ? installFiles({ index, files }, controller) : [];
   for (const [file, text] of install) files.set(file, Buffer.from(text));
   files.set(KUSTOMIZATION_FILE, Buffer.from(kustomizationOf({ index, files })));
-  return { index, files, warnings: distinct(warnings) };
+  const ofConfig = [...unusedRules(members, loaded), ...earlyMonitoring(index, loaded)];
+  return { index, files, warnings: distinct([...warnings, ...ofConfig]) };
 }
 
 function protection(members: readonly Member[], { config, namespace }: LoadedConfig): Member[] {

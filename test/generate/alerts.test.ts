@@ -1,17 +1,19 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { Metrics } from '../../controller/daemon/metrics.ts';
 import { parseYaml } from '../../core/yaml/yaml.ts';
-import { run, scratch } from '../support/cli.ts';
+import { bindata, run, scratch } from '../support/cli.ts';
 import { pageOf } from '../support/manual.ts';
-import { payloadOf, threeStages } from '../support/product.ts';
+import { readObjects } from '../support/manifests.ts';
+import { payloadOf, threeStages, widgetCrd } from '../support/product.ts';
 
+const controller = { image: 'registry.example.com/init', monitoring: true };
+let payload: string;
 let objects: any[];
 let rules: any[];
 beforeAll(async () => {
-  const controller = { image: 'registry.example.com/init', monitoring: true };
-  const install = join(await payloadOf('shop', '1', threeStages('1'), { controller }), 'install');
-  const built = await run('kustomize', ['build', install]);
+  payload = await payloadOf('shop', '1', threeStages('1'), { controller });
+  const built = await run('kustomize', ['build', join(payload, 'install')]);
   objects = parseYaml(built.stdout, 'install').map(({ value }) => value);
   rules = objects.find(({ kind }) => kind === 'PrometheusRule').spec.groups[0].rules;
 });
@@ -78,4 +80,28 @@ it("leads from the ServiceMonitor to the controller's port", () => {
   expect(service.spec.ports).toMatchObject([
     { name: monitor.spec.endpoints[0].port, targetPort: spec.template.spec.containers[0].ports[0].name },
   ]);
+});
+
+it("reaches the chart and the bundle unchanged, with Prometheus' own templates", async () => {
+  const kinds = ['Service', 'ServiceMonitor', 'PrometheusRule'];
+  const monitoringIn = (all: any[]) => kinds.map((kind) => all.find((one) => one?.kind === kind));
+  const [chart, bundle] = [scratch(), scratch()];
+  await Promise.all([
+    bindata(['package', '--payload', payload, '--format=helm', '--output', chart]),
+    bindata(['package', '--payload', payload, '--format=olm', '--output', bundle]),
+  ]);
+  const rendered = parseYaml((await run('helm', ['template', chart])).stdout, 'chart').map(({ value }) => value);
+  expect(monitoringIn(rendered)).toEqual(monitoringIn(objects));
+  const files = kinds.map((kind) => join(bundle, `manifests/shop-bindata.${kind.toLowerCase()}.yaml`));
+  expect(files.flatMap((file) => readObjects(file))).toEqual(monitoringIn(objects));
+});
+
+it('warns if install/ needs the CRDs that the payload is to install', async () => {
+  const names = { kind: 'ServiceMonitor', plural: 'servicemonitors' };
+  const monitors = {
+    ...widgetCrd('shop', {}, ['v1'], { group: 'monitoring.coreos.com', names }),
+    metadata: { name: 'servicemonitors.monitoring.coreos.com' },
+  };
+  const cwd = dirname(await payloadOf('shop', '1', { prometheus: { objects: [monitors] } }, { controller }));
+  expect((await bindata(['generate'], { cwd })).stderr).toContain('install/ needs the CRDs of the Prometheus operator');
 });

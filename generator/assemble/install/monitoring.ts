@@ -1,8 +1,10 @@
+import type { LoadedConfig } from '../../../config/config.ts';
 import type { PayloadIndex } from '../../../core/generated/index.ts';
 import type { JsonObject } from '../../../core/json/json.ts';
 import { SERVICE } from '../../../core/kube/kinds.ts';
 import type { KubeObject } from '../../../core/kube/object.ts';
 import { controllerName } from '../../../core/names.ts';
+import type { Problem } from '../../../core/problems.ts';
 import { controllerLabels, PORT_NAME, PORT } from './deployment.ts';
 
 const MONITORING = 'monitoring.coreos.com/v1';
@@ -57,4 +59,13 @@ export function monitoringOf(index: PayloadIndex): KubeObject[] {
       spec: { groups: [{ name: metadata.name, rules: alertsFor(index.name) }] },
     },
   ];
+}
+
+/** Helm, Argo CD and Flux apply nothing of install/ while the cluster lacks one of its kinds. */
+export function earlyMonitoring({ objects }: PayloadIndex, { config, placeOf }: LoadedConfig): Problem[] {
+  const crd = objects.find(({ name, defines }) => defines && name === 'servicemonitors.monitoring.coreos.com');
+  if (!config.controller?.monitoring || !crd) return [];
+  const message = 'install/ needs the CRDs of the Prometheus operator, which a new cluster gets only from this payload';
+  const remedy = 'Install there with "bindata apply" before you apply install/, or set monitoring to false.';
+  return [{ ...placeOf('controller', 'monitoring'), message, remedy }];
 }
