@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { Argument, type Command, type Option } from 'commander';
 import { printResult } from './output.ts';
 
@@ -10,25 +11,39 @@ complete -o default -F _bindata bindata`,
   zsh: `#compdef bindata
 _bindata() {
   local -a found=(\${(f)"$("$words[1]" __complete -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
-  if (( $#found )); then compadd -a found; else _files; fi
+  if (( $#found )); then compadd -a found; else compset -P '--*='; _files; fi
 }
 if [[ $funcstack[1] == _bindata ]]; then _bindata; else compdef _bindata bindata; fi`,
   fish: `function __bindata
   set -l words (commandline -opc)
   set -l current (commandline -ct)
   set -l found ($words[1] __complete -- $words[2..] "$current" 2>/dev/null)
-  if set -q found[1]; printf '%s\\n' $found; else; __fish_complete_path $current; end
+  set -l flag (string match -r -- '^--[^=]*=' "$current")
+  set -q found[1]; or set found "$flag"(__fish_complete_path (string replace -r -- '^--[^=]*=' '' "$current"))
+  printf '%s\\n' $found
 end
 complete -c bindata -f -a '(__bindata)'`,
 };
 
 const LOOKUP_MS = 2000;
+const FLAG_WITH_VALUE = /^(--[\w-]+)=(.*)$/;
+
+/** Each flag and each value as one word. Bash splits them at =, : and @, which the names of contexts are full of. */
+function wordsOf(typed: readonly string[]): string[] {
+  const isBreak = (word = ''): boolean => /^[=:@]+$/.test(word);
+  const joined = typed.reduce<string[]>(
+    (words, word, place) =>
+      place > 0 && (isBreak(word) || isBreak(typed[place - 1]))
+        ? words.with(-1, `${words.at(-1)}${word}`)
+        : [...words, word],
+    [],
+  );
+  return joined.flatMap((word) => FLAG_WITH_VALUE.exec(word)?.slice(1) ?? word);
+}
 
 async function installationNames(words: readonly string[]): Promise<string[]> {
   const given = (flag: string): string | undefined =>
-    words.includes(flag)
-      ? words[words.indexOf(flag) + 1]
-      : words.find((it) => it.startsWith(`${flag}=`))?.slice(flag.length + 1);
+    words.includes(flag) ? words[words.indexOf(flag) + 1]?.replace(/^~(?=\/)/, homedir()) : undefined;
   const [{ connect }, { listInstallations }] = await Promise.all([
     import('../controller/kube/client.ts'),
     import('../controller/commands/status.ts'),
@@ -61,10 +76,10 @@ export function addCompletionCommand(program: Command): void {
     .action((shell: keyof typeof SCRIPTS) => printResult(SCRIPTS[shell]));
 
   program.command('__complete [words...]', { hidden: true }).action(async (typed: string[]) => {
-    // Bash makes three words of --flag=value.
-    const words = typed.flatMap((word, place) => (word === '=' ? (place === typed.length - 1 ? '' : []) : word));
+    const words = wordsOf(typed);
     const current = words.at(-1) ?? '';
-    const found = await candidates(program, words.slice(0, -1), current);
-    printResult(found.filter((word) => word.startsWith(current)).join('\n'));
+    const found = (await candidates(program, words.slice(0, -1), current)).filter((word) => word.startsWith(current));
+    const flag = FLAG_WITH_VALUE.exec(typed.at(-1) ?? '')?.[1];
+    printResult(found.map((word) => (flag ? `${flag}=${word}` : word)).join('\n'));
   });
 }
