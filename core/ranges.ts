@@ -1,5 +1,7 @@
 /** Ranges of versions, as OLM, Helm and npm write them. */
+import lt from 'semver/functions/lt.js';
 import satisfies from 'semver/functions/satisfies.js';
+import valid from 'semver/functions/valid.js';
 import validRange from 'semver/ranges/valid.js';
 
 /** OLM and Helm can leave a version out, as in `>=1.2 !=1.2.5`, and npm cannot. */
@@ -27,4 +29,10 @@ export const withThreeNumbers = (version: string): string =>
 export function isInRange(version: string, range: string): boolean {
   const fits = (part: string): boolean => satisfies(withThreeNumbers(version), part, { includePrerelease: true });
   return isRange(range) && alternativesIn(range).some(({ within, except }) => fits(within) && !except.some(fits));
+}
+
+/** False if either is no version. */
+export function isOlder(version: string, than: string): boolean {
+  const [one, other] = [valid(withThreeNumbers(version)), valid(withThreeNumbers(than))];
+  return one !== null && other !== null && lt(one, other);
 }

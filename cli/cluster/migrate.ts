@@ -107,10 +107,10 @@ function report(plan: MigrateForecast, { result, status, outages }: Migrated, is
 }
 
 export async function runMigrate(flags: MigrateFlags): Promise<void> {
-  if (!flags.dryRun) nameCluster(flags);
   const payload = readPayload(flags.payload);
   // One connection for both, since the kubeconfig's context may change while the question waits.
   const cluster = connect(flags);
+  if (!flags.dryRun) nameCluster(cluster);
   const plan = await withSession(flags, ({ client }) => forecastMigrate(client, payload, flags), cluster);
   const [isJson, isBlocked] = [flags.format === 'json', plan.adoption.blocks.length > 0];
   if (!isJson) printResult(describePlan(plan, colorsFor(process.stdout)));

@@ -1,5 +1,12 @@
 import { livenessOf } from '../../controller/commands/liveness.ts';
-import { endingOf, prepare, submit, type Ending, type Prepared } from '../../controller/commands/request.ts';
+import {
+  endingOf,
+  isOvertaken,
+  prepare,
+  submit,
+  type Ending,
+  type Prepared,
+} from '../../controller/commands/request.ts';
 import { nameOf, watchInstallations } from '../../controller/commands/status.ts';
 import type { Installation } from '../../controller/model/installation.ts';
 import { patchFor, type Request } from '../../controller/plan/requests.ts';
@@ -25,23 +32,29 @@ function describePlan({ installation: { name, status }, version, edits }: Prepar
   return `${name}: ${effects.join('; ') || 'nothing to change'}`;
 }
 
-function refuseIfSynced({ syncedBy, edits, installation }: Prepared): void {
+function refuseIfSynced({ syncedBy, edits, installation: { name, status } }: Prepared, { format }: FormatFlag): void {
   if (syncedBy.length === 0) return;
-  printResult(
-    `# In the Installation ${installation.name}; null means to remove the key.\n${stringifyYaml(patchFor(edits))}`,
-  );
+  const patch = patchFor(edits);
+  if (format === 'json') printJson({ name, result: 'refused', patch, status });
+  else printResult(`# In the Installation ${name}; null means to remove the key.\n${stringifyYaml(patch)}`);
   const message = `${syncedBy.join(' and ')} manages a field that this would change, and would change it back`;
   throw new FailedError({ message, remedy: 'The change belongs in Git. Make the one that is printed here.' });
 }
 
-async function follow(session: Session, before: Installation, request: Request): Promise<Omit<Outcome, 'prepared'>> {
-  const { client, onWait } = session;
+async function follow(session: Session, edited: Installation, request: Request): Promise<Omit<Outcome, 'prepared'>> {
+  const { client, onWait, onDone } = session;
+  const watching = `"bindata status ${edited.name} --watch"`;
+  // A second promote would open another stage, and a second rollback would undo the first.
+  onDone(`The Installation is changed, and the controller goes on. Follow it with ${watching}.`);
   const report = statusReporter(session);
   onWait('waiting for the controller');
-  for await (const [installation] of watchInstallations(client, before.name, onWait)) {
+  for await (const [installation] of watchInstallations(client, edited.name, onWait)) {
     if (!installation) throw new FailedError({ message: 'the Installation was deleted' });
+    if (isOvertaken(installation, edited, request)) {
+      throw new FailedError({ message: 'someone has undone this change meanwhile', remedy: `See ${watching}.` });
+    }
     report(installation.status, { ...installation, spec: {} });
-    const result = endingOf(installation, before, request);
+    const result = endingOf(installation, request);
     if (result) return { result, installation };
   }
   throw client.signal.reason;
@@ -56,14 +69,14 @@ async function carryOut(
   const { client, progress } = session;
   const prepared = await prepare(client, await nameOf(client, name), request);
   progress.log(wrapped(describePlan(prepared)));
-  refuseIfSynced(prepared);
+  refuseIfSynced(prepared, flags);
   const installation = await submit(client, request, prepared, flags.dryRun === true);
   if (flags.dryRun) return { prepared, result: 'planned', installation };
   const { isKnown, holder } = await livenessOf(client, installation);
   if (isKnown && holder === undefined) return { prepared, result: 'unattended', installation };
   return {
     prepared,
-    ...(flags.wait ? await follow(session, prepared.installation, request) : { result: 'requested', installation }),
+    ...(flags.wait ? await follow(session, installation, request) : { result: 'requested', installation }),
   };
 }
 

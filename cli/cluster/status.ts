@@ -1,7 +1,7 @@
 import { retrying } from '../../controller/commands/foreground.ts';
 import { livenessOf, type Liveness } from '../../controller/commands/liveness.ts';
 import { listInstallations, requireInstallation, watchInstallations } from '../../controller/commands/status.ts';
-import type { Installation } from '../../controller/model/installation.ts';
+import { isObserved, type Installation } from '../../controller/model/installation.ts';
 import { describeSuspension } from '../../controller/model/requests.ts';
 import { findCondition, isTrue } from '../../controller/status/conditions.ts';
 import { stringifyJson, type Json } from '../../core/json/json.ts';
@@ -14,9 +14,10 @@ export type StatusFlags = ClusterFlags & FormatFlag & { watch?: boolean; check?:
 
 const CLEAR_SCREEN = '\u001b[2J\u001b[H';
 
-/** A status that describes an earlier generation is not the truth, whatever it says. */
-export function stateOf({ status, generation }: Installation): string {
-  if (status.observedGeneration !== generation) return 'Unobserved';
+/** A status that describes an earlier generation or request is not the truth, whatever it says. */
+export function stateOf(installation: Installation): string {
+  const { status } = installation;
+  if (!isObserved(installation)) return 'Unobserved';
   return ['Stalled', 'Paused', 'Ready'].find((type) => isTrue(status.conditions, type)) ?? 'Reconciling';
 }
 
@@ -35,8 +36,8 @@ function describeLiveness(liveness: Liveness): string {
 }
 
 function isFresh(liveness: Liveness, maxAgeMs: number): boolean {
-  const { holder, checkedAt = '' } = liveness;
-  return holder !== undefined || (!isAbandoned(liveness) && Date.now() - Date.parse(checkedAt) <= maxAgeMs);
+  const { holder, ageMs = Infinity } = liveness;
+  return holder !== undefined || (!isAbandoned(liveness) && ageMs <= maxAgeMs);
 }
 
 function describeState({ installation, liveness }: Seen, colors: Colors): string {

@@ -74,9 +74,9 @@ async function askFirst(name: string, flags: UninstallFlags, cluster: Client): P
 }
 
 export async function runUninstall(name: string, flags: UninstallFlags): Promise<void> {
-  if (!flags.dryRun) nameCluster(flags);
   // One connection for both, since the kubeconfig's context may change while the question waits.
   const cluster = connect(flags);
+  if (!flags.dryRun) nameCluster(cluster);
   if (flags.dryRun) return printForecast(name, flags, cluster);
   await askFirst(name, flags, cluster);
 

@@ -13,3 +13,14 @@ it.each([
   const notes = versionNotes(release(version, []).index, installation({ spec, status: { deployedVersion: '1.9.0' } }));
   expect(notes.map(({ message }) => message)).toEqual(messages);
 });
+
+it('tells of a pin at another payload of the same version', () => {
+  const { index } = release('1', []);
+  const notesAt = (digest: string) =>
+    versionNotes(
+      index,
+      installation({ spec: { targetVersion: '1' }, status: { history: [{ version: '1', digest } as any] } }),
+    );
+  expect(notesAt(index.digest)).toEqual([]);
+  expect(notesAt('other')).toMatchObject([{ message: expect.stringContaining('pins another that has the version 1') }]);
+});

@@ -11,21 +11,25 @@ export type Liveness = {
   readonly holder?: string;
   /** When the status was last known to be current. */
   readonly checkedAt?: string;
+  readonly ageMs?: number;
   readonly expectsController: boolean;
 };
 
 export async function livenessOf(client: Client, { name, status: { namespace } }: Installation): Promise<Liveness> {
   if (namespace === undefined) return { isKnown: true, expectsController: true };
   try {
-    const [lease, deployment] = await Promise.all([
+    // The clock of someone's laptop may be off by more than a Lease lasts.
+    const [now, lease, deployment] = await Promise.all([
+      client.serverTime(),
       client.get(leaseRef(name, namespace)),
       unless([403], client.get({ ...DEPLOYMENT, namespace, name: controllerName(name) }, { metadataOnly: true })),
     ]);
-    const { holder, renewedAt, role } = standingOf(lease, Date.now());
+    const { holder, renewedAt, role } = standingOf(lease, now);
     return {
       isKnown: true,
       holder,
       checkedAt: renewedAt,
+      ageMs: renewedAt === undefined ? undefined : now - Date.parse(renewedAt),
       expectsController: deployment !== undefined || role === 'controller',
     };
   } catch (error) {

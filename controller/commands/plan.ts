@@ -18,7 +18,7 @@ import { bodyOf, contentOf, type Change, type Write } from '../model/change.ts';
 import type { Block } from '../model/findings.ts';
 import { IN_THE_WAY, type Health } from '../model/health.ts';
 import { withPermits, type Installation, type Permits } from '../model/installation.ts';
-import { objectsOf } from '../model/plan.ts';
+import { objectsOf, type Plan } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { isObjectStep, type ObjectStep, type Step } from '../model/step.ts';
 import { Observer } from '../observe/observe.ts';
@@ -29,6 +29,7 @@ import { asRequested, type Gates } from '../plan/setup.ts';
 import { InventoryStore } from '../state/inventory.ts';
 import { packed } from '../state/revisions.ts';
 import { readInstallation } from '../state/status.ts';
+import { troubleIn } from '../status/progress.ts';
 import { DEFAULT_PROGRESS_DEADLINE_MS } from './foreground.ts';
 
 export const WOULD_STALL = 'apply would stall here';
@@ -123,6 +124,13 @@ async function withFields(
   return next instanceof ApiError ? { ...forecast, warning: warningFor(change, steps, next, snapshot) } : forecast;
 }
 
+function whyHeld(planned: Plan, { installation }: Snapshot): string | undefined {
+  if (installation.spec.suspend) return 'The Installation is suspended';
+  const suspended = objectsOf(planned).filter(({ isSuspended }) => isSuspended);
+  if (suspended.length > 0) return troubleIn(suspended).message;
+  return planned.hold?.cause === 'asked' ? planned.hold.message : undefined;
+}
+
 /** The steps that `apply` would take if everything became ready in its turn. */
 export async function plan(client: Client, payload: Payload, options: Gates & Permits): Promise<Forecast> {
   const { name } = payload.index;
@@ -146,7 +154,6 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
       health.state === 'stalled' && [IN_THE_WAY, HOOK_FAILED].includes(health.reason) ? health : [],
     ),
   ];
-  const asked = hold?.cause === 'asked' ? hold.message : undefined;
   const stepsOf = groupBy(steps.filter(isObjectStep), (step) => step.change);
   return {
     name,
@@ -156,7 +163,7 @@ export async function plan(client: Client, payload: Payload, options: Gates & Pe
       withFields(client, change, stepsOf.get(change) ?? [], refusalOf(change, findings, snapshot), snapshot),
     ),
     steps: [...home, ...setup, ...steps],
-    held: snapshot.installation.spec.suspend ? 'The Installation is suspended' : asked,
+    held: whyHeld(planned, snapshot),
     blocks: faults.map(({ reason, message }) => ({ reason, message })),
     notices: [...planned.notices],
   };

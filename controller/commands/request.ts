@@ -5,10 +5,17 @@ import type { KubeObject } from '../../core/kube/object.ts';
 import { unique } from '../../core/lists.ts';
 import { REQUESTED_AT, REQUESTED_VERSION, SUSPENSIONS } from '../../core/names.ts';
 import { InputError } from '../../core/problems.ts';
+import { isSuspended } from '../compare/overrides.ts';
 import { whoAmI } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { hasCode, unless } from '../kube/errors.ts';
-import { installationOf, installationRef, type Installation } from '../model/installation.ts';
+import {
+  heedsRequests,
+  installationOf,
+  installationRef,
+  isObserved,
+  type Installation,
+} from '../model/installation.ts';
 import { jsonAnnotation, managerOf, managersOf, WHOLE } from '../model/requests.ts';
 import { editsFor, patchFor, type Edit, type Edits, type Request } from '../plan/requests.ts';
 import { isTrue } from '../status/conditions.ts';
@@ -64,30 +71,28 @@ export async function submit(
     .catch((error: unknown) => {
       throw hasCode(error, 422) ? new InputError({ message: error.message.replace(/^.*denied request: /, '') }) : error;
     });
-  const after = installationOf(edited);
-  // The server drops a field that the CRD of an earlier release lacks.
-  if (request.command === 'suspend' && request.operator && !after.spec.operators?.[request.operator]?.suspend) {
-    throw new InputError({
-      message: 'this cluster cannot suspend one operator',
-      remedy: 'Upgrade its controller first.',
-    });
-  }
-  return after;
+  return installationOf(edited);
 }
 
 export type Ending = 'ready' | 'held' | 'stalled';
 
-/** An annotation does not change the generation, so the status repeats the request. An earlier release's does not. */
-function hasSeen(now: Installation, before: Installation): boolean {
-  const { generation, status, requests, spec, updateTargetStage } = now;
-  if (status.observedGeneration !== generation || requests?.at === before.requests?.at) return false;
-  if (status.history) return status.observedRequest === requests?.at;
+/** The status of an earlier release does not say which gate it has seen. */
+function hasSeen(now: Installation): boolean {
+  const { status, spec, updateTargetStage } = now;
+  if (!isObserved(now)) return false;
+  if (heedsRequests(now)) return true;
   return spec.suspend === true || !isTrue(status.conditions, 'Paused') || status.reachedStage === updateTargetStage;
 }
 
+/** Whether someone has chosen another version, or lifted the suspension, since the request left `edited`. */
+export function isOvertaken({ spec }: Installation, edited: Installation, request: Request): boolean {
+  if (request.command === 'suspend') return !(request.operator ? isSuspended(spec, request.operator) : spec.suspend);
+  return ['upgrade', 'rollback'].includes(request.command) && spec.targetVersion !== edited.spec.targetVersion;
+}
+
 /** How the request has ended, if it has. A suspension has done its work as soon as it is seen. */
-export function endingOf(now: Installation, before: Installation, { command }: Request): Ending | undefined {
-  if (!hasSeen(now, before)) return undefined;
+export function endingOf(now: Installation, { command }: Request): Ending | undefined {
+  if (!hasSeen(now)) return undefined;
   const is = (type: string): boolean => isTrue(now.status.conditions, type);
   if (command === 'suspend' || is('Paused')) return 'held';
   if (is('Stalled')) return 'stalled';

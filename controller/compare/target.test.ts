@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { installation, inventory, release, revision, snapshot, type Given } from '../../test/support/snapshot.ts';
-import { obstacleIn, knownVersions, payloadToBegin, wantedDigest } from './target.ts';
+import { obstacleIn, knownVersions, offeredPayload, payloadToBegin, wantedDigest } from './target.ts';
 
 const [v1, v2] = [release('1', []), release('2', [])];
 const revisions = [
@@ -46,4 +46,10 @@ it.each<[string, Given, string | undefined]>([
 ])('sees no obstacle to %s', (_, given, toBegin) => {
   expect(obstacleIn(snapshot(given))).toBeUndefined();
   expect(payloadToBegin(snapshot(given))?.index.version).toBe(toBegin);
+});
+
+it('offers the available payload only once the pinned one runs', () => {
+  const offered = (wanted: typeof v1) =>
+    offeredPayload(snapshot({ installed: v1, payload: v2, wanted, spec: { targetVersion: wanted.index.version } }));
+  expect([offered(v1), offered(release('0', []))]).toEqual([v2, undefined]);
 });

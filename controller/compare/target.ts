@@ -99,7 +99,9 @@ export function targetOf({ revisions, inventory, wanted, bundledPayload }: Recor
 }
 
 /** The available version while a pin keeps it back. It is stored too, so that `plan --to` can show it. */
-export function offeredPayload({ installation, inventory, bundledPayload }: Records): Payload | undefined {
+export function offeredPayload({ installation, inventory, bundledPayload, wanted }: Records): Payload | undefined {
   const { targetVersion = bundledPayload.index.version } = installation.spec;
-  return inventory.settled && targetVersion !== bundledPayload.index.version ? bundledPayload : undefined;
+  // While the pinned version has yet to begin, the copy might take the place of that one's.
+  const isAtPin = wanted !== undefined && isSettledAt(wanted, inventory);
+  return isAtPin && targetVersion !== bundledPayload.index.version ? bundledPayload : undefined;
 }

@@ -150,7 +150,7 @@ export async function runDaemon(client: Client, payload: Payload, options: Daemo
   });
   let isReady = false;
   const server = await serveProbes(options.listen, metrics.registry, () => isReady);
-  log.info({ version, digest: payload.index.digest, address: server.address() }, 'started');
+  log.info({ ...client.place, version, digest: payload.index.digest, address: server.address() }, 'started');
 
   let lastHolder: string | undefined;
   while (!client.signal.aborted) {

@@ -7,7 +7,7 @@ import { refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.t
 import { Discovery } from './discovery.ts';
 import { ApiError, hasCode, unless } from './errors.ts';
 import { loadConnection, type ClusterChoice } from './kubeconfig.ts';
-import { textOf, TooLargeError, Transport, type Request } from './transport.ts';
+import { textOf, TooLargeError, Transport, type Place, type Request } from './transport.ts';
 import type { ServerWarning } from './warnings.ts';
 
 /** Some objects of one kind. Without a namespace, those of all namespaces. */
@@ -83,6 +83,10 @@ export class Client {
     return new Client(this.#transport, this.discovery, this.signal, { ...this.#hooks, onWarning });
   }
 
+  get place(): Place {
+    return this.#transport.place;
+  }
+
   get description(): string {
     return this.#transport.description;
   }
@@ -93,6 +97,12 @@ export class Client {
 
   async getPath(path: string): Promise<Json> {
     return parseJson((await this.#transport.send({ method: 'GET', path, signal: this.signal })).text);
+  }
+
+  /** The time by the server's clock, to the second. */
+  async serverTime(): Promise<number> {
+    const { headers } = await this.#transport.send({ method: 'GET', path: '/version', signal: this.signal });
+    return Date.parse(headers.date ?? '') || Date.now();
   }
 
   get(ref: ObjectRef, options: CallOptions = {}): Promise<KubeObject | undefined> {

@@ -29,6 +29,8 @@ export type Request = {
 
 export type Response = { readonly code: number; readonly headers: IncomingHttpHeaders; readonly text: string };
 
+export type Place = { readonly cluster?: string; readonly context?: string; readonly server: string };
+
 export class TooLargeError extends FailedError {}
 
 const ATTEMPTS = 5;
@@ -52,6 +54,12 @@ export class Transport {
   }
 
   /** Which cluster this is, for a person. */
+  /** In a Pod there is no kubeconfig to give names. */
+  get place(): Place {
+    const { names, server } = this.#connection;
+    return { ...names, server: server.origin };
+  }
+
   get description(): string {
     const { names, server } = this.#connection;
     const context = names && names.context !== names.cluster ? `context "${names.context}", ` : '';

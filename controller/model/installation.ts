@@ -77,6 +77,16 @@ export function installationOf(object: KubeObject): Installation {
   };
 }
 
+/** False if an earlier release has written the status, or its CRD has dropped the newer fields. */
+export const heedsRequests = ({ status }: Installation): boolean => status.history !== undefined;
+
+/** An annotation does not change the generation, so the status repeats the request. */
+export function isObserved(installation: Installation): boolean {
+  const { generation, status, requests } = installation;
+  const isRepeated = !heedsRequests(installation) || status.observedRequest === requests?.at;
+  return status.observedGeneration === generation && isRepeated;
+}
+
 const noteView = fields({ name: text, state: text, reason: text, message: text, hashes: optional(textMap) });
 
 /** A note that was copied along with a manifest to another name does not count, and nor does a garbled one. */

@@ -22,12 +22,15 @@ export type Requests = {
   readonly at?: string;
   /** Changes with every `upgrade` and `rollback`. */
   readonly forVersion?: string;
-  /** Who chose the version that is wanted. */
+  /** Who has pinned the version, or else shipped the payload. */
   readonly asker: Asker;
+  /** The last `upgrade` or `rollback`, unless a pin or payload has come after it. */
+  readonly command?: Asker & { readonly version?: string };
   readonly suspensions: readonly Suspension[];
 };
 
 const noteView = fields({ user: text, since: text, reason: text });
+const versionNoteView = fields({ user: text, version: text });
 
 /** Anyone may edit an annotation, so a garbled one says nothing. */
 export function jsonAnnotation(object: KubeObject, key: string): Json | undefined {
@@ -44,17 +47,22 @@ export const managersOf = (object: KubeObject, ...path: readonly string[]): Mana
 const latest = (entries: readonly ManagedFields[]): ManagedFields | undefined =>
   entries.reduce<ManagedFields | undefined>((a, b) => (a && (a.time ?? '') >= (b.time ?? '') ? a : b), undefined);
 
-/** Nobody manages a pin that was removed, so the command that removes one leaves an annotation. */
-function askerOf(object: KubeObject): Asker {
-  const command = managersOf(object, 'metadata', 'annotations', REQUESTED_VERSION);
-  const entry =
-    latest(managersOf(object, 'spec', 'targetVersion')) ??
-    latest([...command, ...managersOf(object, 'spec', 'payloadDigest')]);
-  const isCommand = command.some(({ manager }) => manager === entry?.manager);
+/** Nobody manages a pin that was removed, so a command leaves an annotation. That speaks only for its own version. */
+function askersOf(object: KubeObject): Pick<Requests, 'asker' | 'command'> {
+  const pinning = latest(managersOf(object, 'spec', 'targetVersion'));
+  const shipping = latest(managersOf(object, 'spec', 'payloadDigest'));
+  const noting = managersOf(object, 'metadata', 'annotations', REQUESTED_VERSION);
+  const { manager } = pinning ?? latest([...noting, ...(shipping ? [shipping] : [])]) ?? {};
+  const { user, version } = versionNoteView(jsonAnnotation(object, REQUESTED_VERSION));
   return {
-    manager: entry?.manager,
-    user: isCommand ? noteView(jsonAnnotation(object, REQUESTED_VERSION)).user : undefined,
+    asker: { manager: (pinning ?? shipping)?.manager },
+    command: noting.some((entry) => entry.manager === manager) ? { manager, user, version } : undefined,
   };
+}
+
+export function askerOf(version: string, requests: Requests | undefined): Asker | undefined {
+  const { command, asker } = requests ?? {};
+  return command?.version === version ? { manager: command.manager, user: command.user } : asker;
 }
 
 /** A note outlasts a suspension that was lifted by hand, so it counts only while the field is the command's. */
@@ -70,7 +78,7 @@ export function requestsIn(object: KubeObject, { suspend, operators = {} }: Inst
   return {
     at: annotationOf(object, REQUESTED_AT),
     forVersion: annotationOf(object, REQUESTED_VERSION),
-    asker: askerOf(object),
+    ...askersOf(object),
     suspensions: [...(suspend ? [undefined] : []), ...suspended].map((operator) => suspensionOf(object, operator)),
   };
 }

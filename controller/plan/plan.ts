@@ -14,7 +14,7 @@ import { formatFor, inventoryRef } from '../model/records.ts';
 import type { RoleDrift, Snapshot } from '../model/snapshot.ts';
 import { RECORDS, recordsRefused, type ObjectStep, type Retries, type Step } from '../model/step.ts';
 import { finalizerNotices, forecastFinalizers, planFinalizers, type FinalizerPlan } from './finalizers.ts';
-import { historyOf } from './history.ts';
+import { historyOf, historyWhileFrozen } from './history.ts';
 import { blockedUpdate, holdOf } from './hold.ts';
 import { courseOf, hashesToKeep, inStoredOrder, recordsOf, withKeptHashes } from './inventory.ts';
 import { planMarks } from './marks.ts';
@@ -68,7 +68,10 @@ export function makePlan(snapshot: Snapshot, findings: Findings, retries: Retrie
     waitMode === 'forecast'
       ? forecastFinalizers(snapshot, findings, changes, willBeInSync)
       : planFinalizers(snapshot, findings, secrets.isInSync);
-  const course = { ...before, ...(isFrozen(hold) ? {} : progressOf(snapshot, target, objects)) };
+  const course = {
+    ...before,
+    ...(isFrozen(hold) ? { history: historyWhileFrozen(snapshot) } : progressOf(snapshot, target, objects)),
+  };
   const inventory = {
     ...course,
     blocked: blockedUpdate(snapshot, findings.blocks, isFrozen(hold)),

@@ -39,9 +39,30 @@ it.each<[Request, object, object]>([
   ],
   [{ command: 'resume', operator: 'db' }, held, { spec: { operators: { db: { suspend: null } } } }],
   [{ command: 'rollback' }, { status: { targetVersion: '3' } }, { spec: { targetVersion: '2' } }],
-  [{ command: 'rollback' }, { status: past('1 3 Stalled', '1 2 Ready') }, { spec: { targetVersion: '1' } }],
+  [
+    { command: 'rollback' },
+    { spec: { targetVersion: '2' }, status: past('1 3 Stalled', '1 2 Ready') },
+    { spec: { targetVersion: '1' } },
+  ],
 ])('%j on %j', (request, given, patch) => {
   expect(edit(request, given)).toEqual(patch);
+});
+
+it.each<[string, object]>([
+  ['is blocked', { status: past('1 2 Ready') }],
+  ['was given up', { status: past('1 2 Ready', '2 3 Stalled', '2 2 Ready') }],
+  [
+    'waits for its controller',
+    { spec: { payloadDigest: 'new' }, status: { ...past('1 2 Ready'), availableVersion: '2', payloadDigest: 'old' } },
+  ],
+])('rolls back to the version that runs, and no further, if the update %s', (_, given) => {
+  expect(edit({ command: 'rollback' }, given)).toEqual({ spec: { targetVersion: '2' } });
+});
+
+it('does not undo a rollback that nothing has seen yet', () => {
+  const requests = { asker: { manager: 'bindata-rollback' } };
+  const given = { spec: { targetVersion: '1' }, requests, status: { ...past('1 2 Ready'), observedGeneration: 0 } };
+  expect(edit({ command: 'rollback' }, given)).toEqual({});
 });
 
 it.each<[Request, string]>([
@@ -49,6 +70,7 @@ it.each<[Request, string]>([
   [{ command: 'promote' }, 'there is no gate to move'],
   [{ command: 'rollback' }, 'no other version is known to have been ready'],
   [{ command: 'suspend', operator: 'bd' }, 'there is no operator "bd"'],
+  [{ command: 'suspend', operator: 'db' }, 'cannot suspend one operator'],
 ])('refuses %j', (request, message) => {
-  expect(() => edit(request)).toThrow(message);
+  expect(() => edit(request, { status: { availableVersion: '2' } })).toThrow(message);
 });

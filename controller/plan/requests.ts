@@ -2,7 +2,8 @@
 import { withValue, type JsonObject } from '../../core/json/json.ts';
 import { DEPLOYMENT_STAGE, UPDATE_TARGET_STAGE } from '../../core/names.ts';
 import { InputError, suggest } from '../../core/problems.ts';
-import type { Installation } from '../model/installation.ts';
+import { heedsRequests, type Installation } from '../model/installation.ts';
+import { managerOf } from '../model/requests.ts';
 
 export type Request =
   | { readonly command: 'upgrade'; readonly to?: string; readonly until?: string; readonly pin?: boolean }
@@ -56,22 +57,33 @@ function moveTo(
   return { version, edits: [...pinning, ...unsuspended(installation), ...gateAt(until, installation)] };
 }
 
+/**
+ * What a rollback is to get away from: the version that is asked for. That is not the one that runs if its update is
+ * blocked or given up, or if its controller has yet to come.
+ */
+function versionToLeave({ spec, status }: Installation): string | undefined {
+  if (spec.targetVersion) return spec.targetVersion;
+  return (spec.payloadDigest ?? status.payloadDigest) === status.payloadDigest ? status.availableVersion : undefined;
+}
+
 /** The history's first entry also tells of the version that was ready before it began. */
-export function lastReadyVersion({ status }: Installation): string | undefined {
-  const { history = [], deployedVersion, targetVersion, knownVersions = [] } = status;
+function lastReadyVersion(installation: Installation): string | undefined {
+  const { history = [], deployedVersion, knownVersions = [] } = installation.status;
+  const leaving = versionToLeave(installation);
   const ready = [
     ...history.flatMap(({ from, version, outcome }) => [from, outcome === 'Ready' ? version : undefined]),
     deployedVersion,
   ];
-  return ready.findLast(
-    (version) => version !== undefined && version !== targetVersion && knownVersions.includes(version),
-  );
+  return ready.findLast((version) => version !== undefined && version !== leaving && knownVersions.includes(version));
 }
 
 function rollback(to: string | undefined, installation: Installation): Edits {
-  const version = to ?? lastReadyVersion(installation);
+  const { spec, status, generation, requests } = installation;
+  // To repeat a rollback that nothing has acted on yet must not undo it.
+  const isRepeat = status.observedGeneration !== generation && requests?.asker.manager === managerOf('rollback');
+  const version = to ?? (isRepeat ? spec.targetVersion : undefined) ?? lastReadyVersion(installation);
   if (version !== undefined) return moveTo(version, version, undefined, installation);
-  const remedy = `Name one with --to. The known versions are: ${installation.status.knownVersions?.join(', ') ?? 'none'}.`;
+  const remedy = `Name one with --to. The known versions are: ${status.knownVersions?.join(', ') ?? 'none'}.`;
   throw new InputError({ message: 'no other version is known to have been ready', remedy });
 }
 
@@ -92,8 +104,14 @@ function promote(installation: Installation): Edits {
   return { edits: gateAt(open + 1 < names.length ? names[open] : undefined, installation) };
 }
 
-function suspend(operator: string | undefined, { status }: Installation): Edits {
-  if (operator !== undefined) oneOf('operator', operator, status.operators?.map(({ name }) => name) ?? []);
+function suspend(operator: string | undefined, installation: Installation): Edits {
+  if (operator !== undefined) oneOf('operator', operator, installation.status.operators?.map(({ name }) => name) ?? []);
+  if (operator !== undefined && !heedsRequests(installation)) {
+    throw new InputError({
+      message: `the release of bindata that looks after ${installation.name} cannot suspend one operator`,
+      remedy: 'Suspend everything, or first apply a payload that this release has generated.',
+    });
+  }
   return {
     edits: [
       { path: suspendPath(operator), value: true, effect: `stop all writes${operator ? ` to ${operator}` : ''}` },

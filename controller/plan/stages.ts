@@ -15,6 +15,8 @@ import { advance, defer, type Planning } from './turn.ts';
 
 export function passes(objects: readonly ObjectStatus[], waitMode: WaitMode): boolean {
   if (waitMode === 'wait') return objects.every(({ health }) => health.state === 'ready');
+  // What a suspended operator waits for does not come in its turn.
+  if (objects.some(({ isSuspended }) => isSuspended)) return false;
   const holdsUp = ({ hasFailed, isMigrating, hookEvent, health }: ObjectStatus): boolean | undefined =>
     hasFailed || isMigrating || (hookEvent && health.state !== 'ready');
   return waitMode === 'forecast' || !objects.some(holdsUp);

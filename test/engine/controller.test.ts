@@ -380,6 +380,11 @@ describe('the process', () => {
     await site.kubectl('delete', 'configmap', 'settings');
     await expect.poll(() => leader.output.stdout).toContain('repair ConfigMap pair/settings');
     expect(logOf(standby).map((line) => line.msg)).toEqual(['started', 'standing by']);
+    expect(logOf(standby)[0]).toMatchObject({
+      cluster: expect.any(String),
+      context: expect.any(String),
+      server: expect.stringMatching(/^https:\/\/127\./),
+    });
 
     expect((await fetchFrom(standby, '/readyz')).status).toBe(200);
     expect((await fetchFrom(standby, '/healthz')).status).toBe(200);

@@ -1,7 +1,8 @@
-import { dirname } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parseYaml } from '../../core/yaml/yaml.ts';
-import { PROGRAM, run } from '../support/cli.ts';
+import { bindata, PROGRAM, run, scratch } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { blocksOf, commandsOf } from '../support/manual.ts';
 import { configMap, deployment, payloadOf, threeStages, webhooks, widget, widgetCrd } from '../support/product.ts';
@@ -63,6 +64,7 @@ it("does all that the manual's pages on operations and updates show, with no edi
     state: 'Held',
     message: expect.stringMatching(/^db-operator is suspended by \S+ since 20.*Z: restoring the database$/),
   });
+  expect(await type('bindata plan NAME --to 2.0.0')).toMatch(/^held: db-operator: it is suspended.*\n.*no changes/);
   await type('bindata resume NAME --operator db-operator');
   await type('bindata suspend NAME --reason "incident 42"');
   expect(await type('bindata status NAME')).toMatch(/platform: Paused[^]*Everything is suspended by .*: incident 42/);
@@ -84,6 +86,9 @@ it("does all that the manual's pages on operations and updates show, with no edi
   await type('bindata rollback NAME --to 1.0.0');
   expect(await tags()).toBe('1,1,1');
   await type('bindata status NAME --check');
+  const aMinuteAhead = '--import=data:text/javascript,{const{now}=Date;Date.now=()=>now()+60000}';
+  const env = { KUBECONFIG: cluster.kubeconfig, NODE_OPTIONS: aMinuteAhead };
+  expect(await bindata(['status', '--check'], { env })).toMatchObject({ code: 0 });
 
   const rows = (await type('bindata history NAME')).trim().split('\n').slice(1);
   expect(
@@ -102,7 +107,10 @@ it("does all that the manual's pages on operations and updates show, with no edi
 });
 
 it('completes commands, flags, their values and Installations in bash', async () => {
+  const kubeconfig = join(scratch({ 'me@arn:aws': readFileSync(cluster.kubeconfig) }), 'me @ arn : aws');
   const lines = ['ro', 'upgrade --u', 'status -o j', 'history -o json pl', 'completion ', 'status --format = t'];
+  // Bash splits words so, and the other shells do not.
+  lines.push(`status --kubeconfig = ${kubeconfig} p`, 'status --format=j');
   const tries = lines.map((line) => {
     const words = ['bindata', ...line.split(' ')].map((word) => `'${word}'`);
     return `COMP_WORDS=(${words.join(' ')}) COMP_CWORD=${words.length - 1}; $complete bindata; echo "\${COMPREPLY[*]}"`;
@@ -115,6 +123,8 @@ it('completes commands, flags, their values and Installations in bash', async ()
     'platform',
     'bash zsh fish',
     'text',
+    'platform',
+    '--format=json',
     '',
   ]);
 });
@@ -129,6 +139,9 @@ it('leaves to Git what Argo CD manages, and stores nothing in a dry run', async 
   const refused = await site.run('rollback', '--to', '1.0.0');
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('belongs in Git') });
   expect(parseYaml(refused.stdout, 'stdout')[0]!.value).toEqual({ spec: { targetVersion: '1.0.0' } });
+  const asJson = JSON.parse((await site.run('rollback', '--to', '1.0.0', '-o', 'json')).stdout);
+  expect(asJson).toMatchObject({ result: 'refused', patch: { spec: { targetVersion: '1.0.0' } } });
+  expect(await site.run('suspend', '')).toMatchObject({ code: 2, stderr: expect.stringContaining('name is empty') });
   expect((await writes()).filter(({ dryRun, resource }) => !dryRun && resource === 'installations')).toEqual([]);
 });
 
@@ -147,9 +160,13 @@ it('gives up an update that stalls, and tries it again only when asked', async (
 
   await site.stopController();
   const writes = await site.writesFromNow();
-  expect(await site.run('apply', '--payload', two)).toMatchObject({ code: 1 });
+  expect(await site.run('apply', '--payload', two)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('version 2 is not applied, because it stalled'),
+  });
   expect((await writes()).filter(isPayloadWrite)).toEqual([]);
   expect(await site.run('upgrade', 'wary')).toMatchObject({ code: 0 });
+  expect((await site.run('status', 'wary')).stdout).toContain('wary: Unobserved');
   expect(await site.run('apply', '--payload', two)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('runs again'),
@@ -161,6 +178,21 @@ it('gives up an update that stalls, and tries it again only when asked', async (
     'Update Stalled bindata-upgrade',
     'Rollback Ready spec.rollbackOnFailure',
   ]);
+});
+
+it('fails if its edit is undone, and never advises to repeat an edit that is made', async () => {
+  const site = siteOf(cluster, 'wary');
+  // With this holder of the Lease, a command follows its edit and nothing answers.
+  const renewTime = new Date().toISOString().replace('Z', '000Z');
+  await cluster.patch(site.path('leases', 'wary-bindata'), {
+    spec: { holderIdentity: 'controller_hung', leaseDurationSeconds: 600, renewTime },
+  });
+  const rollingBack = site.run('rollback', 'wary');
+  await expect.poll(async () => (await cluster.get(site.installationPath)).spec.targetVersion).toBe('1');
+  await site.set({ targetVersion: null });
+  expect(await rollingBack).toMatchObject({ code: 1, stderr: expect.stringContaining('has undone this change') });
+  const { code, stderr } = await site.run('suspend', 'wary', '--timeout', '2s');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/timed out.*\n.*The Installation is changed/)]);
 });
 
 describe('settings for one cluster', () => {
