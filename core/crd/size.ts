@@ -16,7 +16,14 @@ export const CLIENT_SIDE_APPLY_LIMIT = 262_080;
 export const ADDED_BY_SERVER = 1750;
 
 /** How many more bytes Go's JSON takes for this text, with six for each `<`, `>` and `&`. */
-export const escapesIn = (text: string): number => 5 * (text.match(/[<>&]/g)?.length ?? 0);
+export function escapesIn(text: string | Buffer): number {
+  let count = 0;
+  // They are rare, and a search for one character is many times faster than a pattern.
+  for (const character of '<>&') {
+    for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) count += 1;
+  }
+  return 5 * count;
+}
 
 /** Bytes of minified JSON as kubectl sends it and the API server writes it. */
 export function escapedSize(value: Json): number {

@@ -74,9 +74,19 @@ export function withChanged<T extends JsonObject>(
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
-  if (!isObject(a) || !isObject(b)) return false;
-  const entries = entriesOf(a);
-  return entries.length === entriesOf(b).length && entries.every(([key, value]) => equal(value, at(b, key)));
+  return isObject(a) && isObject(b) && haveEqualMembers(a, b);
+}
+
+/** Comparing two CRDs comes here for each of their schemas, so it builds no lists. */
+function haveEqualMembers(a: JsonObject, b: JsonObject): boolean {
+  let unmatched = 0;
+  for (const key in a) {
+    if (a[key] === undefined) continue;
+    if (!Object.hasOwn(b, key) || !equal(a[key], b[key])) return false;
+    unmatched -= 1;
+  }
+  for (const key in b) if (b[key] !== undefined) unmatched += 1;
+  return unmatched === 0;
 }
 
 /** Orders by code unit, which is the same on every machine. */

@@ -17,12 +17,15 @@ export function measure(crd: KubeObject): Measure {
   return { minified: minifiedSize(crd), escaped, stored: storedSize(crd, escaped) };
 }
 
+/** The end of `openAPIV3Schema:`. A search is fastest when it starts with a rare character. */
+const SCHEMA_KEY = 'V3Schema:';
+
 /**
  * The same without parsing, for a payload's CRD that has one schema. The index gives the escaped size, and the
  * generator's YAML holds `<`, `>` and `&` only where the JSON does.
  */
 export function measureIndexed(escaped: number, yaml: Uint8Array): Measure | undefined {
-  const text = Buffer.from(yaml.buffer, yaml.byteOffset, yaml.length).toString('latin1');
-  if (text.indexOf('openAPIV3Schema:') !== text.lastIndexOf('openAPIV3Schema:')) return undefined;
+  const text = Buffer.from(yaml.buffer, yaml.byteOffset, yaml.length);
+  if (text.includes(SCHEMA_KEY, text.indexOf(SCHEMA_KEY) + 1)) return undefined;
   return { minified: escaped - escapesIn(text), escaped, stored: escaped + ADDED_BY_SERVER };
 }
