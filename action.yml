@@ -11,6 +11,8 @@ inputs:
     description: The file with the report settings. Default is bindata.yaml, if there is one.
   fail-at:
     description: The size level that fails the job. One of yellow, orange, red and never.
+  fail-on:
+    description: The mildest schema break that fails the job. One of data-loss, breaking, behaviour and never.
   allow:
     description: Accepted schema breaks, one a line.
   output:
@@ -41,10 +43,11 @@ runs:
         BASE: ${{ inputs.base }}
         CONFIG: ${{ inputs.config }}
         FAIL_AT: ${{ inputs.fail-at }}
+        FAIL_ON: ${{ inputs.fail-on }}
         ALLOW: ${{ inputs.allow }}
         OUTPUT: ${{ inputs.output }}
       run: |
         flags=(--github ${BASE:+"--base=$BASE"} ${CONFIG:+"--config=$CONFIG"})
-        flags+=(${FAIL_AT:+"--fail-at=$FAIL_AT"} ${OUTPUT:+"--output=$OUTPUT"})
+        flags+=(${FAIL_AT:+"--fail-at=$FAIL_AT"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} ${OUTPUT:+"--output=$OUTPUT"})
         while read -r entry; do flags+=(${entry:+"--allow=$entry"}); done <<< "$ALLOW"
         node "$GITHUB_ACTION_PATH/out/bindata.js" report "${flags[@]}" -- ${REPORT_PATH:+"$REPORT_PATH"}

@@ -5,7 +5,7 @@ import type { ReportFormat } from '../report/render.ts';
 import type { Report, ReportOptions } from '../report/report.ts';
 import { colorsFor, formatOption, printProblems, printResult } from './output.ts';
 
-type Flags = Pick<ReportOptions, 'base' | 'config' | 'failAt' | 'allow'> & {
+type Flags = Pick<ReportOptions, 'base' | 'config' | 'failAt' | 'failOn' | 'allow' | 'accept'> & {
   readonly format: ReportFormat;
   readonly output?: string;
   readonly yellow?: string;
@@ -20,7 +20,7 @@ const collect = (value: string, earlier: readonly string[] = []): string[] => [.
 export function addReportCommand(program: Command): void {
   program
     .command('report')
-    .description('show CRD sizes, schema breaks, new permissions and image changes')
+    .description('show CRD sizes, schema breaks, new permissions, and changed workloads and images')
     .argument('[path]', 'a payload, or any file or folder with CRDs (default: bindata)')
     .option('--base <ref-or-path>', 'compare with this git ref or path')
     .addOption(formatOption(undefined, ['markdown', 'html', 'badge']))
@@ -34,10 +34,19 @@ export function addReportCommand(program: Command): void {
         'never',
       ]),
     )
+    .addOption(
+      new Option('--fail-on <severity>', 'the mildest schema break that fails (default: behaviour)').choices([
+        'data-loss',
+        'breaking',
+        'behaviour',
+        'never',
+      ]),
+    )
     .option('--yellow <size>', 'where yellow starts (default: 300Ki)')
     .option('--orange <size>', 'where orange starts (default: 400Ki)')
     .option('--red <size>', 'where red starts (default: 750Ki)')
-    .option('--allow <break>', 'accept a break, given as [change:]crd[/version[/path]]; repeatable', collect)
+    .option('--accept', 'record the breaks against the base in bindata.accepted, which accepts them for this bump only')
+    .option('--allow <break>', 'accept a break for good, given as [change:]crd[/version[/path]]; repeatable', collect)
     .option('--explain <crd>', 'say why this CRD is big, or "all" of them; repeatable', collect)
     .option('--github', 'in GitHub Actions: find the base, write the job summary, and keep one comment up to date')
     .action(runReport);
@@ -55,7 +64,7 @@ async function runReport(path: string | undefined, flags: Flags): Promise<void> 
 }
 
 async function printReport(path: string, flags: Flags, job: GitHubJob | undefined): Promise<Report> {
-  const { format, output, config, failAt, allow, yellow, orange, red, explain } = flags;
+  const { format, output, config, failAt, failOn, allow, accept, yellow, orange, red, explain } = flags;
   const { report } = await import('../report/report.ts');
   const { renderReport, writeReport } = await import('../report/render.ts');
   const result = await report({
@@ -64,7 +73,9 @@ async function printReport(path: string, flags: Flags, job: GitHubJob | undefine
     config,
     sizes: { yellow, orange, red },
     failAt,
+    failOn,
     allow,
+    accept,
     explain: explain?.includes('all') ? true : explain,
     trees: format === 'html' || output !== undefined,
   });

@@ -6,6 +6,7 @@ import { parseAllowance, type Allowance } from './findings/allowances.ts';
 export type Settings = {
   readonly levels: Levels;
   readonly failAt: NonNullable<ReportConfig['failAt']>;
+  readonly failOn: NonNullable<ReportConfig['failOn']>;
   readonly allow: readonly Allowance[];
 };
 
@@ -21,6 +22,7 @@ export function settingsOf(...layers: readonly Layer[]): Settings {
   return {
     levels: layers.reduce(withSizes, DEFAULT_LEVELS),
     failAt: layers.findLast((layer) => layer.failAt)?.failAt ?? 'red',
+    failOn: layers.findLast((layer) => layer.failOn)?.failOn ?? 'behaviour',
     allow: layers.flatMap(({ allow = [], file }) => allow.map((text) => parseAllowance(text, file))),
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { crd, heavy, reportOf, text } from '../test/support/report.ts';
+import { crd, heavy, object, reportOf, text } from '../test/support/report.ts';
 
 /** A CRD of exactly this size. */
 const ofSize = (bytes) => {
@@ -46,7 +46,7 @@ test('a break fails until it is allowed, whatever failAt says', () => {
   const [before, after] = [[crd({ a: text() }), crd({}, 'gadgets')], [crd({})]];
   const failed = reportOf(before, after, { failAt: 'never' });
   expect(failed.failures).toEqual([
-    '2 schema changes can lose stored data: gadgets.example.com (crd-removed), widgets.example.com (field-removed spec.a).',
+    '2 schema changes can lose stored data: removal of the CRD gadgets.example.com; removal of "spec.a" (widgets.example.com).',
   ]);
   const allow = failed.breaks.map(({ id }) => id);
   expect(reportOf(before, after, { allow: allow.slice(1) }).verdict).toBe('fail');
@@ -58,4 +58,46 @@ test('an allowed break that is gone is a note, and no finding', () => {
     verdict: 'pass',
     notes: [expect.stringContaining('matches nothing')],
   });
+});
+
+const BEFORE = [crd({ a: text(), b: text(), c: text() })];
+const AFTER = {
+  'data-loss': [crd({ b: text(), c: text() })],
+  breaking: [crd({ a: text(), b: text({ maxLength: 1 }), c: text() })],
+  behaviour: [crd({ a: text(), b: text(), c: text({ default: 'x' }) })],
+};
+
+test.each([
+  [undefined, ['fail', 'fail', 'fail']],
+  ['behaviour', ['fail', 'fail', 'fail']],
+  ['breaking', ['fail', 'fail', 'review']],
+  ['data-loss', ['fail', 'review', 'review']],
+  ['never', ['review', 'review', 'review']],
+])('with failOn %s, the three severities give %j', (failOn, verdicts) => {
+  expect(Object.values(AFTER).map((after) => reportOf(BEFORE, after, { failOn }).verdict)).toEqual(verdicts);
+});
+
+test('a type that loses its fields in many places is one cause, which the verdict names', () => {
+  const side = (volume) => ['as', 'bs'].map((plural) => crd({ x: object({ volume }), y: object({ volume }) }, plural));
+  const report = reportOf(side(object({ fc: text(), nfs: text(), csi: text() })), side(object({ csi: text() })));
+  expect(report.breaks).toHaveLength(8);
+  expect(report.causes).toMatchObject([
+    { fields: ['fc', 'nfs'], breaks: expect.arrayContaining(report.breaks.map(({ id }) => id)) },
+  ]);
+  expect(report.failures).toEqual([
+    '1 schema change can lose stored data: removal of "fc", "nfs" in "volume" (4 places in 2 CRDs).',
+  ]);
+});
+
+test('a break in status is said to be so, and is named after those in spec', () => {
+  const withStatus = (spec, status) => {
+    const definition = crd(spec);
+    definition.spec.versions[0].schema.openAPIV3Schema.properties.status = object(status);
+    return [definition];
+  };
+  const report = reportOf(withStatus({ status: text() }, { a: text(), b: text() }), withStatus({}, {}));
+  expect(report.causes.map(({ statusOnly }) => statusOnly)).toEqual([undefined, true]);
+  expect(report.failures[0]).toMatch(
+    /"spec.status" \(widgets.example.com\); .*"status" \(widgets.example.com, status only\)/,
+  );
 });

@@ -1,32 +1,56 @@
+import { SEVERITIES } from '../core/crd/changes.ts';
 import { STORABLE_LIMIT } from '../core/crd/size.ts';
 import { counted, groupBy, summarize, unique } from '../core/lists.ts';
-import type { Break, CrdSize, ObjectFinding, Report, Severity, SkippedEdge } from '../core/generated/report.ts';
+import type {
+  Cause,
+  CrdSize,
+  ObjectFinding,
+  Report,
+  Severity,
+  SkippedEdge,
+  UpdateCondition,
+} from '../core/generated/report.ts';
+import { describeCause } from './cause-words.ts';
+import { targetOf } from './findings/causes.ts';
 import { LEVELS } from './findings/sizes.ts';
+import type { Totals } from './findings/totals.ts';
 import type { Settings } from './settings.ts';
 
 type Verdict = Pick<Report, 'verdict' | 'failures' | 'cautions'>;
-export type Findings = Omit<Report, keyof Verdict>;
+
+/** A report without its totals, on which no verdict depends. */
+export type Judged = Omit<Report, keyof Totals>;
+export type Findings = Omit<Judged, keyof Verdict>;
 
 /** Sums the findings up in a few sentences. Each kind of finding gives one, however many there are. */
-export function verdictOf(findings: Findings, { failAt }: Settings): Verdict {
+export function verdictOf(findings: Findings, { failAt, failOn }: Settings): Verdict {
   const fails = ({ level }: CrdSize): boolean => failAt !== 'never' && LEVELS.indexOf(level) >= LEVELS.indexOf(failAt);
+  const failing = failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1);
+  const blocks = ({ allowed, severity }: Cause): boolean => !allowed && failing.includes(severity);
   const failures = [
     ...aboutCrds(findings.crds.filter(fails), `at or above the ${failAt} size level`),
-    ...aboutBreaks(findings.breaks.filter(({ allowed }) => !allowed)),
+    ...aboutCauses(findings.causes.filter(blocks)),
   ];
   const cautions = [
+    ...aboutCauses(findings.causes.filter((cause) => !blocks(cause))),
     ...sizeCautions(findings.crds.filter((crd) => !fails(crd))),
     ...permissionCautions(findings),
     ...changeCautions(findings),
+    ...conditionCautions(findings.conditions),
     ...(findings.offGraph ?? []).map(offGraphCaution),
   ];
   if (failures.length > 0) return { verdict: 'fail', failures, cautions };
   return { verdict: cautions.length > 0 ? 'review' : 'pass', failures, cautions };
 }
 
+/** How many things a sentence of the verdict names. */
+export const MOST_NAMED = 3;
+
 function about(names: readonly string[], noun: string, what: string): string[] {
   const distinct = unique(names);
-  return distinct.length === 0 ? [] : [`${counted(distinct.length, noun)} ${what}: ${summarize(distinct, 3)}.`];
+  return distinct.length === 0
+    ? []
+    : [`${counted(distinct.length, noun)} ${what}: ${summarize(distinct, MOST_NAMED)}.`];
 }
 
 function aboutCrds(crds: readonly CrdSize[], what: string): string[] {
@@ -41,15 +65,19 @@ const HARMS: Readonly<Record<Severity, string>> = {
   behaviour: 'can alter how resources are treated',
 };
 
-function aboutBreaks(breaks: readonly Break[]): string[] {
-  return [...groupBy(breaks, ({ severity }) => severity)].map(([severity, same]) => {
-    const byCrd = [...groupBy(same, ({ crd }) => crd)].toSorted(([, a], [, b]) => b.length - a.length);
-    const places = byCrd.map(([crd, found]) => `${crd} (${found.length > 1 ? found.length : placeOf(found[0])})`);
-    return `${counted(same.length, 'schema change')} ${HARMS[severity]}: ${summarize(places, 3)}.`;
+/** The causes that a sentence names share these. */
+const MOST_FIELDS = 9;
+
+function aboutCauses(causes: readonly Cause[]): string[] {
+  const nounOf = ({ allowed }: Cause): string => (allowed ? 'accepted schema change' : 'schema change');
+  return [...groupBy(causes, (cause) => `${nounOf(cause)} ${cause.severity}`).values()].map((same) => {
+    const [first] = same as [Cause];
+    const worst = [...groupBy(same, targetOf).values()].slice(0, MOST_NAMED).map(([cause]) => cause as Cause);
+    const named = worst.map((cause) => describeCause(cause, Math.floor(MOST_FIELDS / worst.length)));
+    const more = same.length > worst.length ? [`and ${same.length - worst.length} more`] : [];
+    return `${counted(same.length, nounOf(first))} ${HARMS[first.severity]}: ${[...named, ...more].join('; ')}.`;
   });
 }
-
-const placeOf = (found: Break | undefined): string => [found?.change, found?.path].filter(Boolean).join(' ');
 
 /** A size that the base already had is no news. */
 function sizeCautions(crds: readonly CrdSize[]): string[] {
@@ -90,12 +118,12 @@ function permissionCautions({ permissions }: Findings): string[] {
   ];
 }
 
-function changeCautions({ risks, recreated, kept, operatorChanges, breaks }: Findings): string[] {
+function changeCautions({ risks, recreated, kept, operatorChanges, movingTags }: Findings): string[] {
   const objects = (found: readonly ObjectFinding[]): string[] => found.map(({ object }) => object);
   const pods = risks.filter(({ kind }) => kind === 'privileged-pod');
   const webhooks = risks.filter(({ kind }) => kind === 'fail-closed-webhook');
   const removed = operatorChanges.filter(({ change }) => change === 'removed').map(({ name }) => name);
-  const accepted = breaks.filter(({ allowed }) => allowed).map(({ crd }) => crd);
+  const moving = movingTags.filter((tag) => tag.new).map(({ image }) => image);
   return [
     ...about(objects(pods), 'workload', 'gained Pod privileges'),
     ...about(objects(webhooks), 'object', 'gained a fail-closed webhook'),
@@ -103,7 +131,28 @@ function changeCautions({ risks, recreated, kept, operatorChanges, breaks }: Fin
     ...about(objects(recreated.filter(({ stalls }) => !stalls)), 'object', 'must be deleted and created again'),
     ...about(objects(kept), 'object', 'left the payload and will stay in the cluster'),
     ...about(removed, 'operator', 'removed'),
-    ...about(accepted, 'CRD', 'with accepted schema breaks'),
+    ...about(moving, 'new image', 'on a moving tag'),
+  ];
+}
+
+function conditionCautions(conditions: readonly UpdateCondition[]): string[] {
+  const of = (wanted: UpdateCondition['kind']): UpdateCondition[] => conditions.filter(({ kind }) => kind === wanted);
+  const subjects = (kind: UpdateCondition['kind']): string[] => of(kind).map(({ subject }) => subject);
+  const needs = [...groupBy(of('requirement'), ({ subject }) => subject)].map(
+    ([operator, same]) =>
+      `${operator} (${summarize(
+        same.map(({ reason }) => reason.replace(/^It now needs |\.$/g, '')),
+        2,
+      )})`,
+  );
+  return [
+    ...subjects('upgrade-refused').map(
+      (version) => `A cluster that runs ${version} will refuse this update, for upgradeFrom.`,
+    ),
+    ...about(needs, 'operator', 'with new requirements'),
+    ...about(subjects('turned-off'), 'operator', 'turned off, and so pruned'),
+    ...about(subjects('turned-on'), 'operator', 'turned on'),
+    ...about(subjects('retired'), 'object', 'of an earlier installer will be deleted'),
   ];
 }
 

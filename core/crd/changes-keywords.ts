@@ -6,7 +6,13 @@ import { number } from '../json/view.ts';
 import type { KeywordsView } from './schema.ts';
 import type { Structural } from './structural.ts';
 
-export type Harm = { readonly change: SchemaChange; readonly severity: Severity; readonly reason: string };
+export type Harm = {
+  readonly change: SchemaChange;
+  readonly severity: Severity;
+  readonly reason: string;
+  /** The CEL rule that is new, which the reason may have cut short. */
+  readonly rule?: string;
+};
 
 /** Compares one keyword of a field that exists on both sides. */
 type KeywordCheck = (before: KeywordsView, after: KeywordsView) => Harm[];
@@ -76,12 +82,10 @@ const multipleOf: KeywordCheck = (before, after) => {
   return refuses('bound-tightened', `Values must now be multiples of ${now}.`);
 };
 
-/** Whether one pattern includes another is out of reach in general, so only an added alternative counts as looser. */
 const pattern: KeywordCheck = (before, after) => {
   const [was, now] = [before.pattern, after.pattern];
   if (!now || now === was) return [];
   if (!was) return refuses('pattern-changed', `Values must now match ${shown(now)}.`);
-  if (now.startsWith(`${was}|`) || now === `^$|${was}`) return [];
   return refuses('pattern-changed', `The pattern changes from ${shown(was)} to ${shown(now)}, which may refuse more.`);
 };
 
@@ -146,7 +150,12 @@ const celRules: KeywordCheck = (before, after) =>
           (was) => oneLine(was.rule) === oneLine(now.rule) && !was.optionalOldSelf === !now.optionalOldSelf,
         ),
     )
-    .flatMap(({ rule }) => refuses('rule-added', `A new CEL rule may refuse resources: ${shown(oneLine(rule))}.`));
+    .map(({ rule }) => ({
+      change: 'rule-added',
+      severity: 'breaking',
+      reason: `A new CEL rule may refuse resources: ${shown(oneLine(rule))}.`,
+      rule,
+    }));
 
 const INT_OR_STRING = canonicalJson([{ type: 'integer' }, { type: 'string' }]);
 

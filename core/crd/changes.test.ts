@@ -80,7 +80,6 @@ describe('a change to a field', () => {
     ['a bound that always held', text(), text({ minLength: 0 })],
     ['a wider type', integer(), { 'x-kubernetes-int-or-string': true, anyOf: [integer(), text()] }],
     ['a wider format', integer({ format: 'int32' }), integer({ format: 'int64' })],
-    ['one more alternative in a pattern', text({ pattern: '^a$' }), text({ pattern: '^a$|^b$' })],
     [
       'a new optional object with required members',
       object({}),

@@ -1,4 +1,5 @@
 import { compareSchemas, type FieldHarm } from './changes-fields.ts';
+import type { Harm } from './changes-keywords.ts';
 import { crdView } from './definition.ts';
 import { versionsOf, type CrdVersion } from './schema.ts';
 import { isRelabelled, mayBeStoredIn } from './storage.ts';
@@ -11,14 +12,11 @@ export type { SchemaChange, Severity };
 /** Worst first: stored data is lost, resources or requests are refused, or they are treated differently. */
 export const SEVERITIES: readonly Severity[] = ['data-loss', 'breaking', 'behaviour'];
 
-export type SchemaBreak = {
+export type SchemaBreak = Harm & {
   /** Absent when the break concerns the whole CRD. */
   readonly version?: string;
   /** Such as `spec.ports[].name`. Empty when the break concerns a whole version or CRD. */
   readonly path: string;
-  readonly change: SchemaChange;
-  readonly severity: Severity;
-  readonly reason: string;
 };
 
 /** What replacing one CRD with another does to its resources. Empty when none could be harmed or refused. */

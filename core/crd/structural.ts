@@ -1,6 +1,6 @@
 import { equal, type JsonObject } from '../json/json.ts';
 import { mapping } from '../json/view.ts';
-import { fieldPath, itemsPath, valuesPath } from './paths.ts';
+import { fieldPath, isWithin, itemsPath, valuesPath } from './paths.ts';
 import { fieldsOf, keywordsView, structureView } from './schema.ts';
 import type { CrdVersion, KeywordsView, StructureView } from './schema.ts';
 
@@ -9,6 +9,8 @@ export const IMPLICIT_FIELDS = ['apiVersion', 'kind', 'metadata'];
 
 /** What pruning leaves of an object: the fields that its schema lists, the others too, or all at every depth. */
 type Keeps = 'listed' | 'unknown' | 'all';
+
+export type Step = { readonly path: string; readonly schema: Structural };
 
 /**
  * A schema at its place in a CRD, which is where the rules of pruning live: what a schema keeps also depends on the
@@ -28,6 +30,7 @@ export class Structural {
   #listed?: ReadonlyMap<string, Structural>;
   #values?: Structural;
   #items?: Structural;
+  #steps?: readonly Step[];
   #compared?: { readonly other: Structural; readonly isSame: boolean };
 
   constructor(schema: JsonObject, inherited: Keeps = 'listed', parent?: Structural | 'root') {
@@ -118,10 +121,22 @@ export class Structural {
 
   /** The path of everything that is described below this schema. */
   paths(path = ''): string[] {
-    const members = [...this.listed].map(([name, field]): [string, Structural] => [fieldPath(path, name), field]);
-    if (this.unlisted?.isDescribed) members.push([valuesPath(path), this.unlisted]);
-    if (this.items.isDescribed) members.push([itemsPath(path), this.items]);
-    return members.flatMap(([below, member]) => [below, ...member.paths(below)]);
+    return this.#members(path).flatMap((member) => [member.path, ...member.schema.paths(member.path)]);
+  }
+
+  /** The schemas on the way to a path, from this one on. It stops short where nothing describes the next step. */
+  trail(path: string, own = ''): Step[] {
+    const next = this.#members(own).find((member) => isWithin(path, member.path));
+    return [{ path: own, schema: this }, ...(next && path !== own ? next.schema.trail(path, next.path) : [])];
+  }
+
+  /** A schema stands at one path, so these are the same at each call. */
+  #members(path: string): readonly Step[] {
+    return (this.#steps ??= [
+      ...[...this.listed].map(([name, schema]) => ({ path: fieldPath(path, name), schema })),
+      ...(this.unlisted?.isDescribed ? [{ path: valuesPath(path), schema: this.unlisted }] : []),
+      ...(this.items.isDescribed ? [{ path: itemsPath(path), schema: this.items }] : []),
+    ]);
   }
 
   #member(schema: JsonObject, isImplicit: boolean): Structural {

@@ -452,6 +452,10 @@ export type ReportConfig = {
    */
   failAt?: 'yellow' | 'orange' | 'red' | 'never';
   /**
+   * The mildest schema break that fails the report. Default: behaviour.
+   */
+  failOn?: 'data-loss' | 'breaking' | 'behaviour' | 'never';
+  /**
    * Accepted schema breaks.
    */
   allow?: string[];

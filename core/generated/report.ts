@@ -27,6 +27,10 @@ export type SchemaChange =
  * Stored data is lost, resources or requests are refused, or they are treated differently.
  */
 export type Severity = 'data-loss' | 'breaking' | 'behaviour';
+/**
+ * What an update of a resource that fails the new check must leave unchanged, for the API server to take it: the value or object that the check is on, the list that is or holds it, or nothing. With unratcheted, the server refuses the update.
+ */
+export type Ratcheting = 'value' | 'object' | 'list' | 'nothing' | 'unratcheted';
 
 /**
  * What bindata report --format json prints.
@@ -72,7 +76,7 @@ export type Report = {
    */
   cautions: string[];
   /**
-   * What was left out of the comparison, and entries of report.allow that match nothing.
+   * Schema changes that harm nobody, what was left out of the comparison, and acceptances that match nothing.
    */
   notes: string[];
   levels: Levels;
@@ -87,6 +91,14 @@ export type Report = {
    * Worst first.
    */
   breaks: Break[];
+  /**
+   * The breaks again, with those that have one cause together. Worst first.
+   */
+  causes: Cause[];
+  /**
+   * Schema changes that look like breaks, and harm nobody.
+   */
+  harmless: LocatedChange[];
   permissions: PermissionChange[];
   /**
    * Newly privileged Pods and new fail-closed webhooks.
@@ -100,7 +112,19 @@ export type Report = {
    * Objects other than CRDs that leave the payload and stay in the cluster.
    */
   kept: ObjectFinding[];
+  /**
+   * The workloads that change, or that read a Secret or ConfigMap that does.
+   */
+  workloads: WorkloadChange[];
+  /**
+   * What the update asks of a cluster or does there, apart from applying its objects.
+   */
+  conditions: UpdateCondition[];
   images: ImageChange[];
+  /**
+   * Images whose tag is meant to move, and that have no digest.
+   */
+  movingTags: MovingTag[];
   operatorChanges: OperatorChange[];
   /**
    * Bumps of operators from a catalog that are no edge of its upgrade graph.
@@ -204,6 +228,10 @@ export type Explanation = {
    * What dropping descriptions would save.
    */
   descriptionBytes: number;
+  /**
+   * True if the explain option asked for it.
+   */
+  requested?: boolean;
 }
 export type PathSize = {
   /**
@@ -248,6 +276,56 @@ export type Break = {
   severity: Severity;
   reason: string;
   allowed: boolean;
+  /**
+   * True if the path lies in status, which operators write and users do not.
+   */
+  statusOnly?: boolean;
+  ratcheting?: Ratcheting;
+}
+/**
+ * One change of a type, which shows as a break of each of its fields in each of its places.
+ */
+export type Cause = {
+  change: SchemaChange;
+  severity: Severity;
+  reason: string;
+  allowed: boolean;
+  /**
+   * True if that holds for all its breaks.
+   */
+  statusOnly?: boolean;
+  /**
+   * Empty for whole versions or CRDs.
+   */
+  fields: string[];
+  places: SchemaPlace[];
+  /**
+   * That of its breaks, if each has one.
+   */
+  ratcheting?: Ratcheting[];
+  /**
+   * Their ids.
+   */
+  breaks: string[];
+}
+export type SchemaPlace = {
+  crd: string;
+  version?: string;
+  /**
+   * Of the object that holds the fields.
+   */
+  path: string;
+}
+export type LocatedChange = {
+  /**
+   * In the form of the id of a break.
+   */
+  id: string;
+  crd: string;
+  version?: string;
+  path: string;
+  change: SchemaChange;
+  reason: string;
 }
 export type PermissionChange = {
   /**
@@ -300,6 +378,67 @@ export type ObjectFinding = {
    */
   stalls?: boolean;
 }
+export type WorkloadChange = {
+  /**
+   * Kind, namespace and name.
+   */
+  object: string;
+  /**
+   * Whether the update replaces its running Pods.
+   */
+  restarts: boolean;
+  /**
+   * What happens to its Pods.
+   */
+  reason: string;
+  changes: SettingChange[];
+}
+export type SettingChange = {
+  aspect:
+    | 'replicas'
+    | 'containers'
+    | 'arguments'
+    | 'variables'
+    | 'resources'
+    | 'probes'
+    | 'volumes'
+    | 'images'
+    | 'configuration'
+    | 'other';
+  /**
+   * Absent for a setting of the Pod or the workload.
+   */
+  container?: string;
+  /**
+   * The flag, variable, volume or field.
+   */
+  name: string;
+  /**
+   * Absent if it is new.
+   */
+  before?: string;
+  /**
+   * Absent if it is gone.
+   */
+  after?: string;
+}
+export type UpdateCondition = {
+  kind:
+    | 'upgrade-refused'
+    | 'upgrade-range'
+    | 'requirement'
+    | 'retired'
+    | 'turned-off'
+    | 'turned-on'
+    | 'off'
+    | 'hook'
+    | 'optional';
+  /**
+   * A version, an operator, or the kind, namespace and name of an object.
+   */
+  subject: string;
+  reason: string;
+}
 export type ImageChange = {
   repository: string;
   /**
@@ -311,6 +450,13 @@ export type ImageChange = {
    */
   after: string[];
   operators: string[];
+}
+export type MovingTag = {
+  image: string;
+  /**
+   * True if there is a base, and it lacks the image.
+   */
+  new: boolean;
 }
 export type OperatorChange = {
   name: string;

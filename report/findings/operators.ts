@@ -33,7 +33,7 @@ export function movesIn({ pairs }: Comparison): Move[] {
 
 type ImageUse = { readonly image: string; readonly operator?: string };
 
-function imageUses({ index, entries }: Snapshot): ImageUse[] {
+export function imageUses({ index, entries }: Snapshot): ImageUse[] {
   if (!index) return entries.flatMap(({ object }) => imagesOf(object()).map((image) => ({ image })));
   return index.operators.flatMap(({ name, images }) => images.map((image) => ({ image, operator: name })));
 }

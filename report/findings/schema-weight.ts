@@ -3,6 +3,7 @@ import { fieldPath, itemsPath, valuesPath } from '../../core/crd/paths.ts';
 import { fieldsOf, structureView, versionsOf } from '../../core/crd/schema.ts';
 import { stringifyJson, type JsonObject } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
+import { memoized } from '../../core/memoized.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Explanation, PathSize, Repeat, SchemaTree } from '../../core/generated/report.ts';
 import { mapping } from '../../core/json/view.ts';
@@ -32,10 +33,19 @@ function partOf(name: string, path: string, schema: JsonObject, depth = 0): Part
   return { name, path, schema, bytes, children };
 }
 
-const partsOf = (crd: KubeObject): Part[] => versionsOf(crd).map(({ name, schema }) => partOf(name, name, schema));
-const flatten = (parts: readonly Part[]): Part[] => parts.flatMap((part) => [part, ...flatten(part.children)]);
+const partsOf = memoized((crd: KubeObject): Part[] =>
+  versionsOf(crd).map(({ name, schema }) => partOf(name, name, schema)),
+);
 const isMostOf = (part: number, whole: number): boolean => part > 0.9 * whole;
 const sum = (sizes: readonly number[]): number => sizes.reduce((total, size) => total + size, 0);
+
+function flatten(parts: readonly Part[], all: Part[] = []): Part[] {
+  for (const part of parts) {
+    all.push(part);
+    flatten(part.children, all);
+  }
+  return all;
+}
 
 /**
  * The parts that weigh most, none inside another. A part gives way to its fields if one of them holds nearly all of
@@ -66,11 +76,17 @@ function grown(parts: readonly Part[], earlier: readonly Part[]): PathSize[] {
 /** The repeats that waste most. What lies inside one that is listed, or merely wraps it, is left out. */
 function repeats(parts: readonly Part[]): Repeat[] {
   const shapeOf = ({ schema }: Part): string => stringifyJson({ ...schema, description: undefined });
+  const sketchOf = ({ children }: Part): string => children.map(({ name, bytes }) => `${name} ${bytes}`).join();
+  const repeated = (some: readonly Part[], keyOf: (part: Part) => string): Part[][] =>
+    [...groupBy(some, keyOf).values()].filter((copies) => copies.length > 1);
   const waste = (copies: readonly Part[]): number => sum(copies.slice(1).map(({ bytes }) => bytes));
   const large = flatten(parts).filter(({ bytes }) => bytes >= SMALL);
   const covered = new Set<Part>();
   const found: Repeat[] = [];
-  for (const copies of [...groupBy(large, shapeOf).values()].toSorted((a, b) => waste(b) - waste(a))) {
+  // Most parts differ in the sizes of their fields already, and so need not be written out.
+  const groups = repeated(large, sketchOf).flatMap((alike) => repeated(alike, shapeOf));
+  for (const copies of groups.toSorted((a, b) => waste(b) - waste(a))) {
+    if (found.length === LISTED) break;
     const free = copies.filter(
       (copy) => !flatten([copy]).some((part) => covered.has(part) && isMostOf(part.bytes, copy.bytes)),
     );
@@ -78,7 +94,7 @@ function repeats(parts: readonly Part[]): Repeat[] {
     for (const part of flatten(free)) covered.add(part);
     found.push({ paths: free.map(({ path }) => path), bytes: Math.min(...free.map(({ bytes }) => bytes)) });
   }
-  return found.slice(0, LISTED);
+  return found;
 }
 
 export function explain(crd: KubeObject, before: KubeObject | undefined): Explanation {
@@ -87,8 +103,14 @@ export function explain(crd: KubeObject, before: KubeObject | undefined): Explan
     heaviest: top(parts, ({ bytes }) => bytes),
     grown: before ? grown(parts, partsOf(before)) : [],
     repeats: repeats(parts),
-    descriptionBytes: minifiedSize(crd) - minifiedSize(limitDescriptions(crd, 'drop')),
+    descriptionBytes: descriptionBytesOf(crd),
   };
+}
+
+/** The largest CRDs have often lost their descriptions already, and then need not be copied. */
+function descriptionBytesOf(crd: KubeObject): number {
+  const isDescribed = versionsOf(crd).some(({ schema }) => stringifyJson(schema).includes('"description":"'));
+  return isDescribed ? minifiedSize(crd) - minifiedSize(limitDescriptions(crd, 'drop')) : 0;
 }
 
 export function treeOf(crd: KubeObject): SchemaTree {

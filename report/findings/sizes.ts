@@ -40,7 +40,9 @@ export function crdSizes(pairs: readonly Pair[], levels: Levels, hasBase: boolea
   );
   return measured.map(({ pair: { before, after }, size }) => ({
     ...size,
-    ...(explained.has(size) && { explanation: explain(after.object(), before?.object()) }),
+    ...(explained.has(size) && {
+      explanation: { ...explain(after.object(), before?.object()), ...(detail.explain && { requested: true }) },
+    }),
     ...(detail.trees && { tree: treeOf(after.object()) }),
   }));
 }

@@ -1,4 +1,5 @@
 import type { Level } from '../../core/generated/report.ts';
+import { groupBy, grouped } from '../../core/lists.ts';
 
 /** Any of it may come from a manifest, so every format escapes all of it. */
 export type Cell = {
@@ -22,8 +23,13 @@ export type Section = {
   readonly remark?: string;
 };
 
-export const bytes = (count: number): string => count.toLocaleString('en-US');
+/** A comment and a terminal get the brief report, which leaves what did not change to the HTML page and the JSON. */
+export type Length = 'brief' | 'full';
+
+export const bytes = grouped;
 export const signed = (count: number): string => `${count < 0 ? '-' : '+'}${bytes(Math.abs(count))}`;
+
+export const withShortDigests = (text: string): string => text.replace(/(sha256:[0-9a-f]{12})[0-9a-f]+/g, '$1');
 
 export const words = (text: string | undefined, tone?: Level): Cell => ({ text, tone });
 export const code = (...names: (string | undefined)[]): Cell => ({ names: names.flatMap((name) => name || []) });
@@ -36,6 +42,18 @@ export function tally(kinds: readonly string[]): string {
   return [...new Set(kinds)]
     .map((kind) => `${bytes(kinds.filter((other) => other === kind).length)} ${kind}`)
     .join(', ');
+}
+
+/** One row for each value of `keyOf`, drawn from the first item that has it and all that do. */
+export function merged<T, R>(items: readonly T[], keyOf: (item: T) => unknown[], row: (first: T, all: T[]) => R): R[] {
+  const groups = groupBy(items, (item) => keyOf(item).join('\n')).values();
+  return [...groups].flatMap((all) => all.slice(0, 1).map((first) => row(first, all)));
+}
+
+/** Whether a row goes on with the objects of the one above, so that its leading cells need not be drawn again. */
+export function continues({ rows, lead = 0 }: Section, row: number): boolean {
+  const [above, own] = [rows[row - 1], rows[row]].map((cells) => JSON.stringify(cells?.slice(0, lead)));
+  return lead > 0 && above === own && rows[row]?.[0]?.names !== undefined;
 }
 
 /** Leaves out the columns that have nothing to show, such as changes when there is no base. */

@@ -8,24 +8,34 @@ import { isFigures, visible } from './cells.ts';
 import { outlineOf } from './outline.ts';
 import { treemapOf } from './treemap.ts';
 
+/** What stands in quotes is set as code. */
+function piecesOf(text: string): { readonly text: string; readonly isCode: boolean }[] {
+  const pieces = visible(text).split(/"((?:[^"\\]|\\.)*)"/);
+  return pieces.map((piece, i) =>
+    i % 2 === 0 ? { text: piece, isCode: false } : { text: piece || '""', isCode: true },
+  );
+}
+
 /** One page that loads nothing. Its policy lets only its own script run, whatever a manifest holds. */
 export function renderHtml(report: Report): string {
-  const { headline, overview, sections } = outlineOf(report);
+  const { headline, overview, sections } = outlineOf(report, 'full');
   return Handlebars.compile(template)({
     name: visible(report.name),
     verdict: report.verdict,
     headline,
-    failures: report.failures.map(visible),
-    cautions: report.cautions.map(visible),
-    overview: [...overview, ...report.notes].map(visible),
+    failures: report.failures.map(piecesOf),
+    cautions: report.cautions.map(piecesOf),
+    overview: [...overview, ...report.notes].map(piecesOf),
     sections: sections.map((section) => ({
       ...section,
-      remark: section.remark && visible(section.remark),
+      remark: section.remark && piecesOf(section.remark),
       columns: section.columns.map((name, i) => ({ name, isFigure: isFigures(section, i) })),
       rows: section.rows.map((row) =>
-        row.map(({ text = '', names = [], tone, value }) => ({
-          text: visible(text),
-          names: names.map(visible),
+        row.map(({ text = '', names = [], tone, value }, i) => ({
+          column: section.columns[i],
+          pieces: text && piecesOf(text),
+          // A long path wraps after a dot or slash.
+          names: names.map((name) => visible(name).split(/(?<=[./])(?=\S{3})/)),
           tone,
           value: value?.toString(),
         })),

@@ -11,7 +11,7 @@ test('the marker and the verdict come first, and every table is folded', () => {
     markerOf(report),
     '### ❌ Do not merge yet',
     '',
-    '- ❌ 1 schema change can lose stored data: `widgets.example.com` (field-removed `spec.a`).',
+    '- ❌ 1 schema change can lose stored data: removal of `spec.a` (`widgets.example.com`).',
   ]);
   expect(markdown.replace(/<details>.*?<\/details>/gs, '')).not.toContain('|');
 });

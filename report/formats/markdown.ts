@@ -2,15 +2,15 @@ import { sha256 } from '../../core/hash.ts';
 import { counted, summarize } from '../../core/lists.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
 import type { Level, Report } from '../../core/generated/report.ts';
-import { isFigures, visible, type Cell, type Section } from './cells.ts';
+import { continues, isFigures, visible, type Cell, type Section } from './cells.ts';
 import { outlineOf, type Outline } from './outline.ts';
 
 /** GitHub refuses a longer comment. Counting bytes is safe however it counts characters. */
 export const COMMENT_LIMIT = 65_536;
 
-const MOST_NAMES = 20;
+const MOST_NAMES = 50;
 const MOST_NOTES = 5;
-const LONGEST_TEXT = 600;
+const LONGEST_TEXT = 1000;
 
 const DOTS: Readonly<Record<Level, string>> = { green: '🟢', yellow: '🟡', orange: '🟠', red: '🔴' };
 const SIGNS = { pass: '✅', review: '⚠️', fail: '❌' } as const;
@@ -22,7 +22,7 @@ export function markerOf({ path }: Pick<Report, 'path'>): string {
 
 /** Cuts the longest tables short until the whole is under `limit` bytes. */
 export function renderMarkdown(report: Report, limit = COMMENT_LIMIT): string {
-  const outline = outlineOf(report);
+  const outline = outlineOf(report, 'brief');
   let mostRows = Math.floor(limit / 128);
   for (;;) {
     const text = page(report, outline, mostRows);
@@ -59,15 +59,15 @@ function page(report: Report, { headline, overview, sections }: Outline, mostRow
 }
 
 function folded(section: Section, mostRows: number): string {
-  const { title, gist, columns, rows, lead, remark } = section;
+  const { title, gist, columns, rows, lead = 0, remark } = section;
   const mostNames = Math.min(MOST_NAMES, Math.ceil(mostRows / 4));
   const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
   const table = [
     line(columns),
     line(columns.map((_name, i) => (isFigures(section, i) ? '--:' : '---'))),
     ...rows.slice(0, mostRows).map((row, i) => {
-      const continues = lead === 1 && row[0]?.names?.[0] === rows[i - 1]?.[0]?.names?.[0];
-      return line(row.map((cell, column) => (continues && column === 0 ? '' : cellOf(cell, mostNames))));
+      const repeated = continues(section, i) ? lead : 0;
+      return line(row.map((cell, column) => (column < repeated ? '' : cellOf(cell, mostNames))));
     }),
   ];
   const left = rows.length - mostRows;
@@ -98,10 +98,10 @@ function codeSpan(text: string): string {
 }
 
 /** A quotation, or a word with more than letters, digits and inner dashes. Its closing punctuation stays outside. */
-const LITERAL = /"(?:[^"\\]|\\.)*"|[^\s(][^\s]*?(?=[.,:)]*(?:\s|$))/g;
+const LITERAL = /"(?:[^"\\]|\\.)*"|[^\s(][^\s]*?(?=[.,:;)]*(?:\s|$))/g;
 /** The backslashes of a path need no quotes around them, as those of a JSON string do. */
 const NEEDLESS_QUOTES = /^"((?:[^"\\]|\\[.[\]*])+)"$/;
-const PLAIN_WORD = /^(?:[A-Za-z]+(?:-[A-Za-z]+)*|[-+]?\d[\d,.]*%?|[.,:)…]+)$/;
+const PLAIN_WORD = /^(?:[A-Za-z]+(?:-[A-Za-z]+)*|[-+]?\d[\d,.]*%?|[.,:;)…]+)$/;
 
 /**
  * Sets every word that could be markup, a link, a mention or an issue number as code, where GitHub and GitLab

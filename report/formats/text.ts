@@ -10,7 +10,7 @@ const WRAP_AT = 100;
 /** The verdict comes last, where a terminal leaves the reader. */
 export function renderText(report: Report, isColored = false): string {
   const colors = picocolors.createColors(isColored);
-  const { headline, overview, sections } = outlineOf(report);
+  const { headline, overview, sections } = outlineOf(report, 'brief');
   const paintVerdict = { pass: colors.green, review: colors.yellow, fail: colors.red }[report.verdict];
   const verdict = [
     colors.bold(paintVerdict(`${report.verdict.toUpperCase()}: ${headline}`)),
@@ -47,12 +47,9 @@ function sectionLines(section: Section, colors: Colors): string[] {
       return `${lead > 0 ? '    ' : '  '}${padded.join('  ')}`.trimEnd();
     });
   };
-  const headings = rows.map((row) =>
-    row
-      .slice(0, lead)
-      .map((cell) => paint(linesOf(cell).join(' '), cell.tone, colors))
-      .join('  '),
-  );
+  const headingOf = ({ text = '', names = [], tone }: Cell): string =>
+    [paint(visible(text), tone, colors), ...names.map(visible)].filter(Boolean).join('\n  ');
+  const headings = rows.map((row) => row.slice(0, lead).map(headingOf).join('  '));
   return [
     `${colors.bold(title)}: ${visible(gist)}`,
     ...rowLines(header).map(colors.dim),

@@ -49,6 +49,11 @@ export class Repository {
     return { place: `${ref}:${prefix}${this.#file ?? ''}`, isFolder: this.#file === undefined, contents };
   }
 
+  /** A file of the folder as it is in a commit. */
+  fileAt(ref: string, name: string): Promise<Buffer> {
+    return this.#must(['cat-file', 'blob', '--end-of-options', `${ref}:./${name}`]);
+  }
+
   /** One answer for each object. A link that leads to no file in the repository gives undefined. */
   async #blobs(objects: readonly string[]): Promise<(Uint8Array | undefined)[]> {
     const input = objects.map((object) => `${object}\n`).join('');

@@ -1,6 +1,6 @@
 import { sha256 } from '../../core/hash.ts';
 import type { Json } from '../../core/json/json.ts';
-import { fields, mapping, text } from '../../core/json/view.ts';
+import { fields, optional, text } from '../../core/json/view.ts';
 import { once } from '../../core/memoized.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isKind, isKubeObject, refOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
@@ -18,6 +18,7 @@ export type Entry = ObjectRef & {
   readonly file: string;
   /** Equal hashes mean equal objects. Equal objects may still be written differently. */
   readonly hash: string;
+  readonly fileHash: string;
   readonly measure: () => Measure;
   readonly object: () => KubeObject;
 };
@@ -30,6 +31,9 @@ export type Snapshot = {
   readonly files: ReadonlyMap<string, Uint8Array>;
   readonly notes: readonly string[];
 };
+
+/** A snapshot, and the path or ref that the user called it by. */
+export type Named = Snapshot & { readonly name: string };
 
 export const isCrd = (entry: Entry): boolean => isKind(entry, CRD);
 
@@ -79,7 +83,7 @@ export class SnapshotReader {
       };
       const indexed = (): Measure | undefined =>
         entry.size === undefined ? undefined : measureIndexed(entry.size, bytesOf(payload, entry));
-      return { ...entry, object, measure: once(() => indexed() ?? measure(object())) };
+      return { ...entry, fileHash: entry.hash, object, measure: once(() => indexed() ?? measure(object())) };
     });
     return { index: payload.index, entries, files: payload.files, notes: [] };
   }
@@ -119,6 +123,7 @@ export class SnapshotReader {
       ...refOf(object),
       file,
       hash: `${hash}#${position}`,
+      fileHash: hash,
       object: () => object,
       measure: once(() => measure(object)),
     }));
@@ -139,14 +144,14 @@ const MAY_HOLD_CRD = /openAPIV3Schema|kind"?:\s*["']?CustomResourceDefinition/;
 
 const leftOut = ({ file, line, message }: Problem): string => `Left out ${file} (line ${line ?? 1}: ${message}).`;
 
-const crdView = fields({ kind: text, spec: fields({ names: mapping }) });
+const crdView = fields({ kind: text, spec: fields({ group: text, names: optional(fields({ kind: text })) }) });
 
 function objectsIn(value: Json, place: Place): KubeObject[] {
   const items = itemsOf(value);
   if (items) return items.flatMap((item) => objectsIn(item, place));
   const { kind, spec } = crdView(value);
   if (kind !== CRD.kind) return isKubeObject(value) ? [value] : [];
-  const isKustomizePatch = !spec.names;
+  const isKustomizePatch = !spec.names || !(spec.group ?? spec.names.kind);
   if (isKustomizePatch) return [];
   if (isKubeObject(value) && isKind(value, CRD)) return [value];
   const remedy = `Give it a metadata.name, and "apiVersion: ${CRD.apiVersion}".`;

@@ -65,7 +65,7 @@ test('keeps one comment up to date as a pull request changes', async () => {
   const [github, change] = [await startGitHub(), pullRequest({})];
   const failed = await runAction(change, github);
   expect(failed).toMatchObject({ code: 1, stderr: '', output: 'verdict=fail\n' });
-  expect(failed.summary).toContain('1 schema change can lose stored data: `widgets.example.com`');
+  expect(failed.summary).toContain('1 schema change can lose stored data: removal of `spec.size`');
   expect(github.comments).toEqual([{ id: 1, user: BOT, body: failed.summary }]);
 
   writeFiles(change.cwd, widget({ size: text() }));
@@ -146,6 +146,7 @@ test('inputs reach the program as they are written', async () => {
   const inputs = {
     base: 'the base',
     'fail-at': 'never',
+    'fail-on': 'breaking',
     output: 'my out',
     allow: 'crd-removed:*\n\n  widgets.example.com/v1/spec.size\n',
   };

@@ -29,6 +29,7 @@ describe('without a payload or config', () => {
       'bases/list.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [crd({ a: heavy(50) }, 'bs')] }),
       'bases/windows.yaml': Buffer.from(`\ufeff${yaml(crd({}, 'cs')).replaceAll('\n', '\r\n')}`, 'utf16le'),
       'patches/webhook.yaml': yaml({ ...crd({}, 'as'), spec: { conversion: { strategy: 'Webhook' } } }),
+      'patches/names.yaml': yaml({ ...crd({}, 'as'), spec: { names: { shortNames: ['a'] } } }),
       'kustomization.yaml': 'resources: [bases]\n',
       'index.json': '[]',
       'chart/service.yaml': 'apiVersion: v1\nname: {{ .Values.name }}\n',
@@ -56,6 +57,14 @@ describe('without a payload or config', () => {
     expect(await json(cwd, 'new', '--base=old')).toMatchObject({ ...REMOVAL, total: { crds: 2 } });
   });
 
+  test('takes the severity that fails from the config, unless a flag names one', async () => {
+    const operators = [{ name: 'a', source: { path: 'new' } }];
+    const config = JSON.stringify({ name: 'shop', operators, report: { failOn: 'never' } });
+    const cwd = scratch({ 'old/a.yaml': WIDGET, 'new/a.yaml': BROKEN, 'bindata.yaml': config });
+    expect(await json(cwd, 'new', '--base=old')).toMatchObject({ code: 0, verdict: 'review' });
+    expect(await json(cwd, 'new', '--base=old', '--fail-on=data-loss')).toMatchObject(REMOVAL);
+  });
+
   test('compares two files, whatever they are called and however they are written', async () => {
     const cwd = scratch({ a: WIDGET, 'same.json': JSON.stringify(crd({ size: text() })), 'b.yaml': BROKEN });
     expect(await json(cwd, 'b.yaml', '--base=a')).toMatchObject(REMOVAL);
@@ -67,6 +76,9 @@ describe('without a payload or config', () => {
     [['other'], /^error: other: holds no CRD/],
     [['bad'], /^error: bad\/a.yaml:\d+: .*\n.*\nerror: bad\/b.yaml:\d+: the alias/],
     [['nameless.yaml'], /^error: nameless.yaml:1: this CRD is incomplete/],
+    [['unserved.yaml'], /^error: unserved.yaml: the CRD widgets.example.com has no served version/],
+    [['good', '--accept'], /no breaks to accept without a base/],
+    [['good', '--fail-on=all'], /data-loss, breaking, behaviour, never/],
     [['good', '--base=missing'], /is no path, and cannot be a git ref/],
     [['good', '--base='], /the base is empty/],
     [['good', '--red=big'], /"big" is not a size/],
@@ -78,6 +90,7 @@ describe('without a payload or config', () => {
     const cwd = scratch({
       'good/a.yaml': WIDGET,
       'nameless.yaml': yaml({ ...crd({}), metadata: {} }),
+      'unserved.yaml': WIDGET.replace('served: true', 'served: false'),
       'other/a.yaml': yaml(deployment()),
       'bad/a.yaml': `${WIDGET}\t[`,
       'bad/b.yaml': `${WIDGET}\nmore: *unknown\n`,

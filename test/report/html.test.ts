@@ -11,6 +11,7 @@ const executablePath = ['chromium-headless-shell', 'chromium', 'google-chrome']
   .find((file) => existsSync(file));
 if (!executablePath) console.warn('Skipping the browser tests: no Chromium is on PATH.');
 
+const LONG = 'long'.repeat(40);
 const MARKUP = '</script><img src=x>{{a}}<!--';
 
 // CI must not pass by skipping.
@@ -21,8 +22,8 @@ describe.skipIf(!executablePath && !process.env.CI)('the HTML page', () => {
     const pod = object({ volumes: heavy(6000), containers: heavy(3000) });
     const others = [crd({ a: heavy(600) }, 'bolts'), crd({ a: heavy(4000) }, 'nuts')];
     const cwd = scratch({
-      'old.yaml': yaml(crd({ [`old ${MARKUP}`]: text() }), ...others),
-      'new.yaml': yaml(crd({ pod, [MARKUP]: heavy(3000) }), ...others),
+      'old.yaml': yaml(crd({ [`old ${MARKUP}`]: text(), [LONG]: object({ a: text() }) }), ...others),
+      'new.yaml': yaml(crd({ pod, [LONG]: object({}), [MARKUP]: heavy(3000) }), ...others),
     });
     await bindata(['report', 'new.yaml', '--base=old.yaml', '--yellow=10k', '--output=out'], { cwd });
     url = pathToFileURL(join(cwd, 'out/report.html')).href;
@@ -58,6 +59,19 @@ describe.skipIf(!executablePath && !process.env.CI)('the HTML page', () => {
     await page.locator('#trail').getByText('example.com', { exact: true }).click();
     expect(await tile('widgets.example.com').getAttribute('data-tone')).toBe('yellow');
     expect(trouble).toEqual([]);
+  });
+
+  test('shows what fills a CRD without a click', async () => {
+    expect(await page.locator('#map [title^="pod:"] > [title^="volumes:"] .label').isVisible()).toBe(true);
+  });
+
+  test.each([1280, 390])('has wide reasons and nothing off the edge at %i pixels', async (width) => {
+    await page.setViewportSize({ width, height: 800 });
+    await page.locator('details').evaluateAll((all) => all.forEach((one) => (one.open = true)));
+    const overflowing = () =>
+      page.locator('html, .scroll').evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).length);
+    await expect.poll(overflowing).toBe(0);
+    expect((await page.locator('td[data-column="Reason"]').first().boundingBox()).width).toBeGreaterThan(300);
   });
 
   test('sorts figures as numbers and names as text', async () => {

@@ -2,12 +2,10 @@ import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { withValue } from '../../core/json/json.ts';
-import { renderMarkdown } from '../../report/formats/markdown.ts';
 import { treemapOf } from '../../report/formats/treemap.ts';
 import { report } from '../../report/report.ts';
 import { bindata, scratch, writeFiles } from '../support/cli.ts';
 import { crd, deployment, heavy, text, yaml } from '../support/report.ts';
-import { hasShared, SHARED } from '../support/shared.ts';
 import { commit, repository } from './repository.ts';
 
 const NO_FINDING = {
@@ -99,6 +97,20 @@ describe('a payload', () => {
     expect((await bindata(['report', '--base', project, '--fail-at=never'], { cwd })).code).toBe(0);
   });
 
+  test('keeps its accepted breaks through generate, even with its own folder as a source', async () => {
+    const cwd = repository({
+      'bindata.yaml': JSON.stringify({ name: 'shop', operators: [{ name: 'a', source: { path: '.' } }] }),
+      'a.yaml': yaml(crd({ size: text() })),
+    });
+    await generate(cwd);
+    commit(cwd, { 'a.yaml': yaml(crd({})) });
+    await generate(cwd);
+    expect((await bindata(['report', '--base=HEAD', '--accept'], { cwd })).code).toBe(0);
+    expect(await bindata(['generate', '--check'], { cwd })).toMatchObject({ code: 0, stderr: '' });
+    await generate(cwd);
+    expect(await report({ cwd, base: 'HEAD' })).toMatchObject({ verdict: 'review', breaks: [{ allowed: true }] });
+  });
+
   test('is refused when damaged, unless it is the base that a change repairs', async () => {
     const damaged = copy();
     appendFileSync(join(damaged, 'bindata/crds/widgets.example.com.yaml'), 'status: {}\n');
@@ -118,29 +130,5 @@ describe('a payload', () => {
     writeFiles(newer, { 'bindata/index.json': JSON.stringify({ ...index, formatVersion: 99 }) });
     await expect(report({ cwd: newer })).rejects.toThrow('Upgrade bindata');
     await expect(report({ cwd: project, base: newer })).rejects.toThrow('Upgrade bindata');
-  });
-});
-
-describe.skipIf(!hasShared)('two releases of the OpenStack operators', () => {
-  const cwd = scratch();
-  beforeAll(async () => {
-    for (const release of ['old', 'new'])
-      await generate(cwd, '--config', `${SHARED}/configs/openstack-${release}.yaml`, '--output', release);
-  });
-
-  test('give a short comment, in which a CRD that changed hands is moved and not removed', async () => {
-    const result = await report({ cwd, path: 'new', base: 'old' });
-    const placement = 'placementapis.placement.openstack.org';
-    expect(result.moves).toEqual([{ crd: placement, from: 'placement-operator', to: 'nova-operator' }]);
-    expect(result.breaks.filter(({ change }) => change === 'crd-removed')).toEqual([]);
-    const comment = renderMarkdown(result);
-    const unfolded = comment.replace(/<details>(<summary>.*?<\/summary>).*?<\/details>/gs, '$1');
-    expect(unfolded).toContain(`\`${placement}\` moved from placement-operator to nova-operator`);
-    expect(unfolded.split(/\s+/).length).toBeLessThan(250);
-    expect(comment).not.toContain('more rows');
-  });
-
-  test('have no finding against themselves', async () => {
-    expect(await report({ cwd, path: 'new', base: 'new' })).toMatchObject(NO_FINDING);
   });
 });

@@ -1,5 +1,10 @@
+import { sha256 } from '../../core/hash.ts';
+import { refOf } from '../../core/kube/object.ts';
+import { sealIndex } from '../../core/payload/payload.ts';
+import { phaseOf } from '../../core/payload/phases.ts';
 import { stringifyYaml } from '../../core/yaml/writer.ts';
 import { buildReport } from '../../report/build.ts';
+import { totalsOf } from '../../report/findings/totals.ts';
 import { SnapshotReader } from '../../report/input/snapshot.ts';
 import { settingsOf } from '../../report/settings.ts';
 
@@ -54,14 +59,47 @@ export const binding = (name, { namespace, kind = 'ClusterRole', subject }: any 
 
 export const yaml = (...objects) => objects.map(stringifyYaml).join('---\n');
 
+function reportOn(before, after, options) {
+  const reader = new SnapshotReader();
+  const base = before && { name: 'main', ...reader.base(before) };
+  const head = { name: 'crds', ...reader.head(after) };
+  return { ...buildReport(head, base, settingsOf(options), options), ...totalsOf(head, base, new Map()) };
+}
+
 /** The report of two lists of objects, with no file or process involved. */
 export function reportOf(before, after, options: any = {}) {
-  const reader = new SnapshotReader();
   const files = (objects) => ({
     place: 'crds',
     isFolder: true,
     contents: new Map([['all.yaml', Buffer.from(yaml(...objects))]]),
   });
-  const base = before && { name: 'main', ...reader.base(files(before)) };
-  return buildReport({ name: 'crds', ...reader.head(files(after)) }, base, settingsOf(options), options);
+  return reportOn(before && files(before), files(after), options);
 }
+
+/** A payload of the one operator `a`. `operator` and `entry` add to what its index says of that and of each object. */
+function payloadFiles({ objects = [], operator, entry, ...rest }: any) {
+  const contents = new Map<string, Buffer>(objects.map((one, i) => [`operators/a/${i}.yaml`, Buffer.from(yaml(one))]));
+  const index = sealIndex({
+    formatVersion: 2,
+    name: 'shop',
+    version: '1.0.0',
+    namespace: 'ops',
+    stages: [{ name: 'main', infrastructure: false }],
+    operators: [
+      { name: 'a', stage: 'main', namespace: 'ops', format: 'plain', source: { spec: {} }, images: [], ...operator },
+    ],
+    objects: [...contents].map(([file, bytes], i) => ({
+      ...refOf(objects[i]),
+      operator: 'a',
+      phase: phaseOf(objects[i]),
+      file,
+      hash: sha256(bytes),
+      ...entry,
+    })),
+    files: [],
+    ...rest,
+  });
+  return { place: 'bindata', isFolder: true, contents: contents.set('index.json', Buffer.from(JSON.stringify(index))) };
+}
+
+export const payloadReportOf = (before, after) => reportOn(payloadFiles(before), payloadFiles(after), {});
