@@ -75,7 +75,7 @@ async function recordedIn(file: AcceptanceFile | undefined, acceptsAll = false):
   const note =
     acceptsAll || ids
       ? `${file.name} accepts the breaks that it lists, for this bump only.`
-      : `${file.name} was recorded for another bump, and accepts nothing here.`;
+      : `${file.name} has no entry for this bump, and accepts nothing here.`;
   return { accepts: (id) => acceptsAll || ids?.has(id) === true, note };
 }
 

@@ -62,7 +62,11 @@ export function parseAcceptances(bytes: Uint8Array, file: string): readonly Acce
   if (documents.length > 1 || formatVersion !== FORMAT || !Array.isArray(bumps)) {
     throw new InputError({ file, message: `not a record of accepted breaks in format ${FORMAT}`, remedy });
   }
-  return listOf(acceptanceView)(bumps);
+  const acceptances = bumps.map((bump) => acceptanceView(bump));
+  const damaged = acceptances.findIndex(({ path, base, head }) => !(path && base.digest && head.digest));
+  if (damaged < 0) return acceptances;
+  const line = documents[0]?.lineOf(['bumps', damaged]);
+  throw new InputError({ file, line, message: 'this entry lacks its path, or the digest of its base or head', remedy });
 }
 
 /**

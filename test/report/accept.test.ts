@@ -23,7 +23,7 @@ test('a record accepts its own bump, and nothing in a later one', async () => {
   writeFiles(cwd, { 'crds/a.yaml': having('b', 'c') });
   expect(await report({ cwd, path: 'crds', base: 'HEAD~1' })).toMatchObject({
     verdict: 'fail',
-    notes: [`${FILE} was recorded for another bump, and accepts nothing here.`],
+    notes: [`${FILE} has no entry for this bump, and accepts nothing here.`],
   });
 
   // The field comes back, and goes again in a bump that has the very same digests.
@@ -63,6 +63,7 @@ test('format 1 is read, also as Windows saves it', async () => {
 test.each([
   ['formatVersion: 1', 'formatVersion: 2', /format version 2 is newer[^]*Upgrade bindata/],
   ['bumps:', 'bump:', /bindata.accepted: not a record of accepted breaks[^]*--accept/],
+  ['path: crds', 'path:', /bindata.accepted:5: this entry lacks its path/],
   ['bumps:', '<<<<<<< HEAD\nbumps:', /bindata.accepted:\d+/],
 ])('with "%s" as "%s" it is refused, and not overwritten', async (good, bad, message) => {
   const cwd = sample();
