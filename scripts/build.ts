@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { LICENSES_FILE, type Library } from '../core/version.ts';
-import { asAscii, QUICK_START_UP } from './start-up.ts';
+import { joinChunks, onFirstUse, PROGRAM_URL } from './chunks.ts';
+import { asAscii, QUICK_START_UP, SELDOM_USED } from './start-up.ts';
 
 const REQUIRE = `import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);`;
 
@@ -38,12 +39,32 @@ const options = {
   write: false,
 } as const satisfies BuildOptions;
 
-async function bundle(entry: string, outfile: string, header: string): Promise<Metafile> {
-  const { outputFiles, metafile } = await build({ ...options, entryPoints: [entry], outfile, banner: { js: header } });
-  const code = outputFiles.map((file) => file.text.replace(LIBRARIES, () => librariesIn(metafile))).join('');
+function write(outfile: string, code: string): void {
   writeFileSync(`${outfile}.new`, asAscii(code), { mode: 0o755 });
   renameSync(`${outfile}.new`, outfile);
-  return metafile;
+}
+
+const withLibraries = (code: string, metafile: Metafile): string =>
+  code.replace(LIBRARIES, () => librariesIn(metafile));
+
+async function buildProgram(): Promise<void> {
+  const { entryPoints, plugin } = onFirstUse(SELDOM_USED);
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: { main: 'cli/main.ts', ...entryPoints },
+    plugins: [plugin, ...options.plugins],
+    outdir: 'out',
+    splitting: true,
+    define: { ...options.define, 'import.meta.url': PROGRAM_URL },
+  });
+  const chunks = outputFiles.map(({ path, text }) => ({ path, text: withLibraries(text, metafile) }));
+  write('out/bindata.js', `#!/usr/bin/env node\n${REQUIRE}\n${joinChunks(chunks, 'main.js')}`);
+  writeFileSync(`out/${LICENSES_FILE}`, licensesOf(metafile));
+}
+
+async function buildApi(): Promise<void> {
+  const { outputFiles, metafile } = await build({ ...options, entryPoints: ['api.ts'], banner: { js: REQUIRE } });
+  write('out/api.js', withLibraries(outputFiles.map(({ text }) => text).join(''), metafile));
 }
 
 function packageFolders({ inputs }: Metafile): string[] {
@@ -70,9 +91,7 @@ function licensesOf(metafile: Metafile): string {
 }
 
 mkdirSync('out', { recursive: true });
-const program = await bundle('cli/main.ts', 'out/bindata.js', `#!/usr/bin/env node\n${REQUIRE}`);
-writeFileSync(`out/${LICENSES_FILE}`, licensesOf(program));
-await bundle('api.ts', 'out/api.js', REQUIRE);
+await Promise.all([buildProgram(), buildApi()]);
 if (process.argv.includes('--types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.api.json'], { stdio: 'inherit' });
 }

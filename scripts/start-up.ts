@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import * as cel from '@marcbachmann/cel-js';
 import { Ajv, type SchemaObject } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import type { Plugin } from 'esbuild';
+import * as re2js from 're2js';
 import { AJV_OPTIONS } from '../core/json/schema-compiler.ts';
 
 /** The schemas that the program validates against. */
@@ -11,8 +14,8 @@ const VALIDATED = ['config', 'index', 'inventory'];
 const lazyBuiltins: Plugin = {
   name: 'lazy-builtins',
   setup(plugin) {
-    plugin.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'lazy' } : undefined,
+    plugin.onResolve({ filter: /^[a-z]/ }, ({ path, kind }) =>
+      kind === 'import-statement' && isBuiltin(path) ? { path, namespace: 'lazy' } : undefined,
     );
     plugin.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
       contents: `module.exports = require('${path}');`,
@@ -20,22 +23,36 @@ const lazyBuiltins: Plugin = {
   },
 };
 
-function compiledValidators(): string {
+const schemaOf = (name: string): SchemaObject & { title: string } =>
+  JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')) as SchemaObject & { title: string };
+
+function compiledValidator(name: string): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, esm: true } });
-  const titles = VALIDATED.map((name) => {
-    const schema = JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')) as SchemaObject & { title: string };
-    ajv.addSchema(schema, schema.title);
-    return schema.title;
-  });
-  const validators = standaloneCode(ajv, Object.fromEntries(titles.map((title) => [title, title])));
-  return `${validators}\nexport const compileSchema = ({ title }) => ({ ${titles.join(', ')} })[title];`;
+  return standaloneCode(ajv, ajv.compile(schemaOf(name)));
+}
+
+function schemaCompiler(): string {
+  const imports = VALIDATED.map((name) => `import { validate as ${name} } from 'validator:${name}';`);
+  const cases = VALIDATED.map((name) => `if (title === '${schemaOf(name).title}') return ${name};`);
+  return `${imports.join('')} export function compileSchema({ title }) { ${cases.join('')} }`;
 }
 
 const precompiledSchemas: Plugin = {
   name: 'precompiled-schemas',
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /json[/\\]schema-compiler\.ts$/ }, () => ({ contents: compiledValidators() })),
+  setup(plugin) {
+    const namespace = 'validator';
+    plugin.onLoad({ filter: /json[/\\]schema-compiler\.ts$/ }, () => ({ contents: schemaCompiler() }));
+    plugin.onResolve({ filter: /^validator:/ }, ({ path }) => ({ path: path.replace('validator:', ''), namespace }));
+    plugin.onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: compiledValidator(path), resolveDir: '.' }));
+  },
 };
+
+/** A command needs one or two of the validators, and most payloads need neither CEL nor Go's regular expressions. */
+export const SELDOM_USED: ReadonlyMap<string, readonly string[]> = new Map([
+  ...VALIDATED.map((name): [string, string[]] => [`validator:${name}`, ['validate']]),
+  ['@marcbachmann/cel-js', Object.keys(cel)],
+  ['re2js', Object.keys(re2js)],
+]);
 
 /** Most runs of `generate` have nothing to do, and so are mostly start-up. */
 export const QUICK_START_UP = [lazyBuiltins, precompiledSchemas];

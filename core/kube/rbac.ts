@@ -84,22 +84,30 @@ export function covers(held: AnyPermission, needed: AnyPermission): boolean {
   return !('url' in needed) && coversResource(held, needed);
 }
 
+const distinct = (permissions: readonly Permission[]): Permission[] => [
+  ...new Map(permissions.map((permission) => [describePermission(permission), permission])).values(),
+];
+
 /** Those of `needed` that nothing in `held` covers, each once. */
 export function lacking(needed: readonly Permission[], held: readonly Permission[]): Permission[] {
-  const candidates = groupBy(held, ({ resource, name }) => `${resource} ${name ?? ''}`);
+  // Only a few permissions differ in nothing but verb and group, however large the payload is.
+  const candidates = groupBy(
+    distinct(held),
+    ({ resource, namespace = '', name = '' }) => `${resource} ${namespace} ${name}`,
+  );
   const isHeld = (permission: Permission): boolean =>
     resourcesCovering(permission.resource).some((resource) =>
-      ['', permission.name ?? ''].some((name) =>
-        candidates.get(`${resource} ${name}`)?.some((one) => covers(one, permission)),
+      unique(['', permission.namespace ?? '']).some((namespace) =>
+        unique(['', permission.name ?? '']).some((name) =>
+          candidates.get(`${resource} ${namespace} ${name}`)?.some((one) => covers(one, permission)),
+        ),
       ),
     );
-  return [...new Map(needed.map((permission) => [describePermission(permission), permission])).values()].filter(
-    (permission) => !isHeld(permission),
-  );
+  return distinct(needed).filter((permission) => !isHeld(permission));
 }
 
 export function describePermission({ verb, group, resource, namespace, name }: Permission): string {
-  const subject = [[resource, group].filter(Boolean).join('.'), name].filter(Boolean).join(' ');
+  const subject = `${resource}${group && `.${group}`}${name ? ` ${name}` : ''}`;
   return `${verb} ${subject}${namespace === undefined ? '' : ` in ${namespace}`}`;
 }
 
