@@ -13,7 +13,10 @@ const RENAMED = /([\w$]+)\s+as\s+([\w$]+)/g;
 /** An import becomes a constant, so no module may export a variable that changes. The linter sees to that. */
 function asFunctionBody(module: string): string {
   return module
-    .replace(IMPORT, (_all, names = '', chunk) => `const{${names.replace(RENAMED, '$1:$2')}}=loadChunk("${chunk}");`)
+    .replace(
+      IMPORT,
+      (_all, names: string = '', chunk: string) => `const{${names.replace(RENAMED, '$1:$2')}}=loadChunk("${chunk}");`,
+    )
     .replace(DYNAMIC_IMPORT, 'Promise.resolve("$1").then(loadChunk)')
     .replace(EXPORT, (_all, names: string) => `return{${names.replace(RENAMED, '$2:$1')}};`);
 }

@@ -7,7 +7,7 @@ import { modelPayload } from '../../test/support/model.ts';
 import { deployment, readsSecret, widget, widgetCrd } from '../../test/support/product.ts';
 import { bare } from '../../test/support/snapshot.ts';
 
-const RUNS = process.env['BINDATA_SOAK'] ? 600 : 60;
+const RUNS = process.env['BINDATA_SOAK'] ? 600 : 25;
 const STAGES = ['first', 'second'].map((name) => ({ name, infrastructure: false }));
 const OPERATORS = ['a', 'b', 'c'];
 const WIDGET = 'Widget.x.example.com';

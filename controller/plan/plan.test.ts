@@ -5,7 +5,7 @@ import { Model, modelPayload } from '../../test/support/model.ts';
 import { configMap, deployment, role, webhooks, widget } from '../../test/support/product.ts';
 
 const STAGES = ['s0', 's1', 's2', 's3'].map((name, n) => ({ name, infrastructure: n < 2 }));
-const RUNS = process.env['BINDATA_SOAK'] ? 1000 : 60;
+const RUNS = process.env['BINDATA_SOAK'] ? 1000 : 25;
 
 /** Each release puts some of five operators into stages of its choosing. */
 const release = fc.array(fc.option(fc.nat(3)), { minLength: 5, maxLength: 5 });

@@ -6,10 +6,14 @@ import { bindata, PROGRAM, scratch, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { configMap, deployment, payloadOf, readsSecret, role, secret, threeStages } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';
-import { ROOT } from '../support/shared.ts';
+import { ROOT, SOAK_ONLY } from '../support/shared.ts';
 import { CLUSTER_ROLES, CRDS, isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 const EXAMPLE = join(ROOT, 'bindata');
+
+/** So that it is the server which refuses. */
+const UNCHECKED = { defaults: { uncheckedFields: ['spec.template.spec'] } };
+
 let cluster: TestCluster;
 beforeAll(async () => {
   cluster = await startCluster({ certManager: false });
@@ -30,7 +34,7 @@ describe('apply', () => {
     await cluster.installCertManager();
     const site = example();
     const first = await site.writesFromNow();
-    expect((await site.apply(EXAMPLE)).stdout).toBe('example: Version 1.0.0 is ready (24 created)\n');
+    expect((await site.apply(EXAMPLE)).stdout).toBe('example: Version 1.0.0 is ready (26 created)\n');
     const order = (await first()).filter(isPayloadWrite).map(({ resource, name }) => `${resource}/${name}`);
     const landmarks = [
       'namespaces/example-system',
@@ -122,7 +126,7 @@ describe('apply', () => {
       objects: [deployment('api', { container: { noSuchField: true } }), webhooks('invalid', 'a')],
     };
     const site = siteOf(cluster, 'invalid');
-    const payload = await payloadOf('invalid', '1', threeStages('1', { api: invalid }));
+    const payload = await payloadOf('invalid', '1', threeStages('1', { api: invalid }), UNCHECKED);
     const result = await site.run('apply', '--payload', payload, '--no-wait');
     expect(await cluster.get(`${WEBHOOKS}/invalid`)).toBeUndefined();
     expect([result.code, result.stderr]).toEqual([
@@ -133,9 +137,14 @@ describe('apply', () => {
   });
 
   it('stalls at once on a value that the server cannot convert', async () => {
-    const payload = await payloadOf('sized', '1', {
-      api: { objects: [deployment('api', { pod: { overhead: { cpu: 'lots' } } })] },
-    });
+    const payload = await payloadOf(
+      'sized',
+      '1',
+      {
+        api: { objects: [deployment('api', { pod: { overhead: { cpu: 'lots' } } })] },
+      },
+      UNCHECKED,
+    );
     const result = await siteOf(cluster, 'sized').run('apply', '--payload', payload);
     expect([result.code, result.stderr]).toEqual([
       1,
@@ -175,7 +184,7 @@ describe('apply', () => {
     ]);
   });
 
-  it('installs a CRD that is too large to send as YAML', async () => {
+  it('installs a CRD that is too large to send as YAML', SOAK_ONLY, async () => {
     let schema: object = { type: 'string', enum: Array.from({ length: 25_000 }, (_item, n) => `v${n}`) };
     for (let depth = 0; depth < 30; depth++) schema = { type: 'object', properties: { inner: schema } };
     const payload = await payloadOf('deep', '1', { kinds: { objects: [widgetCrd('deep', { inner: schema })] } });

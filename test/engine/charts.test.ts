@@ -127,34 +127,38 @@ describe('hooks', () => {
     expect([runsIn(await writes()), await namesIn(site, 'jobs,configmaps,deployments')]).toEqual([[], []]);
   });
 
-  it("stall the controller with the Pod's reason, and are tried again by the command in the message", async () => {
-    const site = siteOf(cluster, 'fails');
-    const templates = [
-      deployment('shop'),
-      asHook(account('worker'), 'pre-install', PASSING),
-      asHook(role('worker'), 'pre-install', PASSING),
-      asHook(binding('worker', 'worker'), 'pre-install', PASSING),
-      asHook(job('kept'), 'pre-install', { weight: 1 }),
-      asHook(job('swept'), 'post-install', { policy: 'hook-failed' }),
-    ];
-    const releases = { kept: cluster.hold('kept'), swept: cluster.hold('swept') };
-    const payload = await chartPayload('fails', templates, RUN);
-    await site.deploy(payload);
-    for (const [name, left] of [
-      ['kept', ['kept']],
-      ['swept', ['kept', 'shop']],
-    ] as const) {
-      await failPodStandIn(cluster, 'fails', name, `${name} found no database`);
-      const message = expect.stringContaining(`exited with 3 (Error: ${name} found no database)`);
-      await site.until('Stalled', { status: 'True', reason: 'HookFailed', message });
-      await expect.poll(() => namesIn(site, 'jobs,deployments')).toEqual(left);
-      expect((await site.run('plan', '--payload', payload)).stdout).toMatch(/blocked: .*found no database/);
-      releases[name]();
-      await cluster.kubectl((await site.condition('Stalled')).message.split('run: kubectl ')[1].split(' '));
-    }
-    await site.untilReady();
-    expect(await namesIn(site, 'jobs,serviceaccounts')).toEqual(['kept', 'swept']);
-  });
+  it(
+    "stall the controller with the Pod's reason, and are tried again by the command in the message",
+    SOAK_ONLY,
+    async () => {
+      const site = siteOf(cluster, 'fails');
+      const templates = [
+        deployment('shop'),
+        asHook(account('worker'), 'pre-install', PASSING),
+        asHook(role('worker'), 'pre-install', PASSING),
+        asHook(binding('worker', 'worker'), 'pre-install', PASSING),
+        asHook(job('kept'), 'pre-install', { weight: 1 }),
+        asHook(job('swept'), 'post-install', { policy: 'hook-failed' }),
+      ];
+      const releases = { kept: cluster.hold('kept'), swept: cluster.hold('swept') };
+      const payload = await chartPayload('fails', templates, RUN);
+      await site.deploy(payload);
+      for (const [name, left] of [
+        ['kept', ['kept']],
+        ['swept', ['kept', 'shop']],
+      ] as const) {
+        await failPodStandIn(cluster, 'fails', name, `${name} found no database`);
+        const message = expect.stringContaining(`exited with 3 (Error: ${name} found no database)`);
+        await site.until('Stalled', { status: 'True', reason: 'HookFailed', message });
+        await expect.poll(() => namesIn(site, 'jobs,deployments')).toEqual(left);
+        expect((await site.run('plan', '--payload', payload)).stdout).toMatch(/blocked: .*found no database/);
+        releases[name]();
+        await cluster.kubectl((await site.condition('Stalled')).message.split('run: kubectl ')[1].split(' '));
+      }
+      await site.untilReady();
+      expect(await namesIn(site, 'jobs,serviceaccounts')).toEqual(['kept', 'swept']);
+    },
+  );
 
   it(
     'wait for the operator, and stay put for another operator, a lost inventory and a restore',
@@ -220,7 +224,7 @@ describe('hooks', () => {
     expect([await namesIn(site, 'jobs,configmaps'), await site.notices()]).toEqual([[], '']);
   });
 
-  it('that are left out and copied into resources run beside the Deployment that needs them', async () => {
+  it('that are left out and copied into resources run beside the Deployment that needs them', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'copied');
     const templates = [deployment('shop', readsSecret('seed')), asHook(job('make-seed'), 'pre-install')];
     const files = { 'job.json': JSON.stringify(job('make-seed')) };

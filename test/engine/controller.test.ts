@@ -5,6 +5,7 @@ import { parseYaml } from '../../core/yaml/yaml.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { configMap, deployment, payloadOf, readsSecret, role, threeStages } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { CLUSTER_ROLES, CRDS, isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -355,7 +356,7 @@ describe('pruning and removal', () => {
     expect(await uids()).toEqual(before);
   });
 
-  it('lets the controller do the removing for uninstall, CRDs included when asked', async () => {
+  it('lets the controller do the removing for uninstall, CRDs included when asked', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'asked');
     await site.deploy(await payloadOf('asked', '1', { api: { objects: [deployment('api'), widgetCrd('asked')] } }));
     await site.untilReady();
@@ -404,7 +405,7 @@ describe('the process', () => {
     expect((await site.get('leases', 'pair-bindata')).spec.holderIdentity).toBeUndefined();
   });
 
-  it('installs no second copy when the namespace changes', async () => {
+  it('installs no second copy when the namespace changes', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'mover');
     await site.apply(await payloadOf('mover', '1', threeStages('1')));
     const moved = siteOf(cluster, 'mover', 'mover-new');
@@ -414,7 +415,7 @@ describe('the process', () => {
     expect((await moved.get('secrets')).items).toEqual([]);
   });
 
-  it('runs outside the cluster with --bootstrap', async () => {
+  it('runs outside the cluster with --bootstrap', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'local');
     await site.startController(await payloadOf('local', '1', threeStages('1')), ['--bootstrap'], cluster.kubeconfig);
     await site.untilReady('1');
@@ -423,7 +424,7 @@ describe('the process', () => {
 });
 
 // Last, since it takes every Installation with it.
-it('leaves the operators running when the Installation goes with the CRD that all share', async () => {
+it('leaves the operators running when the Installation goes with the CRD that all share', SOAK_ONLY, async () => {
   const site = siteOf(cluster, 'bystander');
   const controller = await site.deploy(await payloadOf('bystander', '1', threeStages('1')));
   await site.untilReady();

@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { configMap, deployment, payloadOf, threeStages, webhooks, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { GATE, isPayloadWrite, PAUSE, siteOf, WEBHOOKS } from '../support/site.ts';
 
 const PAUSED = 'Infrastructure ready - deployment paused. Remove annotation to resume deployment of services';
@@ -125,7 +126,7 @@ describe('gates', () => {
     expect(await site.status()).toMatchObject({ deployedVersion: '2', targetVersion: '1' });
   });
 
-  it('converge when a third version with other stages arrives in mid-update', async () => {
+  it('converge when a third version with other stages arrives in mid-update', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'third');
     const web = (tag: string, ...more: object[]) => ({ stage: 'edge', objects: [deployment('web', { tag }), ...more] });
     await site.deploy(
@@ -188,7 +189,7 @@ describe('a gate that is set while a pass is under way', () => {
 });
 
 describe('revisions', () => {
-  it('are split over Secrets when large, and only the last few are kept', async () => {
+  it('are split over Secrets when large, and only the last few are kept', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'history');
     const noise = ['a', 'b', 'c'].map((name) => configMap(name, { noise: randomBytes(400_000).toString('base64') }));
     await site.apply(await payloadOf('history', 'large', { one: { objects: noise } }));

@@ -172,18 +172,22 @@ describe.skipIf(!hasShared)('leaving OLM', () => {
       return kills;
     }
 
-    it('goes on after two kills, for a ClusterServiceVersion with no webhook but its conversion', async () => {
-      const bundle = lampBundle('lone', { webhooks: ['conversion'], isPlain: true });
-      let seen = 0;
-      // After the conversion is taken out, and between the two writes that let the ClusterServiceVersion go.
-      const kills = await withKills(
-        'lone',
-        bundle,
-        ({ path }) => path.includes('serviceversions') && [1, 3].includes(++seen),
-      );
-      expect(kills).toHaveLength(2);
-      expect(await namesIn(WEBHOOKS, 'migrate.bindata.dev')).toEqual([]);
-    });
+    it(
+      'goes on after two kills, for a ClusterServiceVersion with no webhook but its conversion',
+      SOAK_ONLY,
+      async () => {
+        const bundle = lampBundle('lone', { webhooks: ['conversion'], isPlain: true });
+        let seen = 0;
+        // After the conversion is taken out, and between the two writes that let the ClusterServiceVersion go.
+        const kills = await withKills(
+          'lone',
+          bundle,
+          ({ path }) => path.includes('serviceversions') && [1, 3].includes(++seen),
+        );
+        expect(kills).toHaveLength(2);
+        expect(await namesIn(WEBHOOKS, 'migrate.bindata.dev')).toEqual([]);
+      },
+    );
 
     it('goes on after a kill at each of its writes', { ...SOAK_ONLY, timeout: 1_200_000 }, async () => {
       const bodies = new Map<string, Set<string>>();

@@ -30,37 +30,41 @@ async function installed(name: string, versions = ['v1']) {
 }
 
 describe('a storage migration', () => {
-  it('shows progress, leaves room for repairs and a suspension, and resumes after a kill and an expired list', async () => {
-    const { site, widgets, next } = await installed('slow');
-    await widgets.create(400);
-    let isSlow = true;
-    await holdUpdates(cluster, widgets.path(0), () => (isSlow ? delay(1000) : undefined));
-    const [payload, writes] = [await next(SIZE_AND_COLOUR, ['v2']), await site.writesFromNow()];
-    const rewrites = async () => (await writes()).filter(({ resource }) => resource === 'widgets');
-    const controller = await site.deploy(payload, '--lease-duration', '5s');
-    const message = expect.stringMatching(/^db: rewriting each Widget to v2: [1-9]\d* of 400 done$/);
-    await site.until('Reconciling', { status: 'True', message });
+  it(
+    'shows progress, leaves room for repairs and a suspension, and resumes after a kill and an expired list',
+    SOAK_ONLY,
+    async () => {
+      const { site, widgets, next } = await installed('slow');
+      await widgets.create(400);
+      let isSlow = true;
+      await holdUpdates(cluster, widgets.path(0), () => (isSlow ? delay(1000) : undefined));
+      const [payload, writes] = [await next(SIZE_AND_COLOUR, ['v2']), await site.writesFromNow()];
+      const rewrites = async () => (await writes()).filter(({ resource }) => resource === 'widgets');
+      const controller = await site.deploy(payload, '--lease-duration', '5s');
+      const message = expect.stringMatching(/^db: rewriting each Widget to v2: [1-9]\d* of 400 done$/);
+      await site.until('Reconciling', { status: 'True', message });
 
-    await site.kubectl('delete', 'deployment', 'db');
-    await expect.poll(() => site.tags('db')).toEqual(['1']);
+      await site.kubectl('delete', 'deployment', 'db');
+      await expect.poll(() => site.tags('db')).toEqual(['1']);
 
-    await site.set({ suspend: true });
-    await site.until('Paused', { reason: 'Suspended' });
-    const made = (await rewrites()).length;
-    expect(made).toBeLessThan(400);
-    controller.child.kill('SIGKILL');
-    await widgets.compact();
-    await site.startController(payload, ['--lease-duration', '5s']);
-    await site.set({ secretRollout: 'Manual' });
-    await site.until('Paused', { reason: 'Suspended' });
-    expect(await rewrites()).toHaveLength(made);
+      await site.set({ suspend: true });
+      await site.until('Paused', { reason: 'Suspended' });
+      const made = (await rewrites()).length;
+      expect(made).toBeLessThan(400);
+      controller.child.kill('SIGKILL');
+      await widgets.compact();
+      await site.startController(payload, ['--lease-duration', '5s']);
+      await site.set({ secretRollout: 'Manual' });
+      await site.until('Paused', { reason: 'Suspended' });
+      expect(await rewrites()).toHaveLength(made);
 
-    isSlow = false;
-    await site.set({ suspend: false });
-    await site.untilReady('2');
-    expect(await rewrites(), 'each once in each round').toHaveLength(800);
-    expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
-  });
+      isSlow = false;
+      await site.set({ suspend: false });
+      await site.untilReady('2');
+      expect(await rewrites(), 'each once in each round').toHaveLength(800);
+      expect([await widgets.storedVersions(), await site.tags('db')]).toEqual([['v2'], ['2']]);
+    },
+  );
 
   it.each([
     ['stored', ['v1']],

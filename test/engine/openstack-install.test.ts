@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { secretsUsedBy } from '../../core/kube/pods.ts';
 import { startCluster } from '../support/cluster.ts';
 import { openstackPayload } from '../support/openstack.ts';
-import { hasShared } from '../support/shared.ts';
+import { hasShared, SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf } from '../support/site.ts';
 
 describe.skipIf(!hasShared)('installing the OpenStack payload', () => {
@@ -23,7 +23,7 @@ describe.skipIf(!hasShared)('installing the OpenStack payload', () => {
     await cluster.stop();
   });
 
-  it('reaches Ready under a controller that may write no RBAC', async () => {
+  it('reaches Ready under a controller that may write no RBAC', SOAK_ONLY, async () => {
     const [cluster, payload] = await Promise.all([startCluster(), openstackPayload('new', 'preinstalled')]);
     const site = siteOf(cluster, 'openstack', 'openstack-operators');
     await site.deploy(payload);

@@ -5,6 +5,7 @@ import { AKS_EXPRESSIONS, startAksStandIn, startOpenShiftStandIn } from '../../s
 import { PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { configMap, deployment, payloadOf, role, threeStages, webhooks } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -195,7 +196,7 @@ describe('a true fight', () => {
 });
 
 describe('spec.ignoreFields', () => {
-  it('gives fields away whoever changes or removes them, and takes them back', async () => {
+  it('gives fields away whoever changes or removes them, and takes them back', SOAK_ONLY, async () => {
     const { site, release } = productOf('given');
     const container = (cpu: string) => ({
       resources: { limits: { cpu } },

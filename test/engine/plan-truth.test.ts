@@ -7,7 +7,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
 import { binding, configMap, deployment, payloadOf, readsSecret, role, secret } from '../support/product.ts';
 import { SIZE_AND_COLOUR, webhooks, widget, widgetCrd, type Operators } from '../support/product.ts';
-import { ROOT } from '../support/shared.ts';
+import { ROOT, SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, ROLLOUTS, siteOf } from '../support/site.ts';
 
 const KEEP = 'bindata.dev/keep-until-synced';
@@ -105,36 +105,40 @@ describe('the audit log holds the steps of the plan and no others', () => {
     ]);
   });
 
-  it('for a storage migration, a dropped version, a removed conversion and an uninstall with the CRDs', async () => {
-    const { site, version, apply, uninstall, lastSteps } = productOf('kinds');
-    const crd = (action: string) => `${action} CustomResourceDefinition widgets.kinds.example.com`;
-    const serving = (name: string, versions: string[], spec?: object) =>
-      version(name, {
-        api: {
-          objects: [widgetCrd('kinds', SIZE_AND_COLOUR, versions, spec)],
-          resources: [widget('kinds', 'own', { size: 1 }, versions.at(-1))],
-        },
-      });
-    await site.apply(await serving('1', ['v1alpha1']));
-    await cluster.apply(['a', 'b', 'c'].map((name) => widget('kinds', name, { size: 7 }, 'v1alpha1')));
-    expect(await apply(await serving('2', ['v2', 'v1']))).toEqual([
-      ...['migrateStorage', 'takeFields', 'update'].map(crd),
-      'update Widget own',
-    ]);
-    expect(lastSteps('migrateStorage')).toMatchObject([{ description: 'rewrites 4 Widgets from v1alpha1 to v1' }]);
+  it(
+    'for a storage migration, a dropped version, a removed conversion and an uninstall with the CRDs',
+    SOAK_ONLY,
+    async () => {
+      const { site, version, apply, uninstall, lastSteps } = productOf('kinds');
+      const crd = (action: string) => `${action} CustomResourceDefinition widgets.kinds.example.com`;
+      const serving = (name: string, versions: string[], spec?: object) =>
+        version(name, {
+          api: {
+            objects: [widgetCrd('kinds', SIZE_AND_COLOUR, versions, spec)],
+            resources: [widget('kinds', 'own', { size: 1 }, versions.at(-1))],
+          },
+        });
+      await site.apply(await serving('1', ['v1alpha1']));
+      await cluster.apply(['a', 'b', 'c'].map((name) => widget('kinds', name, { size: 7 }, 'v1alpha1')));
+      expect(await apply(await serving('2', ['v2', 'v1']))).toEqual([
+        ...['migrateStorage', 'takeFields', 'update'].map(crd),
+        'update Widget own',
+      ]);
+      expect(lastSteps('migrateStorage')).toMatchObject([{ description: 'rewrites 4 Widgets from v1alpha1 to v1' }]);
 
-    await expect.poll(() => cluster.apply(widget('kinds', 'b', { size: 8 }, 'v2'))).toBeDefined();
-    const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: 'https://127.0.0.1:1/' } };
-    expect(await apply(await serving('3', ['v1']))).toEqual(['rewriteManagedFields', 'update'].map(crd));
-    expect(lastSteps('rewriteManagedFields')).toMatchObject([{ droppedVersions: ['v2'], resources: { count: 1 } }]);
+      await expect.poll(() => cluster.apply(widget('kinds', 'b', { size: 8 }, 'v2'))).toBeDefined();
+      const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: 'https://127.0.0.1:1/' } };
+      expect(await apply(await serving('3', ['v1']))).toEqual(['rewriteManagedFields', 'update'].map(crd));
+      expect(lastSteps('rewriteManagedFields')).toMatchObject([{ droppedVersions: ['v2'], resources: { count: 1 } }]);
 
-    await site.apply(await serving('4', ['v1'], { conversion: { strategy: 'Webhook', webhook } }));
-    expect(await apply(await serving('5', ['v1']))).toEqual(['removeConversion', 'takeFields', 'update'].map(crd));
+      await site.apply(await serving('4', ['v1'], { conversion: { strategy: 'Webhook', webhook } }));
+      expect(await apply(await serving('5', ['v1']))).toEqual(['removeConversion', 'takeFields', 'update'].map(crd));
 
-    await apply(await serving('6', ['v1']));
-    expect(lastSteps('dropRevision')).toMatchObject([{ why: 'version 1 makes room for 6' }]);
-    expect(await uninstall('--delete-crds')).toContain(crd('deleteCrd'));
-  });
+      await apply(await serving('6', ['v1']));
+      expect(lastSteps('dropRevision')).toMatchObject([{ why: 'version 1 makes room for 6' }]);
+      expect(await uninstall('--delete-crds')).toContain(crd('deleteCrd'));
+    },
+  );
 
   it('for a recreation, a switch to the Recreate strategy and a departed webhook', async () => {
     const { site, version, apply } = productOf('shape');
@@ -157,7 +161,7 @@ describe('the audit log holds the steps of the plan and no others', () => {
     ]);
   });
 
-  it('for an adoption', async () => {
+  it('for an adoption', SOAK_ONLY, async () => {
     const { site, version, apply } = productOf('found');
     await cluster.kubectl(['create', 'namespace', 'found']);
     const storage = (parameters: object) => ({
@@ -188,7 +192,7 @@ describe('the audit log holds the steps of the plan and no others', () => {
     expect(await site.tags('api')).toEqual(['2']);
   });
 
-  it('for a rotation of an outside Secret, of one in the payload, and by a Rollout', async () => {
+  it('for a rotation of an outside Secret, of one in the payload, and by a Rollout', SOAK_ONLY, async () => {
     const { site, version, apply } = productOf('keys');
     const operators = (value: string) => ({
       db: { stage: 'data', objects: [deployment('db', readsSecret('outside'))] },
@@ -213,7 +217,7 @@ describe('the audit log holds the steps of the plan and no others', () => {
     expect(await apply(second)).toEqual(['update Deployment db', 'update Deployment web']);
   });
 
-  it('for the finalizer of an outside Secret', async () => {
+  it('for the finalizer of an outside Secret', SOAK_ONLY, async () => {
     const { site, version, apply, uninstall } = productOf('kept');
     const reading = (name: string) => version(name, one(deployment('api', readsSecret(name))));
     await cluster.kubectl(['create', 'namespace', 'kept']);
@@ -233,7 +237,7 @@ describe('the audit log holds the steps of the plan and no others', () => {
     expect(await uninstall()).toContain('removeFinalizer Secret new');
   });
 
-  it('for the finalizer of a Secret in the payload, and one that waits for a rotation', async () => {
+  it('for the finalizer of a Secret in the payload, and one that waits for a rotation', SOAK_ONLY, async () => {
     const { site, version, apply } = productOf('own');
     const labelled = (name: string, value = 'a') => secret(name, value, { labels: { [KEEP]: 'own' } });
     const api = deployment('api', readsSecret('used'));
@@ -303,7 +307,7 @@ describe('plan', () => {
     expect(stdout + stderr).not.toContain(btoa('second'));
   });
 
-  it('tells of a storage migration, and of no refusal that apply does not meet', async () => {
+  it('tells of a storage migration, and of no refusal that apply does not meet', SOAK_ONLY, async () => {
     const read = (file: string) => readFileSync(join(ROOT, 'test/cases/structure/plan-hides-migration', file), 'utf8');
     async function generated(crd: string) {
       const cwd = scratch({ 'bindata.yaml': read('bindata.yaml'), 'crd.yaml': read(crd) });

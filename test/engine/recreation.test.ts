@@ -43,41 +43,45 @@ describe('the report and the engine', () => {
     (kind.startsWith('PersistentVolume') ||
       /volumeClaimTemplates|resource-policy|keep-until/.test(JSON.stringify(before)));
 
-  it("agree on what is recreated, under the controller's account, and nothing is recreated twice", async () => {
-    const site = siteOf(cluster, 'agreed');
-    const chosen = all.filter((change) => !isKept(change));
-    const unchanged = [sample('ServiceAccount', 'other'), sample('StorageClass', 'bare', { parameters: {} })];
-    const highest = sample('PriorityClass', 'by-default', { globalDefault: true, value: 0 });
-    const before = [...unchanged, highest, ...chosen.map((change) => change.before)];
-    const after = [...unchanged, edited(highest, { value: -1 }), ...chosen.map((change) => change.after)];
-    const touched = after.map((object) => edited(object, { 'metadata.labels.touched': 'yes' }));
-    const [first, second, third] = [
-      await release('agreed', '1', before),
-      await release('agreed', '2', after),
-      await release('agreed', '3', touched),
-    ];
-    // A claim keeps its larger size.
-    const recreated = chosen.filter(({ field, kind }) => field && kind !== 'PersistentVolumeClaim');
-    const expected = new Set([highest, ...recreated.map((one) => one.after)].map(nameOf));
-    const findings = await announced(first, second);
-    expect(new Set(findings.filter(({ stalls }) => !stalls).map(({ object }) => object))).toEqual(expected);
-    expect([findings.length, await announced(second, third)]).toEqual([expected.size, []]);
+  it(
+    "agree on what is recreated, under the controller's account, and nothing is recreated twice",
+    SOAK_ONLY,
+    async () => {
+      const site = siteOf(cluster, 'agreed');
+      const chosen = all.filter((change) => !isKept(change));
+      const unchanged = [sample('ServiceAccount', 'other'), sample('StorageClass', 'bare', { parameters: {} })];
+      const highest = sample('PriorityClass', 'by-default', { globalDefault: true, value: 0 });
+      const before = [...unchanged, highest, ...chosen.map((change) => change.before)];
+      const after = [...unchanged, edited(highest, { value: -1 }), ...chosen.map((change) => change.after)];
+      const touched = after.map((object) => edited(object, { 'metadata.labels.touched': 'yes' }));
+      const [first, second, third] = [
+        await release('agreed', '1', before),
+        await release('agreed', '2', after),
+        await release('agreed', '3', touched),
+      ];
+      // A claim keeps its larger size.
+      const recreated = chosen.filter(({ field, kind }) => field && kind !== 'PersistentVolumeClaim');
+      const expected = new Set([highest, ...recreated.map((one) => one.after)].map(nameOf));
+      const findings = await announced(first, second);
+      expect(new Set(findings.filter(({ stalls }) => !stalls).map(({ object }) => object))).toEqual(expected);
+      expect([findings.length, await announced(second, third)]).toEqual([expected.size, []]);
 
-    await site.apply(first);
-    const original = await uidsOf('agreed', before);
-    const planned = JSON.parse((await site.run('plan', '--payload', second, '--format', 'json')).stdout).changes;
-    expect(planned.filter(({ warning }: any) => warning)).toEqual([]);
-    const recreations = planned.filter(({ action }: any) => action === 'recreate');
-    expect(new Set(recreations.map(({ kind, name }: any) => `${kind} ${name}`))).toEqual(expected);
+      await site.apply(first);
+      const original = await uidsOf('agreed', before);
+      const planned = JSON.parse((await site.run('plan', '--payload', second, '--format', 'json')).stdout).changes;
+      expect(planned.filter(({ warning }: any) => warning)).toEqual([]);
+      const recreations = planned.filter(({ action }: any) => action === 'recreate');
+      expect(new Set(recreations.map(({ kind, name }: any) => `${kind} ${name}`))).toEqual(expected);
 
-    await site.deploy(second);
-    await site.untilReady('2');
-    const updated = await uidsOf('agreed', after);
-    expect(replaced(original, updated)).toEqual(expected);
-    await site.deploy(third);
-    await site.untilReady('3');
-    expect(await uidsOf('agreed', after)).toEqual(updated);
-  });
+      await site.deploy(second);
+      await site.untilReady('2');
+      const updated = await uidsOf('agreed', after);
+      expect(replaced(original, updated)).toEqual(expected);
+      await site.deploy(third);
+      await site.untilReady('3');
+      expect(await uidsOf('agreed', after)).toEqual(updated);
+    },
+  );
 
   it('agree on what stalls the update', async () => {
     const site = siteOf(cluster, 'stalled');

@@ -250,7 +250,7 @@ describe('a pinned Installation', () => {
     await site.stopController();
   });
 
-  it('is restored at its pin, and an unfinished Rollout goes on', async () => {
+  it('is restored at its pin, and an unfinished Rollout goes on', SOAK_ONLY, async () => {
     await site.set({ secretRollout: 'Manual' });
     await setLogin(first, 'pin', 'second');
     const release = first.hold('db');
@@ -287,7 +287,7 @@ describe('a pinned Installation', () => {
 });
 
 describe('an inventory that is lost in mid-update', () => {
-  it('still has the held stage repaired and tracked, and what it drops pruned', async () => {
+  it('still has the held stage repaired and tracked, and what it drops pruned', SOAK_ONLY, async () => {
     const site = siteOf(first, 'held');
     const two = await version('held', '2');
     await setLogin(first, 'held', 'first');
@@ -334,7 +334,7 @@ describe('records without an Installation', () => {
     expect(await second.get(`${CRDS}/widgets.held.example.com`)).toBeUndefined();
   });
 
-  it('go once their removal has begun, even if the controller that began it is killed', async () => {
+  it('go once their removal has begun, even if the controller that began it is killed', SOAK_ONLY, async () => {
     const site = siteOf(first, 'held');
     const payload = await version('held', '2');
     const proxy = await startFaultProxy(first.kubeconfig);

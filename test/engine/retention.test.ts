@@ -167,7 +167,7 @@ describe('what is no longer wanted', () => {
     expect([await left(), await site.notices()]).toEqual([[], '']);
   });
 
-  it("is kept when its operator is disabled, comes back, and outlasts the Installation, under the controller's account", async () => {
+  it("outlasts a disabled operator and the Installation, under the controller's account", SOAK_ONLY, async () => {
     const { site, left } = await inUse('disabled', (at, first) => at.deploy(first).then(() => at.untilReady()));
     await site.set(disabled('app'));
     await site.untilReady();
@@ -199,7 +199,7 @@ describe('what is no longer wanted', () => {
     expect(Object.keys(await keptIn(site))).toEqual(['Widget early']);
   });
 
-  it('does not go with the Installation if it is a marked webhook configuration', async () => {
+  it('does not go with the Installation if it is a marked webhook configuration', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'hooked');
     const objects = [annotated(webhooks('shipped', 'a'), { [HELM]: 'keep' }), webhooks('by-hand', 'a')];
     const payload = await payloadOf('hooked', '1', { app: { objects } });
@@ -349,7 +349,7 @@ describe('an operator whose resources have finalizers', () => {
     expect(await present(site, 'deployments,roles')).toEqual([]);
   });
 
-  it("is repaired while it waits, and goes after the last of them, under the controller's account", async () => {
+  it("is repaired while it waits, and goes last, under the controller's account", SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'waits');
     const notes = { ...operator('waits'), resources: [ours('waits', 'shipped')] };
     await site.deploy(await payloadOf('waits', '1', { ...BASE, notes }));
@@ -362,7 +362,10 @@ describe('an operator whose resources have finalizers', () => {
     await expect.poll(() => site.get('roles', 'notes')).toBeDefined();
 
     await cluster.request('DELETE', path);
-    await site.until('Reconciling', { status: 'True', message: expect.stringContaining('Let their deletion finish') });
+    await site.until('Reconciling', {
+      status: 'True',
+      message: expect.stringContaining('Let their deletion finish'),
+    });
     expect(await site.get('deployments', 'notes')).toBeDefined();
     await cluster.patch(path, { metadata: { finalizers: null } });
     await site.untilReady();

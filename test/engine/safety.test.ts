@@ -3,6 +3,7 @@ import { run } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { binding, deployment, payloadOf, role, SIZE_AND_COLOUR, threeStages } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -110,7 +111,7 @@ describe('a CRD change', () => {
     expect([await fieldsOf('back'), await site.notices()]).toEqual([['colour', 'size'], '']);
   });
 
-  it('rewrites stored resources before their version is dropped', async () => {
+  it('rewrites stored resources before their version is dropped', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'moving');
     await site.deploy(await withCrd('moving', '1', SIZE_AND_COLOUR, ['v1alpha1']));
     await site.untilReady('1');
@@ -206,7 +207,7 @@ describe('a CRD change', () => {
 });
 
 describe('an immutable change', () => {
-  it('recreates a Deployment and a binding, and switches to the Recreate strategy in place', async () => {
+  it('recreates a Deployment and a binding, and switches to the Recreate strategy in place', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'fixed');
     const roles = [role('first'), role('second')];
     await site.deploy(

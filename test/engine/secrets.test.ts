@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { holdUpdates } from '../support/admission.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { deployment, payloadOf, readsSecret, secret } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { conditionIn, GATE, isPayloadWrite, ROLLOUTS, siteOf } from '../support/site.ts';
 
 const KEEP = 'bindata.dev/keep-until-synced';
@@ -90,32 +91,36 @@ describe('Automatic', () => {
       expect(told).not.toMatch(new RegExp(`${value}|${btoa(value).slice(0, 12)}`));
   });
 
-  it('counts a value that came and went during a suspension, and claims nothing about Pods that it cannot see', async () => {
-    const { site, payload, rotate, restarts } = await installed('unsure', 'Automatic');
-    await site.set({ suspend: true });
-    await site.until('Paused', { status: 'True' });
-    await rotate('page', 'second-value');
-    await rotate('page', 'first-value');
-    await site.set({ suspend: false });
-    await site.until('SecretsInSync', { status: 'True' });
-    expect(await restarts()).toEqual([0, 0, 1]);
+  it(
+    'counts a value that came and went during a suspension, and claims nothing about Pods that it cannot see',
+    SOAK_ONLY,
+    async () => {
+      const { site, payload, rotate, restarts } = await installed('unsure', 'Automatic');
+      await site.set({ suspend: true });
+      await site.until('Paused', { status: 'True' });
+      await rotate('page', 'second-value');
+      await rotate('page', 'first-value');
+      await site.set({ suspend: false });
+      await site.until('SecretsInSync', { status: 'True' });
+      expect(await restarts()).toEqual([0, 0, 1]);
 
-    await site.stopController();
-    const { rules } = await site.get('roles', 'unsure-bindata');
-    await cluster.patch(site.path('roles', 'unsure-bindata'), {
-      rules: rules.filter((rule: any) => !rule.resources.includes('pods')),
-    });
-    await expect
-      .poll(() => site.kubectl('get', 'pods', '--as', 'system:serviceaccount:unsure:unsure-bindata').catch(String))
-      .toContain('forbidden');
-    await site.startController(payload);
-    await site.until('SecretsInSync', {
-      status: 'False',
-      message: expect.stringContaining('Cannot read Deployment unsure/'),
-    });
-  });
+      await site.stopController();
+      const { rules } = await site.get('roles', 'unsure-bindata');
+      await cluster.patch(site.path('roles', 'unsure-bindata'), {
+        rules: rules.filter((rule: any) => !rule.resources.includes('pods')),
+      });
+      await expect
+        .poll(() => site.kubectl('get', 'pods', '--as', 'system:serviceaccount:unsure:unsure-bindata').catch(String))
+        .toContain('forbidden');
+      await site.startController(payload);
+      await site.until('SecretsInSync', {
+        status: 'False',
+        message: expect.stringContaining('Cannot read Deployment unsure/'),
+      });
+    },
+  );
 
-  it('restarts a held stage at the version that it is held at', async () => {
+  it('restarts a held stage at the version that it is held at', SOAK_ONLY, async () => {
     const { site, rotate, restarts } = await installed('held', 'Automatic');
     await site.annotate(GATE, 'data');
     await site.deploy(await payloadOf('held', '2', operatorsAt('2')));
@@ -165,7 +170,7 @@ describe('Manual', () => {
     expect(Object.keys(await hashes())).toEqual(['manual/own', 'manual/shared']);
   });
 
-  it('runs Rollouts in order, and records nothing for one that fails or is overtaken', async () => {
+  it('runs Rollouts in order, and records nothing for one that fails or is overtaken', SOAK_ONLY, async () => {
     const { site, rotate, hashes, restarts } = await installed('queue', 'Manual');
     const before = await hashes();
     const create = (name: string, spec = {}) =>
@@ -224,7 +229,7 @@ describe('Manual', () => {
 });
 
 describe('the finalizer', () => {
-  it('holds up no Rollout when it is refused', async () => {
+  it('holds up no Rollout when it is refused', SOAK_ONLY, async () => {
     const { site } = await installed('refused', 'Manual');
     await cluster.apply(secret('frozen', 'value', { namespace: 'refused' }));
     await holdUpdates(cluster, site.path('secrets', 'frozen'), ({ metadata }) =>
@@ -237,7 +242,7 @@ describe('the finalizer', () => {
     await expect.poll(async () => conditionIn(await cluster.get(`${ROLLOUTS}/refused`), 'Ready')?.status).toBe('True');
   });
 
-  it('stays on a deleted Secret while Pods cannot be read, and fails no pass', async () => {
+  it('stays on a deleted Secret while Pods cannot be read, and fails no pass', SOAK_ONLY, async () => {
     const { site, payload } = await installed('unseen', 'Automatic');
     await cluster.apply(secret('old', 'first-value', { namespace: 'unseen', labels: { [KEEP]: 'unseen' } }));
     await expect.poll(async () => (await site.get('secrets', 'old')).metadata.finalizers).toEqual([KEEP]);
@@ -255,27 +260,33 @@ describe('the finalizer', () => {
     expect(await site.notices()).toContain('The deletion of Secret unseen/old waits');
   });
 
-  it('lasts through a restart, but not beyond a controller that is stopped because install/ goes', async () => {
-    const { site, payload } = await installed('going', 'Automatic');
-    await site.kubectl('label', 'secret', 'own', `${KEEP}=going`);
-    const finalizers = async () => (await site.get('secrets', 'own')).metadata.finalizers;
-    await expect.poll(finalizers).toEqual([KEEP]);
-    await site.stopController();
-    expect(await finalizers()).toEqual([KEEP]);
+  it(
+    'lasts through a restart, but not beyond a controller that is stopped because install/ goes',
+    SOAK_ONLY,
+    async () => {
+      const { site, payload } = await installed('going', 'Automatic');
+      await site.kubectl('label', 'secret', 'own', `${KEEP}=going`);
+      const finalizers = async () => (await site.get('secrets', 'own')).metadata.finalizers;
+      await expect.poll(finalizers).toEqual([KEEP]);
+      await site.stopController();
+      expect(await finalizers()).toEqual([KEEP]);
 
-    const controller = await site.deploy(payload);
-    await expect.poll(() => controller.output.stdout).toContain('leading');
-    await site.set({ suspend: false });
-    await site.untilReady();
-    await site.kubectl('delete', 'clusterrolebinding,clusterrole,rolebinding,role', 'going-bindata');
-    await expect
-      .poll(() =>
-        site.kubectl('get', 'installation', 'going', '--as', 'system:serviceaccount:going:going-bindata').catch(String),
-      )
-      .toContain('forbidden');
-    await site.stopController();
-    expect(await finalizers()).toBeUndefined();
-  });
+      const controller = await site.deploy(payload);
+      await expect.poll(() => controller.output.stdout).toContain('leading');
+      await site.set({ suspend: false });
+      await site.untilReady();
+      await site.kubectl('delete', 'clusterrolebinding,clusterrole,rolebinding,role', 'going-bindata');
+      await expect
+        .poll(() =>
+          site
+            .kubectl('get', 'installation', 'going', '--as', 'system:serviceaccount:going:going-bindata')
+            .catch(String),
+        )
+        .toContain('forbidden');
+      await site.stopController();
+      expect(await finalizers()).toBeUndefined();
+    },
+  );
 
   it('holds a Secret in use, and lets go when the label, the namespace or the Installation does', async () => {
     const site = siteOf(cluster, 'guard');

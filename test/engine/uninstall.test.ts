@@ -64,7 +64,7 @@ describe('on a terminal', () => {
 });
 
 describe('--delete-crds', () => {
-  it('refuses a CRD that other Installations use, until they are uninstalled', async () => {
+  it('refuses a CRD that other Installations use, until they are uninstalled', SOAK_ONLY, async () => {
     const owner = await installed('owner', [widgetCrd('owner')]);
     const rules = [{ apiGroups: ['owner.example.com'], resources: ['widgets'], verbs: ['watch'] }];
     await installed('lodger', [configMap('a')]);

@@ -3,6 +3,7 @@ import { bindata } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy, type ProxiedRequest } from '../support/fault-proxy.ts';
 import { configMap, deployment, payloadOf, threeStages, widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf } from '../support/site.ts';
 
 const SEEDS = process.env['BINDATA_SOAK'] ? Array.from({ length: 25 }, (_item, n) => n + 1) : [1];
@@ -98,7 +99,7 @@ describe('an unreliable API server', () => {
     expect(written.map(({ name }) => name)).toEqual(['fine', 'cut']);
   });
 
-  it('is waited for as long as it asks, and a write that keeps failing is never shown as done', async () => {
+  it('is waited for as long as it asks, and a write that keeps failing is never shown as done', SOAK_ONLY, async () => {
     const { site, proxy } = await behindProxy('patient');
     const where = ({ method, path }: ProxiedRequest) => method === 'PATCH' && path.endsWith('/configmaps/settings');
     proxy.inject('throttle', { where, times: 2 });
@@ -115,7 +116,7 @@ describe('an unreliable API server', () => {
     expect(await site.get('configmaps', 'settings')).toBeDefined();
   });
 
-  it('loses no change to expired or dropped watches, which are not reopened in a hot loop', async () => {
+  it('loses no change to expired or dropped watches, which are not reopened in a hot loop', SOAK_ONLY, async () => {
     const { proxy, expectRepair } = await behindProxy('watchful');
     proxy.expireWatches();
     await expectRepair();

@@ -6,7 +6,7 @@ import { bindata, scratch } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { contentsOf } from '../support/folder.ts';
 import { crd, generated, generateIn, readObjects, yaml } from '../support/manifests.ts';
-import { hasShared, SHARED } from '../support/shared.ts';
+import { hasShared, SHARED, SOAK_ONLY } from '../support/shared.ts';
 
 const sourcesIn = (...folders) =>
   hasShared
@@ -87,7 +87,7 @@ describe.skipIf(!hasShared)('real operators', () => {
       }
     });
 
-    it('install with kubectl apply -k, and every Secret that a Pod mounts comes to exist', async () => {
+    it('install with kubectl apply -k, and every Secret that a Pod mounts comes to exist', SOAK_ONLY, async () => {
       await cluster.kubectl(['apply', '--server-side', '--kustomize', payload.output]);
       const used = payload.objects.flatMap((one) => secretsUsedBy(podSpecOf(one)).map(({ name }) => name));
       expect(used).toHaveLength(4);

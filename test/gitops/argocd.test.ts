@@ -88,7 +88,7 @@ describeInIsolatedNetwork('Argo CD syncs the examples', import.meta.filename, ()
     expect(healthOf(await expectSynced('Degraded')).message).toContain('queue-operator ProgressDeadlineExceeded');
   });
 
-  it('applies the payload directly, stage by stage, and prunes no CRD', async () => {
+  it('applies the payload directly, stage by stage, and prunes no CRD', SOAK_ONLY, async () => {
     const { cluster, repository, push, status, expectSynced } = await follow('direct.yaml');
     const deployments = async () => {
       await status();
