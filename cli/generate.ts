@@ -5,9 +5,9 @@ import { counted, grouped } from '../core/lists.ts';
 import type { GenerateOptions, GenerateResult } from '../generator/generate.ts';
 import { formatOption, printJson, printProblems, printResult } from './output.ts';
 import { Progress } from './progress.ts';
+import { exitBetweenTasks, exitingAtOnce } from './signals.ts';
 
 const MOST_FILES_LISTED = 20;
-const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
 type Flags = Omit<GenerateOptions, 'onProgress'> & { readonly format: 'text' | 'json'; readonly version?: string };
 
@@ -31,11 +31,11 @@ export function addGenerateCommand(program: Command): void {
 
 async function run({ format, version, set = [], ...flags }: Flags): Promise<void> {
   const options = { ...flags, set: version === undefined ? set : [...set, `version=${version}`] };
-  const { generate } = await import('../generator/generate.ts');
-  // A handler runs between tasks, so an interrupt cannot fall among the renames that put the payload in place.
-  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) process.once(signal, () => process.exit(code));
+  const { generateIn } = await import('../generator/generate.ts');
+  exitBetweenTasks();
+  const host = { program: new URL(import.meta.url), compute: exitingAtOnce };
   const progress = new Progress();
-  const result = await generate({ ...options, onProgress: (message) => progress.update(message) }).finally(() =>
+  const result = await generateIn(host, { ...options, onProgress: (message) => progress.update(message) }).finally(() =>
     progress.stop(),
   );
   const isStale = options.check === true && !result.upToDate;

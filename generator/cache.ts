@@ -1,17 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { crc32 } from 'node:zlib';
 import { sha256 } from '../core/hash.ts';
-import { parseJson, stringifyJson, type Json } from '../core/json/json.ts';
+import type { Json } from '../core/json/json.ts';
 import { BUILD_ID } from '../core/version.ts';
 import { ignoringErrors, readIfAble } from '../io/files.ts';
 
 const KEPT_FOR_MS = 14 * 24 * 60 * 60 * 1000;
-const CHECKSUM_LENGTH = 64;
+const CHECKSUM_LENGTH = 8;
 const ENTRY_NAME = /^[0-9a-f]{64}(\.|$)/;
 
 /** Covers the name too, so that an entry is worth nothing under another one. */
-const checksumOf = (name: string, body: Uint8Array): string => sha256(name + sha256(body));
+const checksumOf = (name: string, body: Uint8Array): string =>
+  crc32(body, crc32(name)).toString(16).padStart(CHECKSUM_LENGTH, '0');
 
 /**
  * Results of pure work, by a key that covers all of its input. Each build of the program has entries of its own.
@@ -24,19 +27,24 @@ export class ResultCache<T extends Json> {
     this.#folder = join(cacheDir, subject);
   }
 
+  has(key: string): boolean {
+    return existsSync(join(this.#folder, sha256(BUILD_ID + key)));
+  }
+
   get(key: string): T | undefined {
     if (BUILD_ID === undefined) return undefined;
     const name = sha256(BUILD_ID + key);
     const bytes = readIfAble(join(this.#folder, name));
     const body = bytes?.subarray(CHECKSUM_LENGTH);
     const isIntact = body && bytes?.toString('latin1', 0, CHECKSUM_LENGTH) === checksumOf(name, body);
-    return isIntact ? (parseJson(body.toString()) as T) : undefined;
+    // A newer Node may have written it.
+    return isIntact ? ignoringErrors(() => deserialize(body) as T) : undefined;
   }
 
   set(key: string, value: T): T {
     if (BUILD_ID === undefined) return value;
     const name = sha256(BUILD_ID + key);
-    const body = Buffer.from(stringifyJson(value));
+    const body = serialize(value);
     const draft = join(this.#folder, `${name}.${randomUUID()}`);
     ignoringErrors(() => {
       // Manifests may hold Secrets.

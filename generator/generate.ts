@@ -52,14 +52,27 @@ export type GenerateResult = {
   readonly warnings: readonly Problem[];
 };
 
+/** What only a caller that owns the process can offer. */
+export type Host = Pick<Run, 'program'> & {
+  /** Runs the step that may keep the thread busy for long. It leaves nothing half done if the process is killed. */
+  readonly compute?: <T>(work: () => Promise<T>) => Promise<T>;
+};
+
 /** Builds the payload of a config. Prints nothing. After a ProblemError the folder is as it was. */
-export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+export function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+  return generateIn({}, options);
+}
+
+export async function generateIn(
+  { program, compute = (work) => work() }: Host,
+  options: GenerateOptions,
+): Promise<GenerateResult> {
   const { check = false, update = false } = options;
   const loaded = loadConfig(options.config, options.set);
   refuseUnknownOperators(update, loaded);
   const output = options.output ?? join(dirname(loaded.file), 'bindata');
   refuseSourcesIn(output, loaded);
-  const run = runOf(loaded, output, options);
+  const run = { ...runOf(loaded, output, options), program };
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));
@@ -71,7 +84,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   if (known && matchesReceipt(output, known)) return resultOf(output, known, NO_CHANGES, options);
 
   const { buildPayload } = await import('./build.ts');
-  const assembly = await buildPayload(operators, run);
+  const assembly = await compute(() => buildPayload(operators, run));
   const changes = await inFolder(output, () =>
     check ? changesIn(output, assembly.files) : writePayload(output, assembly.files),
   );

@@ -37,6 +37,7 @@ import { parseDocuments } from '../io/documents.ts';
 import { issueFromLongLivedCa, restartForNewIssuer } from './transform/certificate-authority.ts';
 import { warnOfDoubtfulFiles } from './transform/certificate-files.ts';
 import { markOwnCa } from './transform/own-ca.ts';
+import { sizeOf } from './transform/weight.ts';
 
 /** Everything that happens to an operator's objects, whatever their format. */
 const TRANSFORMS: readonly Transform[] = [
@@ -179,5 +180,6 @@ function finishedCrd(manifest: Manifest, payload: string): BuiltManifest {
   const text = stringifyYaml(crd);
   const outline = versionsOf(crd).map(({ name, served }) => ({ name, served }));
   const object = withValue(crd, ['spec', 'versions'], outline);
-  return { ...manifest, object, crd: { text, hash: sha256(text), size: escapedSize(crd) } };
+  const size = sizeOf(manifest.object) - escapedSize(manifest.object.metadata) + escapedSize(crd.metadata);
+  return { ...manifest, object, crd: { text, hash: sha256(text), size } };
 }

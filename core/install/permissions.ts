@@ -2,7 +2,7 @@ import { INSTALLATION_CRD } from './crds.ts';
 import { fields, number, withDefault } from '../json/view.ts';
 import * as kinds from '../kube/kinds.ts';
 import type { Kind } from '../kube/kinds.ts';
-import { unique } from '../lists.ts';
+import { groupBy, unique } from '../lists.ts';
 import { controllerName, inventoryName, protectionName, retainedRoleName, revisionName } from '../names.ts';
 import { REVISION_PART_BYTES, REVISION_SLOTS } from '../names.ts';
 import { groupKindOf, groupOf, isKind, type ObjectRef } from '../kube/object.ts';
@@ -121,9 +121,11 @@ function permissionsToMigrate(crd: IndexedObject): Permission[] {
   ];
 }
 
+const issuedByRequest = memoized((payload: Payload) => groupBy(servingSecrets(payload), ({ request }) => request));
+
 /** A serving certificate is compared with the CA bundles, and one that another provider has left is deleted. */
 function permissionsOverIssued(entry: IndexedObject, payload: Payload): Permission[] {
-  const issued = servingSecrets(payload).filter(({ request }) => request === entry);
+  const issued = issuedByRequest(payload).get(entry) ?? [];
   return issued.flatMap(({ ref }) => may([...READ, 'delete'], ref));
 }
 

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../json/json.ts';
-import { fields, mapping, text } from '../json/view.ts';
+import { objectAt, stringAt, type Json, type JsonObject } from '../json/json.ts';
+import { fields, text } from '../json/view.ts';
 
 export type Metadata = JsonObject & { name: string; namespace?: string };
 
@@ -16,11 +16,7 @@ export type ObjectRef = {
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
-const objectView = fields({
-  apiVersion: text,
-  kind: text,
-  metadata: fields({ name: text, namespace: text, labels: mapping, annotations: mapping }),
-});
+const objectView = fields({ apiVersion: text, kind: text, metadata: fields({ name: text }) });
 
 export function isKubeObject(value: Json | undefined): value is KubeObject {
   const { apiVersion, kind, metadata } = objectView(value);
@@ -38,7 +34,8 @@ export function groupKindOf(object: Typed): string {
 }
 
 export function isKind(object: Typed, ...kinds: readonly Typed[]): boolean {
-  return kinds.some((kind) => kind.kind === object.kind && groupOf(kind) === groupOf(object));
+  for (const kind of kinds) if (kind.kind === object.kind && groupOf(kind) === groupOf(object)) return true;
+  return false;
 }
 
 export function refOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): ObjectRef {
@@ -59,11 +56,12 @@ export function describeRef(ref: ObjectRef): string {
 }
 
 /** Undefined also where a manifest that has not been checked yet has something other than text there. */
-export const namespaceOf = (object: Json | undefined): string | undefined => objectView(object).metadata.namespace;
+export const namespaceOf = (object: Json | undefined): string | undefined => stringAt(object, 'metadata', 'namespace');
 
-export const labelsOf = (object: Json | undefined): JsonObject => objectView(object).metadata.labels ?? {};
+export const labelsOf = (object: Json | undefined): JsonObject => objectAt(object, 'metadata', 'labels') ?? {};
 
-export const annotationsOf = (object: Json | undefined): JsonObject => objectView(object).metadata.annotations ?? {};
+export const annotationsOf = (object: Json | undefined): JsonObject =>
+  objectAt(object, 'metadata', 'annotations') ?? {};
 
 export const labelOf = (object: Json | undefined, label: string): string | undefined => text(labelsOf(object)[label]);
 

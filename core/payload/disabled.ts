@@ -4,6 +4,7 @@ import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
 import { CRD, NAMESPACE, ROLES } from '../kube/kinds.ts';
 import { groupOf, isKind } from '../kube/object.ts';
 import { policyRuleView, roleView } from '../kube/rbac.ts';
+import { groupBy } from '../lists.ts';
 import { memoized } from '../memoized.ts';
 import { objectOf } from './facts.ts';
 import type { Payload } from './payload.ts';
@@ -33,13 +34,19 @@ const usersIn = memoized((payload: Payload): ReadonlyMap<string, readonly Indexe
   return users;
 });
 
+const operatorsObjectsIn = memoized(({ index }: Payload) =>
+  groupBy(
+    index.objects.filter(({ operator }) => operator !== undefined),
+    ({ namespace }) => namespace,
+  ),
+);
+
 /** Operators watch each other's kinds, and do not start without them. So a CRD may be needed though its own is off. */
 export function isNeeded(entry: IndexedObject, payload: Payload, isOn: IsOn): boolean {
-  const { objects, namespace } = payload.index;
   const isUsedBy = (users: readonly IndexedObject[]): boolean => users.some((user) => hasOperatorOn(user, isOn));
   if (isKind(entry, NAMESPACE)) {
-    const within = objects.filter((other) => other.namespace === entry.name && other.operator !== undefined);
-    return entry.name === namespace || within.length === 0 || isUsedBy(within);
+    const within = operatorsObjectsIn(payload).get(entry.name) ?? [];
+    return entry.name === payload.index.namespace || within.length === 0 || isUsedBy(within);
   }
   if (hasOperatorOn(entry, isOn)) return true;
   return isKind(entry, CRD) && isUsedBy(usersIn(payload).get(splitCrdName(entry.name).group) ?? []);

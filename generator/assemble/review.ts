@@ -101,14 +101,12 @@ const lockouts: Review = (members) =>
 /** Kustomize fills in these names, so a source that was built without that step has placeholders. */
 const misnamedCertificates: Review = (members) => {
   const certificates = ofKind(members, CERTIFICATE);
-  const names = certificates.flatMap(({ object }) => certificateView(object).spec.dnsNames);
+  const names = new Set(certificates.flatMap(({ object }) => certificateView(object).spec.dnsNames));
+  const callers = groupBy(members, ({ object }) => annotationOf(object, INJECT_CA_FROM));
   return certificates.flatMap(({ object: certificate, origin }) => {
-    const callers = members.filter(
-      (it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(certificate.metadata),
-    );
-    const lacking = callers
+    const lacking = (callers.get(qualifiedName(certificate.metadata)) ?? [])
       .flatMap(({ object }) => callsOf(object))
-      .filter(({ name, namespace }) => ![name, '*'].some((it) => names.includes(`${it}.${namespace}.svc`)))
+      .filter(({ name, namespace }) => ![name, '*'].some((it) => names.has(`${it}.${namespace}.svc`)))
       .map(({ name, namespace }) => `${name}.${namespace}.svc`);
     if (lacking.length === 0 || certificateView(certificate).spec.isCA) return [];
     const message = `${describeObject(certificate)} does not name ${summarize(unique(lacking))}, so the API server will refuse it`;

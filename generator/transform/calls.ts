@@ -1,5 +1,5 @@
 import { isWorkload, SERVICE } from '../../core/kube/kinds.ts';
-import type { KubeObject } from '../../core/kube/object.ts';
+import { qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { closedToPods, lockoutsBy, type Lockout } from '../../core/kube/own-pods.ts';
 import { isBehind } from '../../core/kube/services.ts';
 import { clientConfigView, clientsOf } from '../../core/kube/webhooks.ts';
@@ -26,8 +26,8 @@ export function calledServices<T extends Manifest>(
   manifests: readonly T[],
   callers: readonly Manifest[] = manifests,
 ): T[] {
-  const calling = callers.filter(({ object }) => callsOf(object).length > 0);
-  return ofKind(manifests, SERVICE).filter((service) => calling.some(({ object }) => calls(object, service.object)));
+  const called = new Set(callers.flatMap(({ object }) => callsOf(object)).map(qualifiedName));
+  return ofKind(manifests, SERVICE).filter(({ object }) => called.has(qualifiedName(object.metadata)));
 }
 
 export const selects = (service: KubeObject, workload: KubeObject): boolean =>

@@ -9,7 +9,7 @@ import {
 import { CERTIFICATE, ISSUER } from '../../core/kube/kinds.ts';
 import { annotationOf, isKind, qualifiedName, type KubeObject } from '../../core/kube/object.ts';
 import { podSpecOf, secretsUsedBy } from '../../core/kube/pods.ts';
-import { unique } from '../../core/lists.ts';
+import { groupBy, unique } from '../../core/lists.ts';
 import { CERTIFICATE_ISSUER, INJECT_CA_FROM } from '../../core/names.ts';
 import caTemplate from '../../templates/operator/ca-certificate.yaml.hbs';
 import caIssuerTemplate from '../../templates/operator/ca-issuer.yaml.hbs';
@@ -55,18 +55,20 @@ function renewedInTime(certificate: KubeObject, caDays: number): KubeObject {
   return isLate ? { ...certificate, spec: { ...json, ...renewal } } : certificate;
 }
 
-function isOwnCa({ object, isResource }: Manifest, manifests: readonly Manifest[], payload: string): boolean {
-  const { isCA, issuerRef } = certificateView(object).spec;
-  if (!isKind(object, CERTIFICATE) || isResource || isCA || (issuerRef.kind ?? ISSUER.kind) !== ISSUER.kind)
-    return false;
-  const issuer = ofKind(manifests, ISSUER).find(
-    ({ object: { metadata } }) => metadata.name === issuerRef.name && metadata.namespace === object.metadata.namespace,
+/** The serving certificates that a self-signed Issuer makes. */
+function ownCasAmong(manifests: readonly Manifest[], payload: string): Manifest[] {
+  const selfSigning = ofKind(manifests, ISSUER).filter(
+    ({ object }) => issuerView(object).spec.selfSigned !== undefined,
   );
-  const isInjected = manifests.some((it) => annotationOf(it.object, INJECT_CA_FROM) === qualifiedName(object.metadata));
-  return (
-    issuerView(issuer?.object).spec.selfSigned !== undefined &&
-    (isInjected || issuerRef.name === selfSignedName(payload))
-  );
+  const issuers = new Set(selfSigning.map(({ object }) => qualifiedName(object.metadata)));
+  const injected = new Set(manifests.map(({ object }) => annotationOf(object, INJECT_CA_FROM)));
+  return ofKind(manifests, CERTIFICATE).filter(({ object, isResource }) => {
+    const { isCA, issuerRef } = certificateView(object).spec;
+    const { kind = ISSUER.kind, name = '' } = issuerRef;
+    if (isResource || isCA || kind !== ISSUER.kind) return false;
+    const isServing = injected.has(qualifiedName(object.metadata)) || name === selfSignedName(payload);
+    return isServing && issuers.has(qualifiedName({ ...object.metadata, name }));
+  });
 }
 
 /**
@@ -76,11 +78,11 @@ function isOwnCa({ object, isResource }: Manifest, manifests: readonly Manifest[
  */
 export const issueFromLongLivedCa: Transform = (manifests, context) => {
   const { payload, certificates } = context;
-  const moving = manifests.filter((manifest) => isOwnCa(manifest, manifests, payload));
+  const moving = new Set(ownCasAmong(manifests, payload));
   const [name, issuer] = [`${payload}-serving-ca`, selfSignedName(payload)];
   const caDays = certificates.caDays ?? Math.max(DEFAULT_CA_DAYS, 5 * (certificates.days ?? 0));
   const commonName = `${payload} serving CA`.slice(-LONGEST_COMMON_NAME);
-  const authorities = unique(moving.map(({ object }) => object.metadata.namespace ?? '')).flatMap((namespace) => {
+  const authorities = unique([...moving].map(({ object }) => object.metadata.namespace ?? '')).flatMap((namespace) => {
     const hasIssuer = ofKind(manifests, ISSUER).some(
       ({ object }) => qualifiedName(object.metadata) === `${namespace}/${issuer}`,
     );
@@ -91,7 +93,7 @@ export const issueFromLongLivedCa: Transform = (manifests, context) => {
     ];
   });
   const moved = manifests.map((manifest) => {
-    const isMoving = moving.includes(manifest);
+    const isMoving = moving.has(manifest);
     if (!isKind(manifest.object, CERTIFICATE) || !(isMoving || manifest.isAddedRequest)) return manifest;
     const named = withSubjectAndLife(manifest.object, context);
     return {
@@ -112,16 +114,15 @@ function issuerOf(request: KubeObject): string {
 /** A new issuer means a new CA. Naming it in the Pod template restarts the Pods, which is quicker than the kubelet. */
 export const restartForNewIssuer: Transform = (manifests) => {
   const services = calledServices(manifests).map(({ object }) => object);
-  const requests = manifests.map(({ object }) => object).filter(secretIssuedFor);
+  const requests = groupBy(manifests.map(({ object }) => object).filter(secretIssuedFor), (request) =>
+    qualifiedName({ ...request.metadata, name: secretIssuedFor(request) ?? '' }),
+  );
   return mapObjects(manifests, (workload) => {
-    if (!services.some((service) => selects(service, workload))) return workload;
-    const secrets = secretsUsedBy(podSpecOf(workload)).map(({ name }) => name);
-    const issuers = requests
-      .filter(
-        (it) => it.metadata.namespace === workload.metadata.namespace && secrets.includes(secretIssuedFor(it) ?? ''),
-      )
+    const issuers = secretsUsedBy(podSpecOf(workload))
+      .flatMap(({ name }) => requests.get(qualifiedName({ ...workload.metadata, name })) ?? [])
       .map(issuerOf);
+    if (issuers.length === 0 || !services.some((service) => selects(service, workload))) return workload;
     const path = ['spec', 'template', 'metadata', 'annotations', CERTIFICATE_ISSUER];
-    return issuers.length > 0 ? withValue(workload, path, unique(issuers).toSorted().join()) : workload;
+    return withValue(workload, path, unique(issuers).toSorted().join());
   });
 };

@@ -1,6 +1,6 @@
 import { CERTIFICATE, SECRET, SERVICE } from '../../core/kube/kinds.ts';
 import { groupBy, unique } from '../../core/lists.ts';
-import { isKind, type KubeObject } from '../../core/kube/object.ts';
+import type { KubeObject } from '../../core/kube/object.ts';
 import type { Place } from '../../core/problems.ts';
 import { serviceView } from '../../core/kube/services.ts';
 import { ofKind, type Manifest } from '../model/manifest.ts';
@@ -18,12 +18,12 @@ export type Need = {
 
 export function certificateNeeds(manifests: readonly Manifest[]): Need[] {
   const keyOf = (namespace = '', secret = ''): string => `${namespace}/${secret}`;
-  const made = ofKind(manifests, SECRET, CERTIFICATE).map(({ object }) =>
-    keyOf(object.metadata.namespace, secretMadeBy(object)),
+  const made = new Set(
+    ofKind(manifests, SECRET, CERTIFICATE).map(({ object }) => keyOf(object.metadata.namespace, secretMadeBy(object))),
   );
   const needs = [...askedOfOpenShift(manifests), ...mountedByPods(manifests)];
   return [...groupBy(needs, ({ namespace, secret }) => keyOf(namespace, secret))].flatMap(([key, [first, ...others]]) =>
-    first && !made.includes(key)
+    first && !made.has(key)
       ? [{ ...first, services: unique([first, ...others].flatMap(({ services }) => services)) }]
       : [],
   );
@@ -37,14 +37,13 @@ function askedOfOpenShift(manifests: readonly Manifest[]): Need[] {
 }
 
 function mountedByPods(manifests: readonly Manifest[]): Need[] {
-  const called = calledServices(manifests).map(({ object }) => object);
+  const called = new Set(calledServices(manifests).map(({ object }) => object));
+  const allServices = ofKind(manifests, SERVICE).map(({ object }) => object);
   return manifests.flatMap(({ object: workload, origin }) => {
     const required = secretMounts(workload).filter(({ optional }) => !optional);
     if (required.length === 0) return [];
-    const inFront = manifests
-      .map(({ object }) => object)
-      .filter((object) => isKind(object, SERVICE) && selects(object, workload));
-    const calledInFront = inFront.filter((service) => called.includes(service));
+    const inFront = allServices.filter((service) => selects(service, workload));
+    const calledInFront = inFront.filter((service) => called.has(service));
     const servicesFor = ({ purpose, secret }: SecretMount): KubeObject[] => {
       const isForCalls =
         purpose === 'webhook' || calledInFront.some(({ metadata }) => secret === `${metadata.name}-cert`);

@@ -1,4 +1,4 @@
-import { escapedSize, SENDABLE_LIMIT, STORABLE_LIMIT, storedSize } from '../../core/crd/size.ts';
+import { SENDABLE_LIMIT, STORABLE_LIMIT, storedSize } from '../../core/crd/size.ts';
 import * as kinds from '../../core/kube/kinds.ts';
 import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
 import { grouped } from '../../core/lists.ts';
@@ -11,7 +11,7 @@ import { crdView } from '../../core/crd/definition.ts';
 import { describeObject, type Manifest, type Transform, type TransformContext } from '../model/manifest.ts';
 import { resourceEntries } from './leftovers.ts';
 import { schemaProblems } from './schemas.ts';
-import { howToShrink } from './weight.ts';
+import { howToShrink, sizeOf } from './weight.ts';
 
 /** Each message goes on from the name of the object. */
 type Check = (object: KubeObject) => Problem[];
@@ -117,7 +117,7 @@ const malformedCrd: Check = (object) => {
 };
 
 const tooLarge: Check = (object) => {
-  const sent = escapedSize(object);
+  const sent = sizeOf(object);
   const stored = storedSize(object, sent);
   if (stored < STORABLE_LIMIT && sent < SENDABLE_LIMIT) return [];
   const message =

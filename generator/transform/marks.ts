@@ -1,10 +1,9 @@
-import { withValue } from '../../core/json/json.ts';
+import { entriesOf } from '../../core/json/json.ts';
 import { CRD, isBuiltIn } from '../../core/kube/kinds.ts';
 import { whyKept, type Retention } from '../../core/kube/retention.ts';
 import { ARGO_SYNC_OPTIONS, FLUX_PRUNE, HELM_POLICY, INSTALLATION_LABEL } from '../../core/names.ts';
-import { annotationOf, isKind, type KubeObject } from '../../core/kube/object.ts';
+import { annotationOf, annotationsOf, isKind, labelsOf, type KubeObject } from '../../core/kube/object.ts';
 import type { Phase } from '../../core/generated/index.ts';
-import { withAnnotation } from '../model/manifest.ts';
 
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const FLUX_FORCE = 'kustomize.toolkit.fluxcd.io/force';
@@ -46,8 +45,10 @@ export function marked(
     ...(holdsData && { [FLUX_PRUNE]: 'disabled', [FLUX_FORCE]: undefined, [HELM_POLICY]: 'keep' }),
     ...(isKind(object, CRD) && { [FLUX_SUBSTITUTE]: 'disabled' }),
   };
-  return Object.entries(annotations).reduce(
-    (rest, [key, value]) => withAnnotation(rest, key, value),
-    withValue(object, ['metadata', 'labels', INSTALLATION_LABEL], payload),
-  );
+  const metadata = {
+    ...object.metadata,
+    labels: { ...labelsOf(object), [INSTALLATION_LABEL]: payload },
+    annotations: Object.fromEntries(entriesOf({ ...annotationsOf(object), ...annotations })),
+  };
+  return { ...object, metadata };
 }

@@ -7,6 +7,10 @@ import { mapping } from '../../core/json/view.ts';
 import { CRD } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
 import { grouped } from '../../core/lists.ts';
+import { memoized } from '../../core/memoized.ts';
+
+/** Measuring is a good part of the work on a CRD, and both the check and the index ask. */
+export const sizeOf = memoized((object: KubeObject): number => escapedSize(object));
 
 type Part = readonly [path: string, value: Json];
 type Split = (whole: Part) => Part[];
