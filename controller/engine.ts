@@ -185,13 +185,14 @@ export class Engine {
     // The status would tell of what could not be read without those permissions.
     if (steps.some(({ action }) => action === 'grant' || action === 'revoke')) return false;
 
+    const hasChanges = steps.some(isObjectStep);
+    this.#hasFreshAnswers =
+      hasChanges && results.every(({ step, failure }) => !failure && step.action !== 'patchRollout');
     // A mark has changed the resourceVersion, on which the writing of a status depends.
     if (results.some(({ step, failure }) => isMark(step) && !failure)) return false;
 
-    const hasChanges = steps.some(isObjectStep);
     if (!hasChanges) await this.#publish(planned);
     const hasRolloutNews = await this.#publishRollouts(planned);
-    this.#hasFreshAnswers = hasChanges && results.every(({ failure }) => !failure);
     return !hasChanges && !hasRolloutNews;
   }
 

@@ -72,18 +72,20 @@ function waitDeadlineOf({ progressDeadline, timeout }: ApplyFlags): number {
 export async function runApply(flags: ApplyFlags): Promise<void> {
   const payload = readPayload(flags.payload);
   const [done, patched]: [ObjectStep[], Step[]] = [[], []];
-  const { result, status } = await withSession({ ...flags, writes: true }, (session) =>
-    apply(session.client, payload, {
-      ...flags,
-      recheckMs: flags.recheckInterval,
-      progressDeadlineMs: flags.progressDeadline,
-      waitDeadlineMs: waitDeadlineOf(flags),
-      leaseDurationMs: flags.leaseDuration,
-      onWait: session.onWait,
-      onFound: (existing) => printProblems('warning', versionNotes(payload.index, existing)),
-      onStatus: statusReporter(session),
-      onResult: resultReporter(session, done, patched),
-    }),
+  const { result, status } = await withSession(
+    { ...flags, writes: true, objects: payload.index.objects.length },
+    (session) =>
+      apply(session.client, payload, {
+        ...flags,
+        recheckMs: flags.recheckInterval,
+        progressDeadlineMs: flags.progressDeadline,
+        waitDeadlineMs: waitDeadlineOf(flags),
+        leaseDurationMs: flags.leaseDuration,
+        onWait: session.onWait,
+        onFound: (existing) => printProblems('warning', versionNotes(payload.index, existing)),
+        onStatus: statusReporter(session),
+        onResult: resultReporter(session, done, patched),
+      }),
   );
 
   const { name } = payload.index;

@@ -19,7 +19,7 @@ export type ControllerFlags = ClusterFlags & {
 export async function runController(flags: ControllerFlags): Promise<void> {
   preferSmallHeap();
   const payload = readPayload(flags.payload);
-  await withSession(flags, ({ client }) =>
+  await withSession({ ...flags, isDaemon: true }, ({ client }) =>
     runDaemon(client, payload, {
       listen: flags.listen,
       logLevel: flags.logLevel,

@@ -104,8 +104,9 @@ export async function runPlan(name: string | undefined, flags: PlanFlags): Promi
     throw new InputError({ message: 'a name goes only with --to', remedy: 'Name a folder with --payload.' });
   }
   const payload = to === undefined ? readPayload(flags.payload) : undefined;
-  const forecast = await withSession({ ...flags, warnsOfDryRuns: true }, ({ client }) =>
-    payload ? forecastOf(client, payload, flags) : previewOf(client, name, to ?? '', flags),
+  const forecast = await withSession(
+    { ...flags, warnsOfDryRuns: true, objects: payload?.index.objects.length },
+    ({ client }) => (payload ? forecastOf(client, payload, flags) : previewOf(client, name, to ?? '', flags)),
   );
   if (flags.format === 'json') printJson({ ...forecast, steps: forecast.steps.map(stepAsJson) });
   else printResult(describeForecast(forecast, colorsFor(process.stdout)));

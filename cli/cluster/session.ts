@@ -3,7 +3,7 @@ import { WarningFilter } from '../../controller/kube/warnings.ts';
 import type { Installation } from '../../controller/model/installation.ts';
 import { summarize } from '../../core/lists.ts';
 import { FailedError } from '../../core/problems.ts';
-import { labelOf } from '../output.ts';
+import { labelOf, printProblems } from '../output.ts';
 import { Progress } from '../progress.ts';
 import type { ClusterFlags } from './options.ts';
 
@@ -29,9 +29,29 @@ export function nameCluster({ place: { cluster, context, server } }: Client): vo
   process.stderr.write(`Cluster ${cluster === undefined ? server : `${cluster} (${server}), context ${context}`}\n`);
 }
 
+/** How long a signal waits for the Lease to be released. One that is left runs out by itself. */
+const GRACE_MS = 800;
+/** A pass over more objects would keep a signal's handler waiting, and being killed loses nothing. */
+const MOST_OBJECTS_FOR_HANDLERS = 5000;
+
+type Manner = {
+  readonly timeout?: number;
+  readonly warnsOfDryRuns?: boolean;
+  readonly writes?: boolean;
+  /** The size of the payload that the command works through. */
+  readonly objects?: number;
+  /** The kubelet keeps the time, and the next controller is waiting for the Lease. */
+  readonly isDaemon?: boolean;
+};
+
+function exitWith({ problems, exitCode }: FailedError): never {
+  printProblems('error', problems);
+  process.exit(exitCode);
+}
+
 /** Runs a command against the cluster. A timeout or signal stops its requests, and lets it release what it holds. */
 export async function withSession<T>(
-  flags: ClusterFlags & { timeout?: number; warnsOfDryRuns?: boolean; writes?: boolean },
+  flags: ClusterFlags & Manner,
   work: (session: Session) => Promise<T>,
   cluster: Client = connect(flags),
 ): Promise<T> {
@@ -48,15 +68,21 @@ export async function withSession<T>(
   let remedy = 'Nothing is lost: run the command again to go on.';
   const onLoss = (sentence: string): void => void (remedy = `${sentence}. Run the command again to go on.`);
   const onDone = (advice: string): void => void (remedy = advice);
-  const interrupt = (): void => stop.abort(new InterruptedError({ message: 'interrupted', remedy }));
+  let grace: NodeJS.Timeout | undefined;
+  const interrupt = (): void => {
+    const error = new InterruptedError({ message: 'interrupted', remedy });
+    stop.abort(error);
+    if (!flags.isDaemon) grace = setTimeout(exitWith, GRACE_MS, error);
+  };
   const expire = (): void =>
     stop.abort(new FailedError({ message: `timed out${waitingFor && `: ${waitingFor}`}`, remedy }));
   const timer = flags.timeout === undefined ? undefined : setTimeout(expire, flags.timeout);
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  if ((flags.objects ?? 0) <= MOST_OBJECTS_FOR_HANDLERS) process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     return await work({ client, progress, onWait, onDone, onLoss });
   } finally {
     clearTimeout(timer);
+    clearTimeout(grace);
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     stop.abort();
     warnings.flush();

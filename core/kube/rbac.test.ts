@@ -61,3 +61,16 @@ it('writes rules that expand to the same permissions, less those that others cov
   expect(rules).toHaveLength(2);
   expect(rules.flatMap((rule) => resourcePermissionsOf(rule))).toEqual(needed);
 });
+
+it('compares each permission with a few others, however many are held', () => {
+  let comparisons = 0;
+  const watched = (more: object) => new Proxy(get('pods', more), { get: (it, key) => (comparisons++, it[key]) });
+  const many = (count: number) => {
+    comparisons = 0;
+    const held = Array.from({ length: count }, (_item, n) => [{ verb: 'list' }, { namespace: `n${n}` }].map(watched));
+    const needed = Array.from({ length: count }, (_item, n) => get('pods', { name: `p${n}`, namespace: 'other' }));
+    expect(lacking(needed, held.flat())).toEqual(needed);
+    return comparisons;
+  };
+  expect(many(400)).toBeLessThanOrEqual(4 * many(100));
+});

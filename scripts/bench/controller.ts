@@ -53,7 +53,7 @@ export const controller: Scenario = ({ project, rounds }) =>
       await pod.stop('SIGTERM');
       return [
         { work: 'controller, from a drift to its repair', unit: 's', ours: repair, limit: 1 },
-        { work: `controller, memory after ${IDLE_SECONDS} s idle`, unit: 'MB', ours: idle, limit: 100 },
+        { work: `controller, memory after ${IDLE_SECONDS} s idle`, unit: 'MB', ours: idle, limit: 80 },
         { work: 'controller, peak memory', unit: 'MB', ours: megabytesOf(readFileSync(peakFile, 'utf8')) },
       ];
     } finally {

@@ -91,7 +91,7 @@ export const install: Scenario = async ({ project, rounds }) => {
   const work = 'apply --no-wait, empty cluster';
   return [
     { work, unit: 's', ours, peer: { name: 'kubectl apply --server-side -k', value: peer }, limit: 0.75 },
-    { work, unit: 's', ours, peer: { name: 'floor: the files replayed', value: floor } },
+    { work, unit: 's', ours, peer: { name: 'floor: the files replayed', value: floor }, limit: 1.12 },
   ];
 };
 
@@ -117,8 +117,8 @@ export const converged: Scenario = ({ project, rounds }) =>
       const applyPeer = { name: 'kubectl apply --server-side -k', value: peerApply };
       const diffPeer = { name: 'kubectl diff --server-side -k', value: diff };
       return [
-        { work: 'apply --no-wait, nothing to do', unit: 's', ours: apply, peer: applyPeer, limit: 0.1 },
-        { work: 'plan, one operator changed', unit: 's', ours: plan, peer: diffPeer, limit: 0.2 },
+        { work: 'apply --no-wait, nothing to do', unit: 's', ours: apply, peer: applyPeer, limit: 0.05 },
+        { work: 'plan, one operator changed', unit: 's', ours: plan, peer: diffPeer, limit: 0.06 },
       ];
     }),
   );

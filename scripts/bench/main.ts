@@ -59,6 +59,8 @@ await runScript(async () => {
   if (!existsSync(CONFIG)) {
     throw new Error(`The benchmarks need ${CONFIG}. Set BINDATA_SHARED to the folder with configs/ and corpus/.`);
   }
+  // Node reads this file at every start, before any of our code. It is a setting of some machines, and no server here needs it.
+  delete process.env['NODE_EXTRA_CA_CERTS'];
   const folder = temporaryFolder('bindata-bench-');
   const setting: Setting = {
     project: createProject(CONFIG, join(folder.path, 'project')),

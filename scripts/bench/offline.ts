@@ -23,9 +23,9 @@ export const generate: Scenario = async ({ project, rounds }) => {
   ]);
   const peer = { name: 'kustomize build', value: kustomize };
   return [
-    { work: 'generate, empty cache', unit: 's', ours: cold, peer, limit: 0.6 },
-    { work: 'generate, one operator changed', unit: 's', ours: changed, peer, limit: 0.2 },
-    { work: 'generate --check, nothing changed', unit: 's', ours: check, peer, limit: 0.1 },
+    { work: 'generate, empty cache', unit: 's', ours: cold, peer, limit: 0.25 },
+    { work: 'generate, one operator changed', unit: 's', ours: changed, peer, limit: 0.12 },
+    { work: 'generate --check, nothing changed', unit: 's', ours: check, peer, limit: 0.05 },
   ];
 };
 
@@ -37,5 +37,5 @@ export const report: Scenario = async ({ project, rounds }) => {
     () => seconds(() => bindata(['report', project.payload])),
     () => seconds(() => run('bash', ['-eo', 'pipefail', '-c', loop, 'bash', ...files])),
   ]);
-  return [{ work: 'report, sizes of all CRDs', unit: 's', ours, peer: { name: 'yq | wc -c', value: yq }, limit: 0.25 }];
+  return [{ work: 'report, sizes of all CRDs', unit: 's', ours, peer: { name: 'yq | wc -c', value: yq }, limit: 0.12 }];
 };

@@ -1,4 +1,7 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CONFIG_MAP } from '../../core/kube/kinds.ts';
+import { stringifyYaml } from '../../core/yaml/writer.ts';
 import { replay, settle, target } from './install.ts';
 import { bindata, costOf, withCluster, type Cost } from './measure.ts';
 import type { Project } from './project.ts';
@@ -9,23 +12,23 @@ const COPIES = 10;
 
 type Costs = Readonly<Record<string, Cost>>;
 
-/** Takes each cost once for the project as it is, and once for ten times its size. */
-function growthOf(costsOf: (project: Project) => Promise<Costs>): Scenario {
-  return async ({ project, multiplied }) => {
-    const once = await costsOf(project);
-    const many = await costsOf(multiplied(COPIES));
-    return Object.entries(many).flatMap(([name, cost]): Result[] => {
-      const row = { work: `${COPIES}x: ${name}`, limit: COPIES };
-      const { seconds = NaN, megabytes = NaN } = once[name] ?? {};
-      return [
-        { ...row, unit: 's' as const, ours: cost.seconds, peer: { name: 'time at 1x', value: seconds } },
-        { ...row, unit: 'MB' as const, ours: cost.megabytes, peer: { name: 'peak memory at 1x', value: megabytes } },
-      ].filter(({ ours }) => !Number.isNaN(ours));
-    });
-  };
+function growth(once: Costs, many: Costs): Result[] {
+  return Object.entries(many).flatMap(([name, cost]): Result[] => {
+    const row = { work: `${COPIES}x: ${name}`, limit: COPIES };
+    const { seconds = NaN, megabytes = NaN } = once[name] ?? {};
+    return [
+      { ...row, unit: 's' as const, ours: cost.seconds, peer: { name: 'time at 1x', value: seconds } },
+      { ...row, unit: 'MB' as const, ours: cost.megabytes, peer: { name: 'peak memory at 1x', value: megabytes } },
+    ].filter(({ ours }) => !Number.isNaN(ours));
+  });
 }
 
-export const tenfold = growthOf(async (project) => {
+/** Takes each cost once for the project as it is, and once for ten times its size. */
+function growthOf(costsOf: (project: Project) => Promise<Costs>): Scenario {
+  return async ({ project, multiplied }) => growth(await costsOf(project), await costsOf(multiplied(COPIES)));
+}
+
+const tenfoldOperators = growthOf(async (project) => {
   for (const folder of [project.cache, project.payload]) rmSync(folder, { recursive: true, force: true });
   return {
     'generate, empty cache': await costOf(project.generate),
@@ -33,6 +36,24 @@ export const tenfold = growthOf(async (project) => {
     report: await costOf(['report', project.payload]),
   };
 });
+
+/** One operator with nothing but ConfigMaps. */
+function configMaps({ folder }: Project, count: number): string[] {
+  const [config, source] = [join(folder, `../maps-${count}/bindata.yaml`), join(folder, `../maps-${count}/all.yaml`)];
+  const objects = Array.from({ length: count }, (_item, n) => ({ ...CONFIG_MAP, metadata: { name: `c${n}` } }));
+  const operators = [{ name: 'maps', source: { path: 'all.yaml' } }];
+  mkdirSync(dirname(config));
+  writeFileSync(config, stringifyYaml({ name: 'maps', controller: { image: 'registry.example.com/init' }, operators }));
+  writeFileSync(source, objects.map(stringifyYaml).join('---\n'));
+  return ['generate', '--config', config, '--cache-dir', join(dirname(config), 'cache')];
+}
+
+export const tenfold: Scenario = async (setting) => {
+  const costsAt = async (copies: number): Promise<Costs> => ({
+    'generate, 2,400 ConfigMaps at 1x': await costOf(configMaps(setting.project, 2400 * copies)),
+  });
+  return [...(await tenfoldOperators(setting)), ...growth(await costsAt(1), await costsAt(COPIES))];
+};
 
 export const tenfoldApply = growthOf(async (project) => {
   await bindata(project.generate);

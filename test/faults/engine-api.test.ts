@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { bindata } from '../support/cli.ts';
+import { bindata, PROGRAM, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy, type ProxiedRequest } from '../support/fault-proxy.ts';
 import { configMap, deployment, payloadOf, threeStages, widget, widgetCrd } from '../support/product.ts';
@@ -178,4 +178,16 @@ describe('an unreliable API server', () => {
     await site.untilReady();
     expect((await site.get('deployments', 'api')).metadata.uid).toBe(uid);
   });
+});
+
+it('lets a signal end apply though the API server never answers the release of the Lease', async () => {
+  const payload = await payloadOf('silent', '1', { api: { objects: [configMap('settings')] } });
+  const proxy = await startFaultProxy(cluster.kubeconfig);
+  proxy.inject('hang', { where: ({ path }) => path.endsWith('/configmaps/settings') });
+  const args = [PROGRAM, 'apply', '--payload', payload, '--lease-duration', '1h'];
+  const { child, done } = start(process.execPath, args, { env: { KUBECONFIG: proxy.kubeconfig } });
+  await expect.poll(() => proxy.requests.some(({ fault }) => fault === 'hang')).toBe(true);
+  proxy.inject('hang');
+  child.kill('SIGINT');
+  expect(await done).toMatchObject({ code: 1, stderr: expect.stringContaining('error: interrupted') });
 });
