@@ -64,7 +64,8 @@ it('writes rules that expand to the same permissions, less those that others cov
 
 it('compares each permission with a few others, however many are held', () => {
   let comparisons = 0;
-  const watched = (more: object) => new Proxy(get('pods', more), { get: (it, key) => (comparisons++, it[key]) });
+  const watched = (more: object) =>
+    new Proxy(get('pods', more), { get: (target, key) => (comparisons++, target[key]) });
   const many = (count: number) => {
     comparisons = 0;
     const held = Array.from({ length: count }, (_item, n) => [{ verb: 'list' }, { namespace: `n${n}` }].map(watched));

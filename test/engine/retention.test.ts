@@ -239,54 +239,50 @@ describe('what is in use', () => {
     expect(await present(site, KINDS)).toEqual(['certificate/new', 'deployment/app', 'issuer/new']);
   });
 
-  it(
-    "stays for someone else's Pod and for a kept workload, and goes after them, under the controller's account",
-    SOAK_ONLY,
-    async () => {
-      const site = siteOf(cluster, 'others');
-      const needs = (name: string) => [account(name), ...grant(name, name), service(name, name), secret(name, 'a')];
-      const pod = (name: string) => ({ ...readsSecret(name), pod: { serviceAccountName: name } });
-      const nightly = bare('batch/v1', 'CronJob', 'nightly', {
-        spec: {
-          schedule: '@yearly',
-          jobTemplate: {
-            spec: {
-              template: deployment('job', { ...readsSecret('kept'), pod: { restartPolicy: 'Never' } }).spec.template,
-            },
+  it("stays for a foreign Pod and a kept workload, under the controller's account", SOAK_ONLY, async () => {
+    const site = siteOf(cluster, 'others');
+    const needs = (name: string) => [account(name), ...grant(name, name), service(name, name), secret(name, 'a')];
+    const pod = (name: string) => ({ ...readsSecret(name), pod: { serviceAccountName: name } });
+    const nightly = bare('batch/v1', 'CronJob', 'nightly', {
+      spec: {
+        schedule: '@yearly',
+        jobTemplate: {
+          spec: {
+            template: deployment('job', { ...readsSecret('kept'), pod: { restartPolicy: 'Never' } }).spec.template,
           },
         },
-      });
-      const objects = [
-        ...needs('agent'),
-        ...needs('kept'),
-        deployment('kept', pod('kept')),
-        nightly,
-        ...needs('gone'),
-        deployment('gone', pod('gone')),
-      ];
-      await site.apply(await payloadOf('others', '1', { ...BASE, app: { objects } }));
-      await cluster.apply({ ...deployment('agent', pod('agent')), metadata: { name: 'agent', namespace: 'others' } });
-      await site.kubectl('rollout', 'status', 'deployment/agent');
-      await site.kubectl('annotate', 'deployment/kept', `${HELM}=keep`);
+      },
+    });
+    const objects = [
+      ...needs('agent'),
+      ...needs('kept'),
+      deployment('kept', pod('kept')),
+      nightly,
+      ...needs('gone'),
+      deployment('gone', pod('gone')),
+    ];
+    await site.apply(await payloadOf('others', '1', { ...BASE, app: { objects } }));
+    await cluster.apply({ ...deployment('agent', pod('agent')), metadata: { name: 'agent', namespace: 'others' } });
+    await site.kubectl('rollout', 'status', 'deployment/agent');
+    await site.kubectl('annotate', 'deployment/kept', `${HELM}=keep`);
 
-      await site.deploy(await payloadOf('others', '2', BASE));
-      await site.untilReady('2');
-      const all = (name: string) =>
-        ['role', 'rolebinding', 'secret', 'service', 'serviceaccount'].map((kind) => `${kind}/${name}`);
-      expect(await present(site, `${KINDS},cronjobs`)).toEqual(
-        [...all('agent'), ...all('kept'), 'deployment/kept'].toSorted(),
-      );
-      expect(await keptIn(site)).toMatchObject({
-        'Role agent': expect.stringMatching(/^Pod others\/agent-\S+ uses it$/),
-        'Service kept': 'Deployment others/kept uses it',
-      });
+    await site.deploy(await payloadOf('others', '2', BASE));
+    await site.untilReady('2');
+    const all = (name: string) =>
+      ['role', 'rolebinding', 'secret', 'service', 'serviceaccount'].map((kind) => `${kind}/${name}`);
+    expect(await present(site, `${KINDS},cronjobs`)).toEqual(
+      [...all('agent'), ...all('kept'), 'deployment/kept'].toSorted(),
+    );
+    expect(await keptIn(site)).toMatchObject({
+      'Role agent': expect.stringMatching(/^Pod others\/agent-\S+ uses it$/),
+      'Service kept': 'Deployment others/kept uses it',
+    });
 
-      await site.kubectl('delete', 'deployment/agent');
-      await site.kubectl('annotate', 'deployment/kept', `${HELM}-`);
-      await expect.poll(site.notices).toBe('');
-      await expect.poll(() => present(site, KINDS)).toEqual([]);
-    },
-  );
+    await site.kubectl('delete', 'deployment/agent');
+    await site.kubectl('annotate', 'deployment/kept', `${HELM}-`);
+    await expect.poll(site.notices).toBe('');
+    await expect.poll(() => present(site, KINDS)).toEqual([]);
+  });
 
   it('stays if the garbage collector would delete data with it', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'owners');
