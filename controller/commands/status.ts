@@ -56,7 +56,6 @@ export async function nameOf(
   given: string | undefined,
   implied?: () => string | undefined,
 ): Promise<string> {
-  if (given === '') throw new InputError({ message: 'the name is empty', remedy: 'Give one, or leave it out.' });
   const names = given === undefined ? (await listInstallations(client)).map(({ name }) => name) : [given];
   const meant = names.length > 1 ? implied?.() : names[0];
   if (meant !== undefined) return meant;

@@ -13,6 +13,7 @@ import {
 import { annotationOf, labelOf, type KubeObject, type ObjectRef } from '../../core/kube/object.ts';
 import type { InstallationSpec, InstallationStatus } from '../../core/generated/installation.ts';
 import type { RolloutSpec, RolloutStatus } from '../../core/generated/rollout.ts';
+import { InputError } from '../../core/problems.ts';
 import { requestsIn, type Requests } from './requests.ts';
 
 export type Installation = {
@@ -54,7 +55,11 @@ export type Rollout = {
   readonly status: RolloutStatus;
 };
 
-export const installationRef = (name: string): ObjectRef => ({ ...INSTALLATION, name });
+export function installationRef(name: string): ObjectRef {
+  // An unset variable gives that, and the request would then be for all Installations.
+  if (name === '') throw new InputError({ message: 'the name is empty', remedy: '"bindata status" lists the names.' });
+  return { ...INSTALLATION, name };
+}
 
 /** The API server has validated the object against the schema that these types are generated from. */
 export function installationOf(object: KubeObject): Installation {

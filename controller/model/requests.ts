@@ -1,5 +1,5 @@
 /** Who has asked what of an Installation, as its annotations and field managers tell. */
-import { parseJson, type Json } from '../../core/json/json.ts';
+import { at, parseJson, type Json } from '../../core/json/json.ts';
 import { fields, text } from '../../core/json/view.ts';
 import { managedFieldsOf, manages, type ManagedFields } from '../../core/kube/managed-fields.ts';
 import { annotationOf, type KubeObject } from '../../core/kube/object.ts';
@@ -65,12 +65,15 @@ export function askerOf(version: string, requests: Requests | undefined): Asker 
   return command?.version === version ? { manager: command.manager, user: command.user } : asker;
 }
 
-/** A note outlasts a suspension that was lifted by hand, so it counts only while the field is the command's. */
+/** A note outlasts a suspension that was lifted by hand, so it counts only if the field is the command's, or older. */
 function suspensionOf(object: KubeObject, operator: string | undefined): Suspension {
-  const entry = latest(managersOf(object, 'spec', ...(operator ? ['operators', operator] : []), 'suspend'));
-  const notes = fields({ [operator ?? WHOLE]: noteView })(jsonAnnotation(object, SUSPENSIONS));
-  const note = entry?.manager === managerOf('suspend') ? notes[operator ?? WHOLE] : undefined;
-  return { operator, manager: entry?.manager, ...note, since: note?.since ?? entry?.time };
+  const { manager, time } =
+    latest(managersOf(object, 'spec', ...(operator ? ['operators', operator] : []), 'suspend')) ?? {};
+  const key = operator ?? WHOLE;
+  const { user, since = time, reason } = noteView(at(jsonAnnotation(object, SUSPENSIONS), key));
+  if (manager === managerOf('suspend')) return { operator, manager, user, since, reason };
+  const isLater = Date.parse(since ?? '') > Date.parse(time ?? '');
+  return { operator, manager, since: time, reason: isLater ? reason : undefined };
 }
 
 export function requestsIn(object: KubeObject, { suspend, operators = {} }: InstallationSpec): Requests {

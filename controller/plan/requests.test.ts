@@ -74,3 +74,7 @@ it.each<[Request, string]>([
 ])('refuses %j', (request, message) => {
   expect(() => edit(request, { status: { availableVersion: '2' } })).toThrow(message);
 });
+
+it('says so if there is no status to go by', () => {
+  expect(() => editsFor({ command: 'upgrade' }, installation())).toThrow('status names no version yet');
+});

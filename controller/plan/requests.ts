@@ -28,9 +28,11 @@ const when = (applies: unknown, edit: Edit): Edit[] => (applies ? [edit] : []);
 
 function oneOf(kind: string, name: string, known: readonly string[]): string {
   if (known.includes(name)) return name;
-  const remedy =
-    known.length > 0 ? suggest(name, known) : 'The Installation has no status yet. Is the controller running?';
-  throw new InputError({ message: `there is no ${kind} "${name}"`, remedy });
+  throw new InputError(
+    known.length > 0
+      ? { message: `there is no ${kind} "${name}"`, remedy: suggest(name, known) }
+      : { message: `the Installation's status names no ${kind} yet`, remedy: 'Is the controller running?' },
+  );
 }
 
 function gateAt(stage: string | undefined, { updateTargetStage, deploymentStage }: Installation): Edit[] {
