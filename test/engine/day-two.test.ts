@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parseYaml } from '../../core/yaml/yaml.ts';
-import { bindata, PROGRAM, run, scratch } from '../support/cli.ts';
+import { bindata, PROGRAM, run, scratch, start } from '../support/cli.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
+import { loadSample } from '../support/formats.ts';
 import { blocksOf, commandsOf } from '../support/manual.ts';
 import { configMap, deployment, payloadOf, threeStages, webhooks, widget, widgetCrd } from '../support/product.ts';
 import { SOAK_ONLY } from '../support/shared.ts';
@@ -141,7 +143,9 @@ it('leaves to Git what Argo CD manages, and stores nothing in a dry run', async 
   expect(parseYaml(refused.stdout, 'stdout')[0]!.value).toEqual({ spec: { targetVersion: '1.0.0' } });
   const asJson = JSON.parse((await site.run('rollback', '--to', '1.0.0', '-o', 'json')).stdout);
   expect(asJson).toMatchObject({ result: 'refused', patch: { spec: { targetVersion: '1.0.0' } } });
-  expect(await site.run('suspend', '')).toMatchObject({ code: 2, stderr: expect.stringContaining('name is empty') });
+  for (const command of ['suspend', 'status']) {
+    expect(await site.run(command, '')).toMatchObject({ code: 2, stderr: expect.stringContaining('name is empty') });
+  }
   expect((await writes()).filter(({ dryRun, resource }) => !dryRun && resource === 'installations')).toEqual([]);
 });
 
@@ -191,8 +195,61 @@ it('fails if its edit is undone, and never advises to repeat an edit that is mad
   await expect.poll(async () => (await cluster.get(site.installationPath)).spec.targetVersion).toBe('1');
   await site.set({ targetVersion: null });
   expect(await rollingBack).toMatchObject({ code: 1, stderr: expect.stringContaining('has undone this change') });
-  const { code, stderr } = await site.run('suspend', 'wary', '--timeout', '2s');
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/timed out.*\n.*The Installation is changed/)]);
+  const suspending = start(process.execPath, [PROGRAM, 'suspend', 'wary', '--kubeconfig', cluster.kubeconfig]);
+  await expect.poll(() => suspending.output.stderr).toContain('waiting for the controller');
+  suspending.child.kill('SIGINT');
+  expect((await suspending.done).stderr).toMatch(/interrupted\n.*The Installation is changed/);
+});
+
+// Version 1 runs, 2 was given up twice, 3 was stored under a pin and is now blocked, and an operator is suspended.
+it('opens whole what format 2 stores of all this, and goes on from it', async () => {
+  const { site, installation, payload } = await loadSample(cluster, '2-day-two');
+  async function remembered() {
+    const { data } = await site.get('secrets', 'stored-bindata-inventory');
+    const inventory = JSON.parse(brotliDecompressSync(Buffer.from(data['inventory.json.br'], 'base64')).toString());
+    const { history, abandoned, blocked, revisions } = inventory;
+    return { history, abandoned, blocked, revisions };
+  }
+  const stored = await remembered();
+  expect(stored).toMatchObject({ abandoned: { version: '2' }, revisions: [{}, {}, { version: '3', offered: true }] });
+
+  // No resource is at risk in this cluster, so only the record can block the update.
+  const blocked = await site.run('apply', '--payload', payload);
+  expect(blocked).toMatchObject({ code: 1, stderr: expect.stringContaining('update to 3 would have lost values') });
+  expect([await remembered(), (await site.status()).history]).toEqual([stored, installation.status.history]);
+  expect(await site.get('deployments', 'web')).toMatchObject({
+    spec: {
+      replicas: 2,
+      revisionHistoryLimit: 3,
+      template: {
+        spec: {
+          nodeSelector: { 'kubernetes.io/os': 'linux' },
+          tolerations: [{ key: 'infra' }],
+          priorityClassName: 'system-node-critical',
+          containers: [
+            {
+              image: 'registry.example.com/web:1',
+              args: ['--verbose'],
+              resources: { limits: { memory: '1Gi' } },
+              env: expect.arrayContaining([
+                { name: 'NO_PROXY', value: '.svc' },
+                { name: 'LEVEL', value: 'debug' },
+              ]),
+            },
+          ],
+        },
+      },
+    },
+  });
+
+  await site.run('upgrade', 'stored');
+  expect((await site.apply(payload)).stdout).toContain('db: it is suspended');
+  await site.run('resume', 'stored');
+  await site.apply(payload);
+  expect((await historyOf(site, 'stored')).slice(-2)).toMatchObject([
+    { action: 'Rollback', version: '1' },
+    { action: 'Update', version: '3', outcome: 'Ready', manager: 'bindata-upgrade' },
+  ]);
 });
 
 describe('settings for one cluster', () => {

@@ -2,36 +2,21 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { ownCrds } from '../../core/install/crds.ts';
 import { openPayload } from '../../core/payload/payload.ts';
 import { startCluster } from '../support/cluster.ts';
-import { ROOT, SOAK_ONLY } from '../support/shared.ts';
-import { CRDS, siteOf } from '../support/site.ts';
-
-/** Each folder is what one format's release stored in the middle of a gated update from 1 to 2. Never rewrite one. */
-const SAMPLES = join(ROOT, 'test/cases/formats');
-const RECORDED_UID = 'bindata.dev/recorded-uid';
+import { loadSample, SAMPLES } from '../support/formats.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
+import { CRDS } from '../support/site.ts';
 
 /** These differ from another sample only in the payload's index, which CI opens without a cluster. */
 const FOR_SOAK = ['2-choices'];
 
+/** For the samples from the middle of a gated update from 1 to 2. */
 async function goesOn(format: string) {
   const cluster = await startCluster({ certManager: false });
-  const site = siteOf(cluster, 'stored');
-  const payload = join(SAMPLES, format, 'payload');
-  const { records, installation } = JSON.parse(readFileSync(join(SAMPLES, format, 'cluster.json'), 'utf8'));
-  await cluster.apply([
-    ...ownCrds(),
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'stored' } },
-    ...records,
-  ]);
+  const { site, installation, payload } = await loadSample(cluster, format);
   const { retire = [], operators } = JSON.parse(readFileSync(join(payload, 'index.json'), 'utf8'));
   for (const { name, namespace, ...type } of retire) await cluster.apply({ ...type, metadata: { name, namespace } });
-  await expect.poll(() => cluster.apply({ ...installation, status: undefined })).toBeDefined();
-  const { status, metadata } = await cluster.patch(`${site.installationPath}/status`, { status: installation.status });
-  expect(status).toEqual(installation.status);
-  // It is to pass for the Installation that was stored, and not for a restored one.
-  if (installation.metadata.annotations[RECORDED_UID]) await site.annotate(RECORDED_UID, metadata.uid);
 
   // None of the objects exists, so the held stage can only come from the stored revision.
   await site.apply(payload);
@@ -57,7 +42,8 @@ async function goesOn(format: string) {
   await cluster.stop();
 }
 
-const inCi = readdirSync(SAMPLES).filter((format) => !FOR_SOAK.includes(format));
+/** day-two.test.ts opens the sample of that name. */
+const inCi = readdirSync(SAMPLES).filter((format) => ![...FOR_SOAK, '2-day-two'].includes(format));
 it.each(inCi)('goes on from what format %s stored, and refuses a later format', goesOn);
 it.each(FOR_SOAK)('goes on from what format %s stored, and refuses a later format', SOAK_ONLY, goesOn);
 
@@ -68,4 +54,10 @@ it('opens the choices that a payload of format 2 holds', () => {
     retire: [{ kind: 'ConfigMap', name: 'installer-2' }],
     operators: [{ requires: { minKubeVersion: '1.25.0', nativeAPIs: [{ kind: 'Job' }] } }, { enabled: false }, {}],
   });
+});
+
+it('opens the readiness rules that a payload of format 2 holds', () => {
+  const { index } = openPayload('sample', (file) => readFileSync(join(SAMPLES, '2-day-two/payload', file)));
+  const rule = { kind: 'Widget', inProgress: 'spec.size == 0', failed: 'spec.size > 5', current: 'spec.size >= 1' };
+  expect(index).toMatchObject({ formatVersion: 2, readiness: [rule] });
 });
