@@ -7,6 +7,7 @@ import { isKubeObject, type KubeObject } from '../kube/object.ts';
 import { InputError, messageOf, type Problem } from '../problems.ts';
 import type { IndexedObject, PayloadIndex } from '../generated/index.ts';
 import { validator } from '../json/validate.ts';
+import { readWritten } from '../yaml/written.ts';
 import { parseYaml } from '../yaml/yaml.ts';
 
 export const PAYLOAD_FORMAT = 2;
@@ -109,8 +110,9 @@ export function bytesOf(payload: Payload, entry: IndexedObject): Uint8Array {
 }
 
 export function parseObject(payload: Payload, entry: IndexedObject): KubeObject {
-  const [document] = parseYaml(new TextDecoder().decode(bytesOf(payload, entry)), entry.file);
-  if (isKubeObject(document?.value)) return document.value;
+  const text = new TextDecoder().decode(bytesOf(payload, entry));
+  const object = readWritten(text) ?? parseYaml(text, entry.file)[0]?.value;
+  if (isKubeObject(object)) return object;
   throw new InputError({ file: entry.file, message: 'not a Kubernetes object', remedy: REGENERATE });
 }
 
