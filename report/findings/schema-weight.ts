@@ -1,13 +1,13 @@
 import { limitDescriptions } from '../../core/crd/descriptions.ts';
 import { fieldPath, itemsPath, valuesPath } from '../../core/crd/paths.ts';
 import { fieldsOf, structureView, versionsOf } from '../../core/crd/schema.ts';
-import { stringifyJson, type JsonObject } from '../../core/json/json.ts';
+import { stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
 import { groupBy } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Explanation, PathSize, Repeat, SchemaTree } from '../../core/generated/report.ts';
 import { mapping } from '../../core/json/view.ts';
-import { minifiedSize } from '../input/measure.ts';
+import { minifiedSize, noteSizes } from '../input/measure.ts';
 
 type Part = PathSize & { readonly name: string; readonly schema: JsonObject; readonly children: Part[] };
 
@@ -26,16 +26,16 @@ function fieldsBelow(schema: JsonObject, path: string): [name: string, path: str
   return fieldsOf(structure).map(([name, field]) => [name, fieldPath(path, name), field]);
 }
 
-function partOf(name: string, path: string, schema: JsonObject, depth = 0): Part {
-  const bytes = minifiedSize(schema);
-  const fields = bytes < SMALL && depth >= TOP_LEVELS ? [] : fieldsBelow(schema, path);
-  const children = fields.map((field) => partOf(...field, depth + 1));
-  return { name, path, schema, bytes, children };
-}
+const partsOf = memoized((crd: KubeObject): Part[] => {
+  const sizes = new Map<Json, number>();
+  const partOf = (name: string, path: string, schema: JsonObject, depth = 0): Part => {
+    const bytes = sizes.get(schema) ?? noteSizes(schema, sizes);
+    const fields = bytes < SMALL && depth >= TOP_LEVELS ? [] : fieldsBelow(schema, path);
+    return { name, path, schema, bytes, children: fields.map((field) => partOf(...field, depth + 1)) };
+  };
+  return versionsOf(crd).map(({ name, schema }) => partOf(name, name, schema));
+});
 
-const partsOf = memoized((crd: KubeObject): Part[] =>
-  versionsOf(crd).map(({ name, schema }) => partOf(name, name, schema)),
-);
 const isMostOf = (part: number, whole: number): boolean => part > 0.9 * whole;
 const sum = (sizes: readonly number[]): number => sizes.reduce((total, size) => total + size, 0);
 

@@ -12,6 +12,27 @@ export type Measure = {
 
 export const minifiedSize = (value: Json): number => Buffer.byteLength(stringifyJson(value));
 
+/** A character that JSON escapes, or that takes more than one byte. */
+const NEEDS_CARE = /[^ !#-[\]-~]/;
+
+/** The minified size of a value, in one pass that notes the size of each list and mapping in it in `sizes`. */
+export function noteSizes(value: Json, sizes: Map<Json, number>): number {
+  if (typeof value === 'string' && !NEEDS_CARE.test(value)) return value.length + '""'.length;
+  if (typeof value !== 'object' || value === null) return minifiedSize(value);
+  // Each member is followed by a comma or by the closing bracket.
+  let members = 0;
+  if (Array.isArray(value)) for (const item of value) members += noteSizes(item, sizes) + 1;
+  else {
+    for (const key in value) {
+      const member = value[key];
+      if (member !== undefined) members += noteSizes(key, sizes) + ':'.length + noteSizes(member, sizes) + 1;
+    }
+  }
+  const size = 1 + Math.max(members, 1);
+  sizes.set(value, size);
+  return size;
+}
+
 export function measure(crd: KubeObject): Measure {
   const escaped = escapedSize(crd);
   return { minified: minifiedSize(crd), escaped, stored: storedSize(crd, escaped) };
