@@ -5,6 +5,7 @@ import { summarize } from '../../core/lists.ts';
 import { FailedError } from '../../core/problems.ts';
 import { labelOf, printProblems } from '../output.ts';
 import { Progress } from '../progress.ts';
+import { Interrupts } from './interrupts.ts';
 import type { ClusterFlags } from './options.ts';
 
 export type Session = {
@@ -29,9 +30,7 @@ export function nameCluster({ place: { cluster, context, server } }: Client): vo
   process.stderr.write(`Cluster ${cluster === undefined ? server : `${cluster} (${server}), context ${context}`}\n`);
 }
 
-/** How long a signal waits for the Lease to be released. One that is left runs out by itself. */
-const GRACE_MS = 800;
-/** A pass over more objects would keep a signal's handler waiting, and being killed loses nothing. */
+/** A pass over more objects would keep a signal's handler waiting. Being killed loses nothing outside guarded work. */
 const MOST_OBJECTS_FOR_HANDLERS = 5000;
 
 type Manner = {
@@ -68,22 +67,23 @@ export async function withSession<T>(
   let remedy = 'Nothing is lost: run the command again to go on.';
   const onLoss = (sentence: string): void => void (remedy = `${sentence}. Run the command again to go on.`);
   const onDone = (advice: string): void => void (remedy = advice);
-  let grace: NodeJS.Timeout | undefined;
-  const interrupt = (): void => {
-    const error = new InterruptedError({ message: 'interrupted', remedy });
-    stop.abort(error);
-    if (!flags.isDaemon) grace = setTimeout(exitWith, GRACE_MS, error);
+  const interrupted = (): FailedError => new InterruptedError({ message: 'interrupted', remedy });
+  const end = (): void => {
+    if (flags.isDaemon) return;
+    warnings.flush();
+    progress.stop();
+    exitWith(interrupted());
   };
+  const interrupts = new Interrupts(() => stop.abort(interrupted()), end);
   const expire = (): void =>
     stop.abort(new FailedError({ message: `timed out${waitingFor && `: ${waitingFor}`}`, remedy }));
   const timer = flags.timeout === undefined ? undefined : setTimeout(expire, flags.timeout);
-  if ((flags.objects ?? 0) <= MOST_OBJECTS_FOR_HANDLERS) process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  if ((flags.objects ?? 0) <= MOST_OBJECTS_FOR_HANDLERS) interrupts.listen();
   try {
-    return await work({ client, progress, onWait, onDone, onLoss });
+    return await work({ client: client.withGuard((it) => interrupts.guard(it)), progress, onWait, onDone, onLoss });
   } finally {
     clearTimeout(timer);
-    clearTimeout(grace);
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    interrupts.close();
     stop.abort();
     warnings.flush();
     progress.stop();

@@ -100,13 +100,15 @@ export async function writeCrd(client: Client, change: Write, recheck: Recheck):
     const early = objection();
     if (early) throw early;
 
-    client.signal.throwIfAborted();
-    const written = await watch.across(live, () => write(steady, change));
-    const late = objection();
-    if (late) {
+    const writeOrUndo = async (): Promise<KubeObject> => {
+      const after = await watch.across(live, () => write(steady, change));
+      const late = objection();
+      if (!late) return after;
       await undo(steady, live, next);
       throw late;
-    }
+    };
+    client.signal.throwIfAborted();
+    const written = await (mayLose ? client.guarded(writeOrUndo) : writeOrUndo());
     if (kind) await sweep(client, { kind, dropped });
     return written;
   } finally {

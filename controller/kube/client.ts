@@ -36,6 +36,7 @@ export type CallOptions = Pick<Request, 'attempts' | 'timeoutMs'> & {
 };
 
 type OnWarning = (warning: ServerWarning) => void;
+type Guard = <T>(work: () => Promise<T>) => Promise<T>;
 
 export type ConnectOptions = ClusterChoice & { readonly requestTimeout?: number };
 
@@ -51,7 +52,7 @@ const listView = fields({
 const eventView = fields({ type: withDefault(text, ''), object: withDefault(mapping, {}) });
 
 /** `beforeWrite` may abort the signal, and the write is then not sent. */
-type Hooks = { readonly onWarning?: OnWarning; readonly beforeWrite?: () => void };
+type Hooks = { readonly onWarning?: OnWarning; readonly beforeWrite?: () => void; readonly guard?: Guard };
 
 export function connect(options: ConnectOptions): Client {
   const transport = new Transport(loadConnection(options), options.requestTimeout ?? 70_000);
@@ -81,6 +82,16 @@ export class Client {
   /** A client on the same connections that passes on the warnings that its writes get. */
   withWarnings(onWarning: OnWarning): Client {
     return new Client(this.#transport, this.discovery, this.signal, { ...this.#hooks, onWarning });
+  }
+
+  /** A client on the same connections whose `guarded` work runs inside `guard`. */
+  withGuard(guard: Guard): Client {
+    return new Client(this.#transport, this.discovery, this.signal, { ...this.#hooks, guard });
+  }
+
+  /** Runs work in the middle of which the end of the process could lose data. */
+  guarded<T>(work: () => Promise<T>): Promise<T> {
+    return this.#hooks.guard?.(work) ?? work();
   }
 
   get place(): Place {

@@ -219,6 +219,8 @@ describe('a value that is written after the last check', () => {
       if (metadata.generation !== 2) return;
       await cluster.patch(widgets.path(0), { spec: { colour: 'late' } });
       command.child.kill('SIGINT');
+      // A slow server: the write outlasts the second in which a signal otherwise ends the command.
+      await Promise.race([command.done, delay(1500)]);
     });
     const args = [PROGRAM, 'apply', '--payload', await next(SIZE, ['v1']), '--kubeconfig', cluster.kubeconfig];
     const command = start(process.execPath, args);
