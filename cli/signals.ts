@@ -14,7 +14,9 @@ export function exitBetweenTasks(): void {
 
 /** A long computation would keep a handler waiting, so during `work` a signal ends the process by itself. */
 export async function exitingAtOnce<T>(work: () => Promise<T>): Promise<T> {
-  // Lets a signal that has come already reach its handler.
+  // A signal that has come already would be dropped with its handler. It is read when the event loop polls, which is
+  // sure to happen only between two immediates.
+  await setImmediate();
   await setImmediate();
   for (const signal of EXIT_CODES.keys()) process.off(signal, exit);
   return work().finally(exitBetweenTasks);

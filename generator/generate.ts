@@ -52,10 +52,12 @@ export type GenerateResult = {
   readonly warnings: readonly Problem[];
 };
 
+type Compute = <T>(work: () => Promise<T>) => Promise<T>;
+
 /** What only a caller that owns the process can offer. */
 export type Host = Pick<Run, 'program'> & {
-  /** Runs the step that may keep the thread busy for long. It leaves nothing half done if the process is killed. */
-  readonly compute?: <T>(work: () => Promise<T>) => Promise<T>;
+  /** Runs a step that may keep the thread busy for long. It leaves nothing half done if the process is killed. */
+  readonly compute?: Compute;
 };
 
 /** Builds the payload of a config. Prints nothing. After a ProblemError the folder is as it was. */
@@ -76,7 +78,7 @@ export async function generateIn(
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));
-  const operators = await gatherAll(locks ?? [], run);
+  const operators = await gatherAll(locks ?? [], run, compute);
 
   const receipts = new ResultCache<Receipt>(run.context.cacheDir, 'payloads');
   const key = keyOf(loaded, await Promise.allSettled(operators));
@@ -93,14 +95,15 @@ export async function generateIn(
   return locks ? result : { ...result, warnings: [lostPins(output), ...result.warnings] };
 }
 
-async function gatherAll(locks: readonly IndexedOperator[], run: Run): Promise<Promise<Gathered>[]> {
+async function gatherAll(locks: readonly IndexedOperator[], run: Run, compute: Compute): Promise<Promise<Gathered>[]> {
   const { operators } = run.loaded;
   const inTurn = pLimit(PARALLEL_SOURCES);
   const gatherOne = (operator: Operator, payloadApis?: readonly string[]): Promise<Gathered> =>
     inTurn(() => gather(operator, lockOf(operator.settings, locks), run, payloadApis));
   if (!operators.some(({ settings }) => settings.capabilities === 'exact')) return operators.map((it) => gatherOne(it));
   const { gatherWithPayloadApis } = await import('./payload-apis.ts');
-  return gatherWithPayloadApis(gatherOne, run);
+  // This builds the operators already.
+  return compute(() => gatherWithPayloadApis(gatherOne, run));
 }
 
 function runOf(loaded: LoadedConfig, output: string, options: GenerateOptions): Run {

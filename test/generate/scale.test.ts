@@ -34,3 +34,14 @@ it('is ended by a signal in the middle of a long computation, and has written no
   await done;
   expect([child.signalCode, readdirSync(folder).includes('bindata')]).toEqual(['SIGTERM', false]);
 });
+
+it('does not lose a signal that comes while the sources are read', async () => {
+  const folder = project({ a: [configMap('first')] });
+  // The handler of SIGINT is in place when that of SIGTERM is added.
+  const interrupt = `let seen = 0;
+    process.on('newListener', (name) => name === 'SIGTERM' && !seen++ && process.kill(process.pid, 'SIGINT'));`;
+  const preload = `data:text/javascript,${encodeURIComponent(interrupt)}`;
+  const args = ['--import', preload, PROGRAM, 'generate', '--cache-dir', scratch()];
+  const { code } = await start(process.execPath, args, { cwd: folder }).done;
+  expect([code, readdirSync(folder).includes('bindata')]).toEqual([130, false]);
+});
