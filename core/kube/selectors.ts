@@ -55,6 +55,10 @@ export function isSelected(labelled: Json | undefined, requirements: readonly Re
   return requirements.every((requirement) => isMet(requirement, labels.get(requirement.key)));
 }
 
+/** Each label as `key=value`. A Service selects only what has every pair of its selector. */
+export const labelPairsOf = (labels: Json | undefined): string[] =>
+  [...labelsView(labels)].map(([key, value]) => `${key}=${value}`);
+
 /** A Service's selector is a plain mapping of labels, and an empty one selects nothing. */
 export function isSelectedByService(labelled: Json | undefined, selector: Json | undefined): boolean {
   const requirements = requirementsOf({ matchLabels: selector });

@@ -1,9 +1,9 @@
-import { at } from '../json/json.ts';
+import { at, type Json } from '../json/json.ts';
 import { anything, fields, listOf, mapping, number, text, withJson } from '../json/view.ts';
-import { unique } from '../lists.ts';
+import { groupBy, unique } from '../lists.ts';
 import type { KubeObject } from './object.ts';
 import { podSpecPath } from './pods.ts';
-import { isSelectedByService } from './selectors.ts';
+import { isSelectedByService, labelPairsOf } from './selectors.ts';
 import { addressesOf } from './successor.ts';
 
 /** `port` is as it was written, so that a value of the wrong type can be reported. */
@@ -17,6 +17,25 @@ export function isBehind(object: KubeObject, service: KubeObject): boolean {
   return (
     path !== undefined && isSelectedByService(at(object, ...path.slice(0, -1)), serviceView(service).spec.selector)
   );
+}
+
+/** Gives a way to find the items behind a Service, which looks only at those with the rarest label of its selector. */
+export function finderBehind<T extends { readonly object: KubeObject }>(
+  items: readonly T[],
+): (service: KubeObject) => T[] {
+  const keysOf = ({ metadata }: KubeObject, labels: Json | undefined): string[] =>
+    labelPairsOf(labels).map((pair) => `${metadata.namespace} ${pair}`);
+  const labelled = items.flatMap((item) => {
+    const path = podSpecPath(item.object);
+    const labels = path && at(item.object, ...path.slice(0, -1), 'metadata', 'labels');
+    return unique(keysOf(item.object, labels)).map((key) => ({ key, item }));
+  });
+  const byLabel = groupBy(labelled, ({ key }) => key);
+  return (service) => {
+    const candidates = keysOf(service, serviceView(service).spec.selector).map((key) => byLabel.get(key) ?? []);
+    const [fewest = []] = candidates.toSorted((a, b) => a.length - b.length);
+    return fewest.map(({ item }) => item).filter(({ object }) => isBehind(object, service));
+  };
 }
 
 /** The node ports and cluster IPs that a Service has or asks for, each in words. */

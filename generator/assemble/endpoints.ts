@@ -1,7 +1,8 @@
 import { withValue } from '../../core/json/json.ts';
 import { WORKLOADS } from '../../core/kube/kinds.ts';
+import { finderBehind } from '../../core/kube/services.ts';
 import { ofKind } from '../model/manifest.ts';
-import { calledServices, selects } from '../transform/calls.ts';
+import { calledServices } from '../transform/calls.ts';
 import type { Member } from './members.ts';
 
 const OPERATOR_LABEL = 'bindata.dev/operator';
@@ -11,10 +12,10 @@ const OPERATOR_LABEL = 'bindata.dev/operator';
  * webhook calls would reach the others. Such a Service, and its own operator's Pods, get a label that sets them apart.
  */
 export function withOwnEndpoints(members: readonly Member[]): Member[] {
-  const workloads = ofKind(members, ...WORKLOADS);
+  const workloadsBehind = finderBehind(ofKind(members, ...WORKLOADS));
   const labelPaths = new Map<Member, string[]>();
   for (const service of calledServices(members)) {
-    const selected = workloads.filter(({ object }) => selects(service.object, object));
+    const selected = workloadsBehind(service.object);
     const own = selected.filter(({ operator }) => operator === service.operator);
     if (own.length === 0 || own.length === selected.length) continue;
     labelPaths.set(service, ['spec', 'selector']);
