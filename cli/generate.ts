@@ -31,13 +31,13 @@ export function addGenerateCommand(program: Command): void {
 
 async function run({ format, version, set = [], ...flags }: Flags): Promise<void> {
   const options = { ...flags, set: version === undefined ? set : [...set, `version=${version}`] };
-  const { generateIn } = await import('../generator/generate.ts');
+  const { generateWith } = await import('../generator/generate.ts');
   exitBetweenTasks();
-  const host = { program: new URL(import.meta.url), compute: exitingAtOnce };
   const progress = new Progress();
-  const result = await generateIn(host, { ...options, onProgress: (message) => progress.update(message) }).finally(() =>
-    progress.stop(),
-  );
+  const result = await generateWith(exitingAtOnce, {
+    ...options,
+    onProgress: (message) => progress.update(message),
+  }).finally(() => progress.stop());
   const isStale = options.check === true && !result.upToDate;
   printProblems('warning', result.warnings);
   if (format === 'json') printSummaryJson(result);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
@@ -25,10 +25,6 @@ export class ResultCache<T extends Json> {
 
   constructor(cacheDir: string, subject: string) {
     this.#folder = join(cacheDir, subject);
-  }
-
-  has(key: string): boolean {
-    return existsSync(join(this.#folder, sha256(BUILD_ID + key)));
   }
 
   get(key: string): T | undefined {

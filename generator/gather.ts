@@ -18,8 +18,6 @@ export type Run = {
   /** Absolute paths that are never input: the config, the payload and the cache, should a source folder hold them. */
   readonly skipped: readonly string[];
   readonly context: FetchContext;
-  /** A file that runs `worker.ts` when it is started as a thread. */
-  readonly program?: URL;
 };
 
 /** An operator with everything that its objects are made from. */

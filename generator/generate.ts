@@ -52,29 +52,22 @@ export type GenerateResult = {
   readonly warnings: readonly Problem[];
 };
 
+/** Runs a step that may keep the thread busy for long, and that leaves nothing half done if the process is killed. */
 type Compute = <T>(work: () => Promise<T>) => Promise<T>;
-
-/** What only a caller that owns the process can offer. */
-export type Host = Pick<Run, 'program'> & {
-  /** Runs a step that may keep the thread busy for long. It leaves nothing half done if the process is killed. */
-  readonly compute?: Compute;
-};
 
 /** Builds the payload of a config. Prints nothing. After a ProblemError the folder is as it was. */
 export function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
-  return generateIn({}, options);
+  return generateWith((work) => work(), options);
 }
 
-export async function generateIn(
-  { program, compute = (work) => work() }: Host,
-  options: GenerateOptions,
-): Promise<GenerateResult> {
+/** For a caller that owns the process, and so its signals. */
+export async function generateWith(compute: Compute, options: GenerateOptions): Promise<GenerateResult> {
   const { check = false, update = false } = options;
   const loaded = loadConfig(options.config, options.set);
   refuseUnknownOperators(update, loaded);
   const output = options.output ?? join(dirname(loaded.file), 'bindata');
   refuseSourcesIn(output, loaded);
-  const run = { ...runOf(loaded, output, options), program };
+  const run = runOf(loaded, output, options);
 
   if (!check) await inFolder(output, () => recover(output));
   const locks = await inFolder(output, () => heldLocks(output, loaded, update));

@@ -4,9 +4,9 @@ import { crdView } from '../core/crd/definition.ts';
 import { versionsOf } from '../core/crd/schema.ts';
 import { CRD } from '../core/kube/kinds.ts';
 import { unique } from '../core/lists.ts';
+import { builtFrom } from './build.ts';
 import type { Gathered, Run } from './gather.ts';
 import { ofKind } from './model/manifest.ts';
-import { builtFrom } from './operators.ts';
 
 type Gather = (operator: Operator, payloadApis?: readonly string[]) => Promise<Gathered>;
 

@@ -4,8 +4,10 @@ import * as cel from '@marcbachmann/cel-js';
 import { Ajv, type SchemaObject } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import type { Plugin } from 'esbuild';
+import Handlebars from 'handlebars';
 import * as re2js from 're2js';
 import { AJV_OPTIONS } from '../core/json/schema-compiler.ts';
+import { TEMPLATE_OPTIONS } from '../generator/model/template.ts';
 
 /** The schemas that the program validates against. */
 const VALIDATED = ['config', 'index', 'inventory'];
@@ -47,6 +49,24 @@ const precompiledSchemas: Plugin = {
   },
 };
 
+/** The generator then needs only Handlebars' runtime. */
+const precompiledTemplates: Plugin = {
+  name: 'precompiled-templates',
+  setup(plugin) {
+    const namespace = 'handlebars-runtime';
+    plugin.onLoad({ filter: /templates[/\\]operator[/\\].*\.hbs$/ }, ({ path }) => ({
+      contents: `export default ${Handlebars.precompile(readFileSync(path, 'utf8'), { ...TEMPLATE_OPTIONS }) as string};`,
+    }));
+    plugin.onResolve({ filter: /^handlebars$/ }, ({ path, importer }) =>
+      /model[/\\]template\.ts$/.test(importer) ? { path, namespace } : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace }, () => ({
+      contents: `import { template } from 'handlebars/runtime'; export default { compile: (spec) => template(spec) };`,
+      resolveDir: '.',
+    }));
+  },
+};
+
 /** A command needs one or two of the validators, and most payloads need neither CEL nor Go's regular expressions. */
 export const SELDOM_USED: ReadonlyMap<string, readonly string[]> = new Map([
   ...VALIDATED.map((name): [string, string[]] => [`validator:${name}`, ['validate']]),
@@ -55,7 +75,7 @@ export const SELDOM_USED: ReadonlyMap<string, readonly string[]> = new Map([
 ]);
 
 /** Most runs of `generate` have nothing to do, and so are mostly start-up. */
-export const QUICK_START_UP = [lazyBuiltins, precompiledSchemas];
+export const QUICK_START_UP = [lazyBuiltins, precompiledSchemas, precompiledTemplates];
 
 /** esbuild escapes all but regular expressions, and one wide character doubles the memory that V8 keeps the source in. */
 export const asAscii = (code: string): string =>

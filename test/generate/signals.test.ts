@@ -1,27 +1,7 @@
-import { cpSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { generate } from '../../generator/generate.ts';
-import { bindata, PROGRAM, scratch, start, writeFiles } from '../support/cli.ts';
-import { contentsOf } from '../support/folder.ts';
+import { PROGRAM, scratch, start, writeFiles } from '../support/cli.ts';
 import { configMap, project, yaml } from '../support/manifests.ts';
-
-const bulky = (name: string) =>
-  [1, 2].map((n) => ({ ...configMap(`${name}${n}`), data: { text: 'many words '.repeat(70_000) } }));
-
-it('gives the same payload and the same errors when other threads share the work', async () => {
-  const folder = project({ a: bulky('a'), b: bulky('b'), c: bulky('c') });
-  const [alone, cacheDir] = [scratch(), scratch()];
-  cpSync(folder, alone, { recursive: true });
-  await generate({ config: join(alone, 'bindata.yaml'), cacheDir });
-  expect((await bindata(['generate', '--cache-dir', scratch()], { cwd: folder })).code).toBe(0);
-  expect(contentsOf(join(folder, 'bindata'))).toEqual(contentsOf(join(alone, 'bindata')));
-
-  const patch = 'patches=[{target: {kind: ConfigMap}, patch: [{op: remove, path: /absent}]}]';
-  const { code, stderr } = await bindata(['generate', '--cache-dir', scratch(), '--set', patch], { cwd: folder });
-  expect(code).toBe(2);
-  for (const name of ['a', 'b', 'c']) expect(stderr).toMatch(new RegExp(`--set.* does not fit ConfigMap \\S*${name}1`));
-});
 
 it('is ended by a signal in the middle of a long computation, and has written nothing', async () => {
   const folder = project({ a: [configMap('first')], b: [configMap('other')] });
