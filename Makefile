@@ -6,7 +6,7 @@ DEPS := node_modules/.package-lock.json
 BINDATA := node out/bindata.js
 BASE ?= HEAD
 
-.PHONY: help build bindata check report demo run-operator image e2e-kind test soak bench lint format generated kube-schemas clean
+.PHONY: help build bindata check report demo run-operator image e2e-kind test-tools test soak bench lint format generated kube-schemas clean
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s%s\n", $$1, $$2 }' Makefile
@@ -43,12 +43,13 @@ e2e-kind: build ## install the image on kind, with real cert-manager (needs a co
 	@$(BIN)/tsx scripts/tools.ts kind
 	@$(BIN)/tsx scripts/e2e-kind.ts
 
-test: build ## run all tests, or those in TESTS
+test-tools: $(DEPS)
 	@$(BIN)/tsx scripts/tools.ts test
+
+test: build test-tools ## run all tests, or those in TESTS
 	$(BIN)/vitest run $(TESTS)
 
-soak: build ## run all tests, or those in TESTS, with their long sets
-	@$(BIN)/tsx scripts/tools.ts test
+soak: build test-tools ## run all tests, or those in TESTS, with their long sets
 	BINDATA_SOAK=1 $(BIN)/vitest run $(TESTS)
 
 bench: build ## time bindata against kustomize, kubectl, yq and crane; BENCH and ROUNDS narrow it
@@ -67,8 +68,7 @@ format: $(DEPS) ## format the code
 generated: $(DEPS) ## rewrite what is generated from schemas/ and scripts/layers.ts
 	$(BIN)/tsx scripts/types.ts
 
-kube-schemas: $(DEPS) ## rewrite Kubernetes' own schemas from the local API server's OpenAPI
-	@$(BIN)/tsx scripts/tools.ts test
+kube-schemas: test-tools ## rewrite Kubernetes' own schemas from the local API server's OpenAPI
 	$(BIN)/tsx scripts/kube-schemas.ts
 
 clean: ## remove build output and installed tools

@@ -5,10 +5,18 @@ const templatesAsText: Plugin = {
   transform: (source, file) => (file.endsWith('.hbs') ? `export default ${JSON.stringify(source)};` : undefined),
 };
 
+const ALL = '{core,io,config,oci,generator,publish,report,controller,cli,scripts,test}/**/*.test.ts';
+/** These start no server, and would spend most of their time on loading the same modules again. */
+const PURE = '{core,controller,report,generator/assemble,generator/bundle}/**/*.test.ts';
+
 export default defineConfig({
   plugins: [templatesAsText],
   test: {
-    include: ['{core,io,config,oci,generator,publish,report,controller,cli,scripts,test}/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'apart', include: [ALL], exclude: [PURE] } },
+      { extends: true, test: { name: 'together', include: [PURE], isolate: false } },
+    ],
+    setupFiles: ['test/support/each-file.ts'],
     // Limits for a test that hangs; nothing is judged by how long it takes.
     testTimeout: 240_000,
     hookTimeout: 240_000,

@@ -5,7 +5,7 @@ import { run, scratch, writeFiles, type RunOptions } from './support/cli.ts';
 import { startCluster, type TestCluster } from './support/cluster.ts';
 import { commitAll, git, newRepository } from './support/git.ts';
 import { openRegistry, pushImage } from './support/images.ts';
-import { ROOT } from './support/shared.ts';
+import { ROOT, SOAK_ONLY } from './support/shared.ts';
 
 const NPM = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
 
@@ -62,7 +62,7 @@ test('the commands of docs/getting-started.md install the package from "npm pack
   expect(await cluster.kubectl(['get', 'deployments', '--all-namespaces'])).toMatch(/database-operator.* 1\/1/);
 });
 
-describe('installed from a git URL', () => {
+describe('installed from a git URL', SOAK_ONLY, () => {
   const cwd = scratch({ 'package.json': '{"private": true, "type": "module"}' });
   const bindata = 'node_modules/.bin/bindata';
 

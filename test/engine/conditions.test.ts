@@ -4,6 +4,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { configMap, deployment, payloadOf, readsSecret, secret, threeStages } from '../support/product.ts';
 import { widget, widgetCrd } from '../support/product.ts';
+import { SOAK_ONLY } from '../support/shared.ts';
 import { CRDS, isPayloadWrite, siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -76,20 +77,24 @@ describe('SecretsInSync is False', () => {
     expect(await site.condition('SecretsInSync')).toMatchObject(notKnown('Deployment kept/old'));
   });
 
-  it('while the last Pod of a pruned workload has one, in a namespace that has left the payload', async () => {
-    const far = { namespace: 'pruned-far', objects: [deployment('far', readsSecret('login'))] };
-    const { site, rotate } = await installed('pruned', { ...one(configMap('a')), far }, 'pruned-far');
-    const pods = '/api/v1/namespaces/pruned-far/pods';
-    const { name } = (await cluster.get(pods)).items[0].metadata;
-    await cluster.patch(`${pods}/${name}`, { metadata: { finalizers: ['example.com/slow'] } });
-    await site.deploy(await payloadOf('pruned', '2', one(configMap('a'))));
-    await site.untilReady('2');
-    await rotate('new');
-    await site.until('SecretsInSync', notKnown(`Pod pruned-far/${name}`));
-    await cluster.patch(`${pods}/${name}`, { metadata: { finalizers: null } });
-    await site.until('SecretsInSync', { status: 'True' });
-    await expect.poll(() => site.status()).toMatchObject({ secretHashes: {} });
-  });
+  it(
+    'while the last Pod of a pruned workload has one, in a namespace that has left the payload',
+    SOAK_ONLY,
+    async () => {
+      const far = { namespace: 'pruned-far', objects: [deployment('far', readsSecret('login'))] };
+      const { site, rotate } = await installed('pruned', { ...one(configMap('a')), far }, 'pruned-far');
+      const pods = '/api/v1/namespaces/pruned-far/pods';
+      const { name } = (await cluster.get(pods)).items[0].metadata;
+      await cluster.patch(`${pods}/${name}`, { metadata: { finalizers: ['example.com/slow'] } });
+      await site.deploy(await payloadOf('pruned', '2', one(configMap('a'))));
+      await site.untilReady('2');
+      await rotate('new');
+      await site.until('SecretsInSync', notKnown(`Pod pruned-far/${name}`));
+      await cluster.patch(`${pods}/${name}`, { metadata: { finalizers: null } });
+      await site.until('SecretsInSync', { status: 'True' });
+      await expect.poll(() => site.status()).toMatchObject({ secretHashes: {} });
+    },
+  );
 
   it('while the stored payload that says what a pinned version reads is lost', async () => {
     const { site, rotate } = await installed('pinned', one(deployment('api', readsSecret('login'))));

@@ -68,7 +68,7 @@ describe('rollouts', () => {
       .toMatch(/Warning +ProgressDeadlineExceeded +installation\/stuck/);
   });
 
-  it('judges StatefulSets and DaemonSets too, and names a missing Secret', async () => {
+  it('judges StatefulSets and DaemonSets too, and names a missing Secret', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'sets');
     const pod = { volumes: [{ name: 'key', secret: { secretName: 'key' } }] };
     const container = { volumeMounts: [{ name: 'key', mountPath: '/key' }] };
@@ -267,7 +267,7 @@ describe('permissions', () => {
     await site.untilReady();
   });
 
-  it('names what it may not prune when RBAC is preinstalled', async () => {
+  it('names what it may not prune when RBAC is preinstalled', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'strict');
     const config = { controller: { image: 'registry.example.com/init', rbac: 'preinstalled' } };
     const budget = {

@@ -256,7 +256,7 @@ describe('settings for one cluster', () => {
   const site = () => siteOf(cluster, 'tuned');
   const podOf = async (name: string) => (await site().get('deployments', name)).spec.template.spec;
 
-  it("puts the manual's example where it says", async () => {
+  it("puts the manual's example where it says", SOAK_ONLY, async () => {
     const exporter: any = deployment('exporter');
     exporter.spec.template.spec.containers.push({ name: 'sidecar', image: 'registry.example.com/sidecar:1' });
     const payload = await payloadOf('tuned', '1', {

@@ -4,7 +4,7 @@ import { liveObjects, restore } from '../support/end-state.ts';
 import { expectAsPlanned } from '../support/planned-writes.ts';
 import { configMap, deployment, payloadOf, secret, webhooks, widget, widgetCrd } from '../support/product.ts';
 import { previousRelease } from '../support/release.ts';
-import { SOAK_ONLY } from '../support/shared.ts';
+import { sampled, SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -95,7 +95,7 @@ describe('what the server has filled in', () => {
 });
 
 describe('a restored object', () => {
-  it.each(['restore-tool', 'kubectl-create'])(
+  it.each(sampled(1, ['restore-tool', 'kubectl-create']))(
     'from %s loses what the payload drops, and keeps what others own',
     async (manager) => {
       const { site, version, applyAsPlanned, podOf } = productOf(manager);

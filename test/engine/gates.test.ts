@@ -96,35 +96,42 @@ describe('gates', () => {
     expect(await site.tags('db', 'api', 'web')).toEqual(['1', '1', '1']);
   });
 
-  it('follow targetVersion, hold the next update too, and hold everything on a value that slipped through', async () => {
-    const site = siteOf(cluster, 'pinned');
-    await site.deploy(await payloadOf('pinned', '1', threeStages('1')));
-    await site.untilReady('1');
-    await site.set({ targetVersion: '1' });
-    const writes = await site.writesFromNow();
-    await site.deploy(await payloadOf('pinned', '2', threeStages('2')));
-    await site.untilReady('1');
-    expect(await site.status()).toMatchObject({ availableVersion: '2', deployedVersion: '1' });
-    await site.set({ targetVersion: '7' });
-    await site.until('Stalled', { status: 'True', message: 'spec.targetVersion "7" is unknown. Known versions: 1, 2' });
+  it(
+    'follow targetVersion, hold the next update too, and hold everything on a value that slipped through',
+    SOAK_ONLY,
+    async () => {
+      const site = siteOf(cluster, 'pinned');
+      await site.deploy(await payloadOf('pinned', '1', threeStages('1')));
+      await site.untilReady('1');
+      await site.set({ targetVersion: '1' });
+      const writes = await site.writesFromNow();
+      await site.deploy(await payloadOf('pinned', '2', threeStages('2')));
+      await site.untilReady('1');
+      expect(await site.status()).toMatchObject({ availableVersion: '2', deployedVersion: '1' });
+      await site.set({ targetVersion: '7' });
+      await site.until('Stalled', {
+        status: 'True',
+        message: 'spec.targetVersion "7" is unknown. Known versions: 1, 2',
+      });
 
-    await site.kubectl('delete', 'validatingadmissionpolicybinding', 'pinned-bindata');
-    await expect.poll(() => site.annotate(GATE, 'tyop')).toBeDefined();
-    await site.set({ targetVersion: '2' });
-    await site.until('Stalled', {
-      reason: 'InvalidAnnotation',
-      message: expect.stringContaining('Use one of: data, core, edge'),
-    });
-    expect((await writes()).filter(isPayloadWrite)).toEqual([]);
+      await site.kubectl('delete', 'validatingadmissionpolicybinding', 'pinned-bindata');
+      await expect.poll(() => site.annotate(GATE, 'tyop')).toBeDefined();
+      await site.set({ targetVersion: '2' });
+      await site.until('Stalled', {
+        reason: 'InvalidAnnotation',
+        message: expect.stringContaining('Use one of: data, core, edge'),
+      });
+      expect((await writes()).filter(isPayloadWrite)).toEqual([]);
 
-    await site.annotate(GATE, 'edge');
-    await site.untilReady('2');
-    await site.annotate(GATE, 'data');
-    await site.set({ targetVersion: '1' });
-    await site.until('StageCoreReady', { status: 'False', reason: 'Requested' });
-    expect(await site.tags('db', 'api', 'web')).toEqual(['1', '2', '2']);
-    expect(await site.status()).toMatchObject({ deployedVersion: '2', targetVersion: '1' });
-  });
+      await site.annotate(GATE, 'edge');
+      await site.untilReady('2');
+      await site.annotate(GATE, 'data');
+      await site.set({ targetVersion: '1' });
+      await site.until('StageCoreReady', { status: 'False', reason: 'Requested' });
+      expect(await site.tags('db', 'api', 'web')).toEqual(['1', '2', '2']);
+      expect(await site.status()).toMatchObject({ deployedVersion: '2', targetVersion: '1' });
+    },
+  );
 
   it('converge when a third version with other stages arrives in mid-update', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'third');

@@ -7,7 +7,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { convertWith } from '../support/conversion.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { deployment, payloadOf, SIZE_AND_COLOUR, widgetCrd } from '../support/product.ts';
-import { SOAK_ONLY } from '../support/shared.ts';
+import { sampled, SOAK_ONLY } from '../support/shared.ts';
 import { siteOf } from '../support/site.ts';
 import { widgetsOf } from '../support/widgets.ts';
 
@@ -66,10 +66,12 @@ describe('a storage migration', () => {
     },
   );
 
-  it.each([
-    ['stored', ['v1']],
-    ['served', ['v1', 'v2']],
-  ])('ends under its own role while a client writes through the %s version that goes', async (name, versions) => {
+  it.each(
+    sampled(1, [
+      ['stored', ['v1']],
+      ['served', ['v1', 'v2']],
+    ]),
+  )('ends under its own role while a client writes through the %s version that goes', async (name, versions) => {
     const { site, widgets, next } = await installed(name, versions);
     await widgets.create(100);
     const editing = widgets.editThroughV1(100);
@@ -189,12 +191,14 @@ describe('a value that is written after the last check', () => {
     expect(await site.tags('db')).toEqual(['1']);
   }
 
-  it.each([
-    ['plain', 'the CRD is written', ['v1'], 1],
-    ['added', 'a new storage version is added', ['v1', 'v2'], 1],
-    ['switch', 'a migration begins', ['v2'], 1],
-    ['end', 'a migration ends', ['v2'], 2],
-  ])('stays (%s) if it comes just as %s', async (name, _, versions, generation) => {
+  it.each(
+    sampled(1, [
+      ['plain', 'the CRD is written', ['v1'], 1],
+      ['added', 'a new storage version is added', ['v1', 'v2'], 1],
+      ['switch', 'a migration begins', ['v2'], 1],
+      ['end', 'a migration ends', ['v2'], 2],
+    ]),
+  )('stays (%s) if it comes just as %s', async (name, _, versions, generation) => {
     const product = await installed(name);
     const { site, widgets, next } = product;
     await widgets.create(1);
@@ -246,7 +250,7 @@ describe('a value that is written after the last check', () => {
   });
 });
 
-it('reads large resources in pages that are bounded by bytes, and misses none', async () => {
+it('reads large resources in pages that are bounded by bytes, and misses none', SOAK_ONLY, async () => {
   const { site, widgets, next } = await installed('large');
   // The small ones let the pages grow before the large ones come.
   await widgets.create(60, (size) => (size < 20 ? { size } : { size, colour: 'x'.repeat(500_000) }));

@@ -251,7 +251,7 @@ async function refuseSecretsIn(name: string) {
 }
 
 describe('the repair of the other objects goes on', () => {
-  it('while a quota leaves no room for the next revision', async () => {
+  it('while a quota leaves no room for the next revision', SOAK_ONLY, async () => {
     const site = siteOf(cluster, 'full');
     await site.apply(await payloadOf('full', '1', threeStages('1')));
     await site.kubectl('create', 'quota', 'few', '--hard=secrets=2');

@@ -85,7 +85,7 @@ it.each([
   expect((await cluster.get(`${CRDS}/widgets.${name}.example.com`)) === undefined).toBe(flags.length > 0);
 });
 
-it('loses nothing to "kubectl delete -k" of install/, however often, and recovers', async () => {
+it('loses nothing to "kubectl delete -k" of install/, however often, and recovers', SOAK_ONLY, async () => {
   const site = siteOf(cluster, 'slip');
   const payload = await protectedPayload('slip');
   // This controller loses its account, and with it the means to give up its Lease.

@@ -6,7 +6,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { changes } from '../support/immutable-changes.ts';
 import { deployment, payloadOf, widget, widgetCrd } from '../support/product.ts';
-import { SOAK_ONLY } from '../support/shared.ts';
+import { sampled, SOAK_ONLY } from '../support/shared.ts';
 import { siteOf } from '../support/site.ts';
 
 let cluster: TestCluster;
@@ -141,23 +141,25 @@ async function refuseServices(namespace: string, obstacle: any[]) {
 }
 
 describe('an object stays', () => {
-  it.each<{ name: string; before?: any; after?: any; obstacle?: (namespace: string) => any[]; says: string }>([
-    { name: 'worded', before: deployment('web'), after: deployment('web', mounts), says: 'volumeMounts' },
-    { name: 'invalid', before: deployment('web'), after: moved(mounts), says: 'volumeMounts' },
-    { name: 'forbidden', obstacle: policy, says: 'cannot create resource' },
-    { name: 'counted', obstacle: quota, says: 'kubectl delete service web --namespace counted' },
-    { name: 'misspelt', after: service('web', { 'spec.sessionAffinity': 'Nome' }), says: 'sessionAffinity' },
-    {
-      name: 'occupied',
-      after: service('web', { 'spec.clusterIP': '127.77.0.1' }),
-      says: 'the address 127.77.0.1 belongs to default/kubernetes',
-    },
-    {
-      name: 'outside',
-      after: service('web', { 'spec.clusterIP': '127.78.0.1' }),
-      says: '127.78.0.1',
-    },
-  ])('whose successor is refused ($name), for an administrator and for the controller', async (given) => {
+  it.each<{ name: string; before?: any; after?: any; obstacle?: (namespace: string) => any[]; says: string }>(
+    sampled(2, [
+      { name: 'worded', before: deployment('web'), after: deployment('web', mounts), says: 'volumeMounts' },
+      { name: 'invalid', before: deployment('web'), after: moved(mounts), says: 'volumeMounts' },
+      { name: 'forbidden', obstacle: policy, says: 'cannot create resource' },
+      { name: 'counted', obstacle: quota, says: 'kubectl delete service web --namespace counted' },
+      { name: 'misspelt', after: service('web', { 'spec.sessionAffinity': 'Nome' }), says: 'sessionAffinity' },
+      {
+        name: 'occupied',
+        after: service('web', { 'spec.clusterIP': '127.77.0.1' }),
+        says: 'the address 127.77.0.1 belongs to default/kubernetes',
+      },
+      {
+        name: 'outside',
+        after: service('web', { 'spec.clusterIP': '127.78.0.1' }),
+        says: '127.78.0.1',
+      },
+    ]),
+  )('whose successor is refused ($name), for an administrator and for the controller', async (given) => {
     const {
       name,
       before = service('web', { 'spec.clusterIP': 'None' }),

@@ -221,7 +221,7 @@ describe('a pinned Installation', () => {
   let site: Site;
   let two: string;
 
-  it('gets a lost inventory and lost revisions back, with nothing restarted or deleted', async () => {
+  it('gets a lost inventory and lost revisions back, with nothing restarted or deleted', SOAK_ONLY, async () => {
     site = siteOf(first, 'pin');
     await setLogin(first, 'pin', 'first');
     await site.apply(await version('pin', '1'));
@@ -287,7 +287,7 @@ describe('a pinned Installation', () => {
 });
 
 describe('an inventory that is lost in mid-update', () => {
-  it('still has the held stage repaired and tracked, and what it drops pruned', SOAK_ONLY, async () => {
+  it('still has the held stage repaired and tracked, and what it drops pruned', async () => {
     const site = siteOf(first, 'held');
     const two = await version('held', '2');
     await setLogin(first, 'held', 'first');

@@ -4,7 +4,7 @@ import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { binding, configMap, deployment, payloadOf, readsSecret, role, secret } from '../support/product.ts';
 import { webhooks, widget, widgetCrd } from '../support/product.ts';
 import { hasPreviousRelease, previousRelease } from '../support/release.ts';
-import { SOAK_ONLY } from '../support/shared.ts';
+import { sampled, SOAK_ONLY } from '../support/shared.ts';
 import { isPayloadWrite, siteOf, WEBHOOKS, type Site } from '../support/site.ts';
 import { bare } from '../support/snapshot.ts';
 
@@ -375,11 +375,13 @@ describe('values that others wrote', () => {
     await cluster.kubectl([...flags, '--namespace', name, '--filename=-'], list);
   }
 
-  it.each([
-    ['helm3', ['create', '--field-manager=helm']],
-    ['helm4', ['apply', '--server-side', '--field-manager=helm']],
-    ['kubectl', ['apply']],
-  ])('outlast an adoption from %s, and the updates after it', async (name, flags) => {
+  it.each(
+    sampled(1, [
+      ['helm3', ['create', '--field-manager=helm']],
+      ['helm4', ['apply', '--server-side', '--field-manager=helm']],
+      ['kubectl', ['apply']],
+    ]),
+  )('outlast an adoption from %s, and the updates after it', async (name, flags) => {
     const site = siteOf(cluster, name);
     await cluster.kubectl(['create', 'namespace', name]);
     const before = [

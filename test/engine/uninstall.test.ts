@@ -94,7 +94,7 @@ describe('--delete-crds', () => {
     expect(await cluster.get(`${CRDS}/widgets.owner.example.com`)).toBeUndefined();
   });
 
-  it('names the finalizer and its resources when time is up, and gives a way on', async () => {
+  it('names the finalizer and its resources when time is up, and gives a way on', SOAK_ONLY, async () => {
     const site = await installed('slow', [widgetCrd('slow')], { resources: [widget('slow', 'shipped')] });
     await cluster.apply(finalized('slow', 'stuck'));
     let stderr = '';

@@ -156,7 +156,7 @@ describe('an unreliable API server', () => {
     await expect.poll(() => site.get('configmaps', 'settings')).toBeDefined();
   });
 
-  it('goes on through a restart of the API server and an aggregated API that is down', async () => {
+  it('goes on through a restart of the API server and an aggregated API that is down', SOAK_ONLY, async () => {
     const { site, expectRepair } = await behindProxy('steady');
     const spec = {
       group: 'down.example.com',

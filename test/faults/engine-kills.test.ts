@@ -56,7 +56,7 @@ describe('a killed engine', () => {
     const name = `kill${first}`;
     const site = siteOf(cluster, name);
     const [one, two] = [await release(name, '1'), await release(name, '2')];
-    const stride = IS_SOAK ? 12 : 4;
+    const stride = IS_SOAK ? 12 : 8;
     const objects = async () => {
       const listed = await site.kubectl('get', KINDS, '-l', `bindata.dev/installation=${name}`, '-o', 'name');
       return listed.replaceAll(name, 'x').match(/(?<=\/).+/g) ?? [];

@@ -79,7 +79,7 @@ describe.skipIf(!hasShared)('real operators', () => {
       expect([...new Set(hooked)]).toEqual(['infra-operator', 'openstack-baremetal-operator', 'openstack-operator']);
     });
 
-    it('give the same bytes on another run, with an empty cache or a full one', async () => {
+    it('give the same bytes on another run, with an empty cache or a full one', SOAK_ONLY, async () => {
       const cwd = scratch();
       for (const output of ['cold', 'warm']) {
         await bindata(['generate', '--config', config, '--output', output, '--cache-dir', 'cache'], { cwd });

@@ -5,7 +5,7 @@ import { parseYaml } from '../../core/yaml/yaml.ts';
 import { readFileSync } from 'node:fs';
 import { startCluster } from '../support/cluster.ts';
 import { binding, crd, deployment, heavy, reportOf, role } from '../support/report.ts';
-import { hasShared, SHARED } from '../support/shared.ts';
+import { hasShared, SHARED, SOAK_ONLY } from '../support/shared.ts';
 
 let cluster;
 beforeAll(async () => {
@@ -26,18 +26,26 @@ async function bytesInEtcd(definition) {
 
 const errorOf = (estimate, truth) => Math.abs(estimate - truth) / truth;
 
-test.skipIf(!hasShared)('real CRDs are within 1% of what etcd holds, and small ones within 300 bytes', async () => {
-  const path = `${SHARED}/corpus/openstack/new/openstack-operator/manifests`;
-  const { crds } = await report({ path });
-  expect(crds[0]).toMatchObject({ name: 'openstackcontrolplanes.core.openstack.org', bytes: 337_534, level: 'yellow' });
-  const held = [];
-  for (const { file } of crds)
-    held.push(await bytesInEtcd(parseYaml(readFileSync(`${path}/${file}`, 'utf8'), file)[0].value));
-  expect(errorOf(crds[0].bytes, held[0])).toBeLessThan(0.01);
-  for (const [i, { name, storedBytes }] of crds.entries()) {
-    expect(Math.abs(storedBytes - held[i]), name).toBeLessThan(Math.max(300, held[i] / 100));
-  }
-});
+test.skipIf(!hasShared)(
+  'real CRDs are within 1% of what etcd holds, and small ones within 300 bytes',
+  SOAK_ONLY,
+  async () => {
+    const path = `${SHARED}/corpus/openstack/new/openstack-operator/manifests`;
+    const { crds } = await report({ path });
+    expect(crds[0]).toMatchObject({
+      name: 'openstackcontrolplanes.core.openstack.org',
+      bytes: 337_534,
+      level: 'yellow',
+    });
+    const held = [];
+    for (const { file } of crds)
+      held.push(await bytesInEtcd(parseYaml(readFileSync(`${path}/${file}`, 'utf8'), file)[0].value));
+    expect(errorOf(crds[0].bytes, held[0])).toBeLessThan(0.01);
+    for (const [i, { name, storedBytes }] of crds.entries()) {
+      expect(Math.abs(storedBytes - held[i]), name).toBeLessThan(Math.max(300, held[i] / 100));
+    }
+  },
+);
 
 const withSecondVersion = (definition, other = definition) =>
   withValue(

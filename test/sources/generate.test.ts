@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { bindata, scratch, writeFiles } from '../support/cli.ts';
 import { PASSWORD, startDockerRegistry } from '../support/docker-registry.ts';
 import { commitAll, newRepository } from '../support/git.ts';
-import { hasShared, ROOT, SHARED } from '../support/shared.ts';
+import { hasShared, ROOT, SHARED, SOAK_ONLY } from '../support/shared.ts';
 import { filesIn, serve } from '../support/sources.ts';
 
 let registry: Awaited<ReturnType<typeof startDockerRegistry>>;
@@ -67,7 +67,7 @@ test('bundles pushed with crane give the same files as their folders', async () 
   expect(pulled).toEqual(local);
 });
 
-test.skipIf(!hasShared)('so do the 21 OpenStack bundles', async () => {
+test.skipIf(!hasShared)('so do the 21 OpenStack bundles', SOAK_ONLY, async () => {
   const folder = join(SHARED, 'corpus/openstack/new');
   const [pulled, local] = await payloadsOf(folder, readdirSync(folder));
   expect(changed(pulled, local)).toEqual([]);

@@ -1,17 +1,18 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll } from 'vitest';
 import { ROOT } from './shared.ts';
 
 export const PROGRAM = join(ROOT, 'out/bindata.js');
 
-const scratchRoot = mkdtempSync(join(tmpdir(), 'bindata-test-'));
-afterAll(() => rmSync(scratchRoot, { recursive: true, force: true }));
+const scratchRoot = join(tmpdir(), `bindata-test-${randomUUID().slice(0, 8)}`);
+export const removeScratch = () => rmSync(scratchRoot, { recursive: true, force: true });
 
 /** A new folder with these files, removed after the test file. */
 export function scratch(files: Record<string, string | Uint8Array> = {}) {
+  mkdirSync(scratchRoot, { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(scratchRoot, 'case-'));
   writeFiles(folder, files);
   return folder;

@@ -6,7 +6,7 @@ import { deployment } from '../../../test/support/product.ts';
 const READS: Record<string, string[]> = { db: ['shared'], api: ['shared', 'own'], web: ['page'] };
 const WORKLOADS = Object.keys(READS);
 const SECRETS = ['shared', 'own', 'page'];
-const RUNS = process.env['BINDATA_SOAK'] ? 2000 : 20;
+const RUNS = process.env['BINDATA_SOAK'] ? 2000 : 10;
 
 const payload = modelPayload(
   '1',
