@@ -43,7 +43,7 @@ e2e-kind: build ## install the image on kind, with real cert-manager (needs a co
 	@$(BIN)/tsx scripts/tools.ts kind
 	@$(BIN)/tsx scripts/e2e-kind.ts
 
-test-tools: $(DEPS)
+test-tools: $(DEPS) ## install the programs that the tests need
 	@$(BIN)/tsx scripts/tools.ts test
 
 test: build test-tools ## run all tests, or those in TESTS
