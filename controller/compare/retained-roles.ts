@@ -46,6 +46,12 @@ export function retainedPermissions(records: Records, pluralsOf: (of: Payload) =
     ...lacking(needed, permissions.installedPermissions(bundledPayload)),
     // Granted again here, so that the finalizers can still be taken off while install/ is being deleted.
     ...permissions.permissionsToRemoveFinalizers(finalized),
+    // A Role goes with its namespace, whose deletion would then wait for the finalizer for ever.
+    ...permissions.permissionsToRemoveFinalizers(
+      finalized
+        .filter(({ namespace }) => namespace !== bundledPayload.index.namespace)
+        .map((ref) => ({ ...ref, namespace: undefined })),
+    ),
   ];
 }
 

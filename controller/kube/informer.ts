@@ -43,8 +43,9 @@ export class Informer {
     this.#options = options;
   }
 
-  get(name: string): KubeObject | undefined {
-    return this.#objects.get(name);
+  /** The objects by name as they are now, whatever the watch brings later. */
+  copy(): ReadonlyMap<string, KubeObject> {
+    return new Map(this.#objects);
   }
 
   all(): KubeObject[] {

@@ -131,11 +131,13 @@ export class Informers {
     }
     await mapLimited([...interests], 8, ([key, interest]) => this.#syncOne(key, interest));
 
-    const readable = (key: string): Informer | undefined => {
-      const source = this.#sources.get(key);
-      return source?.failure ? undefined : source?.informer;
+    // The check and the plan have to see the same cluster, though the watches go on between them.
+    const copies = new Map([...this.#sources].map(([key, it]) => [key, it.failure ? undefined : it.informer.copy()]));
+    const listed = (ref: ObjectRef): KubeObject | undefined => copies.get(keyFor(ref))?.get(ref.name);
+    const select = (scope: Scope): KubeObject[] | undefined => {
+      const objects = copies.get(keyOf(scope));
+      return objects && [...objects.values()];
     };
-    const listed = (ref: ObjectRef): KubeObject | undefined => readable(keyFor(ref))?.get(ref.name);
     const partial = refs.filter(isMetadataEnough).flatMap((ref) => listed(ref) ?? []);
     await mapLimited(
       partial.filter((it) => needsContent(it) || hasConversionCa(it)),
@@ -151,8 +153,8 @@ export class Informers {
     const failureOf = (scope: Scope): string | undefined => this.#sources.get(keyOf(scope))?.failure;
     return {
       get,
-      select: (scope) => readable(keyOf(scope))?.all(),
-      list: (kind, namespace) => readable(keyOf({ ...kind, namespace }))?.all() ?? [],
+      select,
+      list: (kind, namespace) => select({ ...kind, namespace }) ?? [],
       unreadable: (ref) =>
         this.#sources.get(keyFor(ref))?.failure ??
         (kinds.isWorkload(ref) ? failureOf({ ...kinds.POD, namespace: ref.namespace }) : undefined) ??

@@ -1,4 +1,6 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { connect } from '../../controller/kube/client.ts';
+import { Informers } from '../../controller/observe/informers.ts';
 import { holdUpdates } from '../support/admission.ts';
 import { startCluster, type TestCluster } from '../support/cluster.ts';
 import { deployment, payloadOf, readsSecret, secret } from '../support/product.ts';
@@ -326,4 +328,35 @@ describe('the finalizer', () => {
     await cluster.kubectl(['delete', 'installation', 'guard']);
     await expect.poll(() => site.get('secrets', 'b')).toBeUndefined();
   });
+
+  it('lets a namespace go whose Roles went while no controller ran', SOAK_ONLY, async () => {
+    const site = siteOf(cluster, 'absent');
+    const far = { namespace: 'absent-far', objects: [deployment('far', readsSecret('c'))] };
+    const payload = await payloadOf('absent', '1', { far });
+    await site.deploy(payload);
+    await expect.poll(() => cluster.get('/api/v1/namespaces/absent-far')).toBeDefined();
+    await cluster.apply(secret('c', 'x', { namespace: 'absent-far', labels: { [KEEP]: 'absent' } }));
+    const guarded = () => cluster.get('/api/v1/namespaces/absent-far/secrets/c');
+    await expect.poll(async () => (await guarded()).metadata.finalizers).toEqual([KEEP]);
+    await site.untilReady();
+    await site.stopController();
+
+    await cluster.kubectl(['delete', 'namespace', 'absent-far', '--wait=false']);
+    await expect.poll(() => cluster.kubectl(['get', 'roles', '--namespace', 'absent-far'])).toBe('');
+    await site.startController(payload);
+    await expect.poll(guarded).toBeUndefined();
+  });
+});
+
+it('a snapshot stays as it was observed, whatever a watch brings meanwhile', async () => {
+  const client = connect({ kubeconfig: cluster.kubeconfig });
+  await client.discover();
+  let changes = 0;
+  const informers = new Informers(client, () => (changes += 1));
+  onTestFinished(() => informers.stop());
+  const ref = { apiVersion: 'v1', kind: 'Secret', namespace: 'default', name: 'late' };
+  const before = await informers.sync([ref], []);
+  await cluster.apply(secret('late', 'x', { namespace: 'default' }));
+  await expect.poll(() => changes).toBeGreaterThan(0);
+  expect([before.get(ref), (await informers.sync([ref], [])).get(ref)?.metadata.name]).toEqual([undefined, 'late']);
 });
