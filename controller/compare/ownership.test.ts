@@ -49,3 +49,15 @@ it.each([
 ])('reads bindata.dev/unmanaged=%s', (value, expected) => {
   expect(isExempt(live(map, { annotations: { 'bindata.dev/unmanaged': value } }))).toBe(expected);
 });
+
+it.each([
+  [['bindata-generated'], 'us'],
+  [['bindata', 'bindata-generated'], 'us'],
+  [['bindata-generated', 'helm'], 'another tool'],
+  [['bindata'], 'another tool'],
+])('a recorded Secret without our label, written by %j, belongs to %s', (managers, owner) => {
+  const managedFields = managers.map((manager) => ({ manager, operation: 'Apply', fieldsV1: {} }));
+  const ref = { apiVersion: 'v1', kind: 'Secret', name: 'login' };
+  const live = { ...ref, metadata: { name: ref.name, managedFields } };
+  expect(ownerOf(live, ref as any, 'shop').is).toBe(owner);
+});

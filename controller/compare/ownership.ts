@@ -18,9 +18,18 @@ export function ownerOf(live: KubeObject, record: InventoryRecord | undefined, i
   if (label !== undefined && label !== installation) return { is: 'another installation', name: label };
   const isRecorded = record?.uid !== undefined && (record.uid === uidOf(live) || label !== undefined);
   if (isRecorded || (label !== undefined && managedFieldsHash(live) !== undefined)) return { is: 'us' };
-  const name = installerOf(live);
-  // A crash has come between the values of a generated Secret and the rest of it.
-  return record && name === GENERATED_MANAGER ? { is: 'us' } : { is: 'another tool', name };
+  return record && isHalfGenerated(live) ? { is: 'us' } : { is: 'another tool', name: installerOf(live) };
+}
+
+/** A crash has come between the values of a generated Secret and its label. We may have taken its fields meanwhile. */
+function isHalfGenerated(live: KubeObject): boolean {
+  const [first, ...others] = writersOf(live).filter((manager) => manager !== FIELD_MANAGER);
+  return first === GENERATED_MANAGER && others.length === 0;
+}
+
+function writersOf(live: KubeObject): string[] {
+  const writers = managedFieldsOf(live).filter(({ manager, subresource }) => manager && subresource === undefined);
+  return unique(writers.map(({ manager }) => manager));
 }
 
 /**
@@ -46,6 +55,5 @@ export function isTakenOver(crd: KubeObject): boolean {
 function installerOf(live: KubeObject): string {
   if (labelOf(live, 'olm.managed') ?? labelOf(live, 'olm.owner')) return 'OLM';
   if (labelOf(live, 'app.kubernetes.io/managed-by') === 'Helm') return 'Helm';
-  const writers = managedFieldsOf(live).filter(({ manager, subresource }) => manager && subresource === undefined);
-  return unique(writers.map(({ manager }) => manager)).join(', ') || 'someone else';
+  return writersOf(live).join(', ') || 'someone else';
 }
