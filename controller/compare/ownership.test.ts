@@ -58,6 +58,6 @@ it.each([
 ])('a recorded Secret without our label, written by %j, belongs to %s', (managers, owner) => {
   const managedFields = managers.map((manager) => ({ manager, operation: 'Apply', fieldsV1: {} }));
   const ref = { apiVersion: 'v1', kind: 'Secret', name: 'login' };
-  const live = { ...ref, metadata: { name: ref.name, managedFields } };
-  expect(ownerOf(live, ref as any, 'shop').is).toBe(owner);
+  const secret = { ...ref, metadata: { name: ref.name, managedFields } };
+  expect(ownerOf(secret, ref as any, 'shop').is).toBe(owner);
 });
