@@ -1,3 +1,4 @@
+import { uniqueBy } from './lists.ts';
 import { describeProblem, InputError, ProblemError, UnreachableError, type Problem } from './problems.ts';
 
 /** Like `items.map(work)`, but goes on after an expected failure, so that one run reports every problem. */
@@ -28,7 +29,7 @@ export function refuse(problems: readonly Problem[]): void {
 }
 
 export function distinct(problems: readonly Problem[]): Problem[] {
-  return [...new Map(problems.map((problem) => [describeProblem(problem), problem])).values()];
+  return uniqueBy(problems, describeProblem);
 }
 
 /** Bad input outranks an unreachable host, because trying again will not cure it. */

@@ -15,6 +15,13 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
+/** One item for each key: the last that has it, in the place of the first. */
+export function uniqueBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+export const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);
+
 /** "a, b and 3 more": keeps a message readable however many things it is about. */
 export function summarize(items: readonly string[], most = 5, separator = ', '): string {
   const shown = items.slice(0, most).join(separator);

@@ -4,7 +4,7 @@ import { quantityOf } from '../../core/kube/defaults.ts';
 import { leavesOf, valueAt } from '../../core/kube/field-sets.ts';
 import { isOurs, managedFieldsOf } from '../../core/kube/managed-fields.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
-import { groupBy } from '../../core/lists.ts';
+import { groupBy, sum } from '../../core/lists.ts';
 import type { Source } from '../model/change.ts';
 import type { Installation } from '../model/installation.ts';
 import { desire, manifestOf } from './desired.ts';
@@ -12,8 +12,6 @@ import { keepStamp } from './secret-hashes.ts';
 
 const MISMATCH = -Infinity;
 const QUANTITY_MAPS = ['limits', 'requests', 'hard', 'capacity'];
-
-const sum = (counts: readonly number[]): number => counts.reduce((a, b) => a + b, 0);
 
 /** How many of the values that were asked for are there. The server adds defaults, and drops empty values. */
 function agreement(asked: Json, value: Json | undefined, isQuantity = false): number {

@@ -53,13 +53,13 @@ export class Transport {
     this.#dialer = new Dialer(connection, timeoutMs);
   }
 
-  /** Which cluster this is, for a person. */
   /** In a Pod there is no kubeconfig to give names. */
   get place(): Place {
     const { names, server } = this.#connection;
     return { ...names, server: server.origin };
   }
 
+  /** Which cluster this is, for a person. */
   get description(): string {
     const { names, server } = this.#connection;
     const context = names && names.context !== names.cluster ? `context "${names.context}", ` : '';

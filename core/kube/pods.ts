@@ -86,6 +86,12 @@ export function podSpecOf(object: KubeObject): JsonObject | undefined {
   return path && mapping(at(object, ...path));
 }
 
+/** What holds the Pod's metadata and spec: a Pod itself, or the template of any kind that makes Pods. */
+export function podOrTemplateOf(object: KubeObject): JsonObject | undefined {
+  const path = podSpecPath(object);
+  return path && mapping(at(object, ...path.slice(0, -1)));
+}
+
 /** An object that runs no Pod reads as an empty spec. */
 export const podOf = memoized((object: KubeObject): PodSpecView => podSpecView(podSpecOf(object)));
 

@@ -1,6 +1,6 @@
 import { compareText, type Json, type JsonObject } from '../json/json.ts';
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from './kinds.ts';
-import { groupBy, unique } from '../lists.ts';
+import { groupBy, unique, uniqueBy } from '../lists.ts';
 import { groupOf, type KubeObject, type Metadata } from './object.ts';
 import { fields, listOf, mappings, optional, text, texts, withDefault, withJson, type Viewed } from '../json/view.ts';
 
@@ -84,15 +84,11 @@ export function covers(held: AnyPermission, needed: AnyPermission): boolean {
   return !('url' in needed) && coversResource(held, needed);
 }
 
-const distinct = (permissions: readonly Permission[]): Permission[] => [
-  ...new Map(permissions.map((permission) => [describePermission(permission), permission])).values(),
-];
-
 /** Those of `needed` that nothing in `held` covers, each once. */
 export function lacking(needed: readonly Permission[], held: readonly Permission[]): Permission[] {
   // Only a few permissions differ in nothing but verb and group, however large the payload is.
   const candidates = groupBy(
-    distinct(held),
+    uniqueBy(held, describePermission),
     ({ resource, namespace = '', name = '' }) => `${resource} ${namespace} ${name}`,
   );
   const isHeld = (permission: Permission): boolean =>
@@ -103,7 +99,7 @@ export function lacking(needed: readonly Permission[], held: readonly Permission
         ),
       ),
     );
-  return distinct(needed).filter((permission) => !isHeld(permission));
+  return uniqueBy(needed, describePermission).filter((permission) => !isHeld(permission));
 }
 
 export function describePermission({ verb, group, resource, namespace, name }: Permission): string {

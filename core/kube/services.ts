@@ -2,7 +2,7 @@ import { at, type Json } from '../json/json.ts';
 import { anything, fields, listOf, mapping, number, text, withJson } from '../json/view.ts';
 import { groupBy, unique } from '../lists.ts';
 import type { KubeObject } from './object.ts';
-import { podSpecPath } from './pods.ts';
+import { podOrTemplateOf } from './pods.ts';
 import { isSelectedByService, labelPairsOf } from './selectors.ts';
 import { addressesOf } from './successor.ts';
 
@@ -13,10 +13,8 @@ export const serviceView = fields({
 
 /** Whether the Service leads to a Pod, or to the Pods that an object makes. */
 export function isBehind(object: KubeObject, service: KubeObject): boolean {
-  const path = object.metadata.namespace === service.metadata.namespace ? podSpecPath(object) : undefined;
-  return (
-    path !== undefined && isSelectedByService(at(object, ...path.slice(0, -1)), serviceView(service).spec.selector)
-  );
+  const pod = object.metadata.namespace === service.metadata.namespace ? podOrTemplateOf(object) : undefined;
+  return pod !== undefined && isSelectedByService(pod, serviceView(service).spec.selector);
 }
 
 /** Gives a way to find the items behind a Service, which looks only at those with the rarest label of its selector. */
@@ -26,8 +24,7 @@ export function finderBehind<T extends { readonly object: KubeObject }>(
   const keysOf = ({ metadata }: KubeObject, labels: Json | undefined): string[] =>
     labelPairsOf(labels).map((pair) => `${metadata.namespace} ${pair}`);
   const labelled = items.flatMap((item) => {
-    const path = podSpecPath(item.object);
-    const labels = path && at(item.object, ...path.slice(0, -1), 'metadata', 'labels');
+    const labels = at(podOrTemplateOf(item.object), 'metadata', 'labels');
     return unique(keysOf(item.object, labels)).map((key) => ({ key, item }));
   });
   const byLabel = groupBy(labelled, ({ key }) => key);

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../core/lists.ts';
 import { API_SERVICE } from '../../core/kube/kinds.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import { requiredText, type Bundle } from './bundle.ts';
@@ -14,5 +15,5 @@ export function apiServices(bundle: Bundle): KubeObject[] {
     const spec = { group, version, service, ...OLM_PRIORITIES };
     return { ...API_SERVICE, metadata: { name: `${version}.${group}` }, spec };
   });
-  return [...new Map(all.map((object) => [object.metadata.name, object])).values()];
+  return uniqueBy(all, ({ metadata }) => metadata.name);
 }

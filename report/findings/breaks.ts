@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../core/lists.ts';
 import { compareCrds, SEVERITIES, type SchemaBreak } from '../../core/crd/changes.ts';
 import { isWithin } from '../../core/crd/paths.ts';
 import { versionsOf } from '../../core/crd/schema.ts';
@@ -61,9 +62,8 @@ function judge(crd: string, one: SchemaBreak, crds: readonly KubeObject[], allow
   return { found, excuse: excuseFor(one, before, after), accepting };
 }
 
-const distinct = <T extends LocatedChange>(changes: readonly T[]): T[] => [
-  ...new Map(changes.map((one) => [`${one.id} ${one.reason}`, one])).values(),
-];
+const distinct = <T extends LocatedChange>(changes: readonly T[]): T[] =>
+  uniqueBy(changes, ({ id, reason }) => `${id} ${reason}`);
 
 export function breaksIn(comparison: Comparison, allow: readonly Allowance[], accepted: Accepts): Breaks {
   const judged = [

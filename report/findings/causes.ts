@@ -1,7 +1,7 @@
 import { SEVERITIES } from '../../core/crd/changes.ts';
 import { splitPath } from '../../core/crd/paths.ts';
 import type { Break, Cause, LocatedChange, SchemaPlace } from '../../core/generated/report.ts';
-import { groupBy, unique } from '../../core/lists.ts';
+import { groupBy, unique, uniqueBy } from '../../core/lists.ts';
 
 /** Changes with one cause: each of `fields`, in each of `places`. */
 export type Group<T> = { readonly first: T; readonly all: T[]; fields: string[]; places: SchemaPlace[] };
@@ -36,8 +36,8 @@ export function byCause<T extends LocatedChange>(changes: readonly T[], kindOf: 
   const byPlaces = groupBy(byField, (same) => keyOf(same[0] as T, same.map(placeOf).map(nameOf).toSorted()));
   return [...byPlaces.values()].map((fields) => {
     const all = fields.flat();
-    const places = new Map(all.map(placeOf).map((place) => [nameOf(place), place]));
-    return { first: all[0] as T, all, fields: unique(all.map(fieldOf)).filter(Boolean), places: [...places.values()] };
+    const places = uniqueBy(all.map(placeOf), nameOf);
+    return { first: all[0] as T, all, fields: unique(all.map(fieldOf)).filter(Boolean), places };
   });
 }
 

@@ -5,7 +5,7 @@ import { list, mapping, mappings, text } from '../../core/json/view.ts';
 import { comparable } from '../../core/kube/defaults.ts';
 import { DEPLOYMENT, REPLICA_SET, STATEFUL_SET } from '../../core/kube/kinds.ts';
 import { isKind, type KubeObject } from '../../core/kube/object.ts';
-import { podSpecPath } from '../../core/kube/pods.ts';
+import { podOrTemplateOf } from '../../core/kube/pods.ts';
 import { groupBy, unique } from '../../core/lists.ts';
 
 type Aspect = SettingChange['aspect'];
@@ -14,8 +14,7 @@ type Setting = { readonly aspect: Aspect; readonly container?: string; readonly 
 const shown = (value: Json | undefined): string => (typeof value === 'string' ? value : canonicalJson(value ?? null));
 
 /** The Pod's metadata and spec as they were written. */
-export const templateOf = (workload: KubeObject): JsonObject =>
-  mapping(at(workload, ...(podSpecPath(workload) ?? []).slice(0, -1))) ?? {};
+export const templateOf = (workload: KubeObject): JsonObject => podOrTemplateOf(workload) ?? {};
 
 /** One setting for each value inside, named by its path. */
 function leaves(aspect: Aspect, name: string, value: Json): Setting[] {

@@ -2,7 +2,7 @@ import { limitDescriptions } from '../../core/crd/descriptions.ts';
 import { fieldPath, itemsPath, valuesPath } from '../../core/crd/paths.ts';
 import { fieldsOf, structureView, versionsOf } from '../../core/crd/schema.ts';
 import { stringifyJson, type Json, type JsonObject } from '../../core/json/json.ts';
-import { groupBy } from '../../core/lists.ts';
+import { groupBy, sum } from '../../core/lists.ts';
 import { memoized } from '../../core/memoized.ts';
 import type { KubeObject } from '../../core/kube/object.ts';
 import type { Explanation, PathSize, Repeat, SchemaTree } from '../../core/generated/report.ts';
@@ -37,7 +37,6 @@ const partsOf = memoized((crd: KubeObject): Part[] => {
 });
 
 const isMostOf = (part: number, whole: number): boolean => part > 0.9 * whole;
-const sum = (sizes: readonly number[]): number => sizes.reduce((total, size) => total + size, 0);
 
 function flatten(parts: readonly Part[], all: Part[] = []): Part[] {
   for (const part of parts) {

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/lists.ts';
+import { groupBy, sum } from '../../core/lists.ts';
 import type { Report, Total } from '../../core/generated/report.ts';
 import type { CompressedSizes } from '../input/compressed.ts';
 import { isCrd, type Entry, type Snapshot } from '../input/snapshot.ts';
@@ -8,8 +8,6 @@ import { percentOf } from './sizes.ts';
 const OLM_BUNDLE_LIMIT = 1024 * 1024;
 
 export type Totals = Pick<Report, 'total' | 'baseTotal' | 'operators'>;
-
-const sum = (sizes: readonly number[]): number => sizes.reduce((total, size) => total + size, 0);
 
 function totalOf(entries: readonly Entry[], { files }: Snapshot, compressed: CompressedSizes): Total {
   const crds = entries.filter(isCrd);

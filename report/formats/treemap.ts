@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/lists.ts';
+import { groupBy, sum } from '../../core/lists.ts';
 import type { CrdSize, Level, Report, SchemaTree } from '../../core/generated/report.ts';
 import { visible } from './cells.ts';
 
@@ -10,7 +10,7 @@ export type Tile = {
   readonly children: readonly Tile[];
 };
 
-const sizeOf = (tiles: readonly Tile[]): number => tiles.reduce((sum, { bytes }) => sum + bytes, 0);
+const sizeOf = (tiles: readonly Tile[]): number => sum(tiles.map(({ bytes }) => bytes));
 
 function tileOf(name: string, parts: readonly Tile[], bytes = sizeOf(parts)): Tile {
   const rest = parts.length > 0 ? bytes - sizeOf(parts) : 0;

@@ -1,4 +1,5 @@
 /** Proves that one pattern accepts all that another does, by running both automata on every kind of text at once. */
+import { uniqueBy } from '../../lists.ts';
 import { compileRegexp } from './regexp.ts';
 
 /** An instruction of a compiled pattern, as in Go's regexp/syntax, which re2js follows. */
@@ -60,14 +61,14 @@ function alphabetOf(programs: readonly Program[], budget: Budget): number[] {
   const readers = programs.flatMap(({ inst }) => inst.filter(readsRune));
   // The copies of a repeated class share their ranges, and the few instructions that fold case have one rune each.
   const keyOf = ({ runes, arg }: Instruction): unknown => (runes.length === 1 ? `${runes[0]} ${arg}` : runes);
-  const distinct = [...new Map(readers.map((reader) => [keyOf(reader), reader])).values()];
+  const distinct = uniqueBy(readers, keyOf);
   const ascii = Array.from({ length: 0x81 }, (_nothing, rune) => rune);
   const edges = [...new Set([...ascii, ...distinct.flatMap(edgesOf)])].filter((rune) => rune <= LAST_RUNE);
   budget.steps -= edges.length * distinct.length;
   if (budget.steps < 0) return [];
   const answersTo = (rune: number): string =>
     `${neighbourOf(rune)} ${distinct.map((reader) => Number(reader.matchRune(rune))).join('')}`;
-  return [...new Map(edges.map((rune) => [answersTo(rune), rune])).values()];
+  return uniqueBy(edges, answersTo);
 }
 
 /** The instructions that follow this one without reading a character. */
